@@ -1,0 +1,1 @@
+"""All that a student may see: stubs, notation, lessons and public checks."""

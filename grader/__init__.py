@@ -1,0 +1,1 @@
+"""The grading engine. It knows no course content and holds no secret."""

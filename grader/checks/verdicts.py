@@ -1,0 +1,32 @@
+"""How a check says no. A check that returns has passed."""
+
+from grader.results import Exhibit
+
+
+class Wrong(Exception):
+    """The answer is wrong.
+
+    `cause` tells the student why, without giving the answer. `mistake` is its short English name, which the
+    catalogue expects and the class report counts. `evidence` stands above the cause, and `credit` is the
+    share of the check's weight that the answer earns all the same.
+    """
+
+    def __init__(
+        self,
+        mistake: str,
+        cause: str,
+        *,
+        evidence: str = "",
+        exhibit: Exhibit | None = None,
+        credit: float = 0.0,
+    ) -> None:
+        super().__init__(cause)
+        self.mistake = mistake
+        self.cause = cause
+        self.evidence = evidence
+        self.exhibit = exhibit
+        self.credit = credit
+
+
+class Undecided(Exception):
+    """The check cannot tell. The instructor is asked to look, and the message says why."""

@@ -1,0 +1,190 @@
+"""A course: its folders, its exercises and the instructor's settings."""
+
+import importlib
+import math
+import re
+import sys
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from grader.errors import UserError
+from grader.i18n import LANGUAGES, use_language
+
+# A lesson places each exercise with this line, after the text that prepares for it.
+EXERCISE_MARKER = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
+_HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    module: str
+    name: str
+    points: float
+
+    @property
+    def id(self) -> str:
+        return f"{self.module}.{self.name}"
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    name: str  # of the nbgrader assignment
+    title: str
+    language: str
+    libraries: tuple[str, ...]  # what answers may import, beside the standard library
+    support: tuple[str, ...]  # public modules of exercises/ that are loaded beside a student's code
+    exercises: tuple[Exercise, ...]  # those that the instructor chose, in order
+    offered: tuple[Exercise, ...]  # all that the course has
+
+    @property
+    def public(self) -> Path:
+        return self.root / "exercises"
+
+    @property
+    def secret(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(exercise.points for exercise in self.exercises), 2)
+
+    @cached_property
+    def modules(self) -> dict[str, list[Exercise]]:
+        """The chosen exercises, by module."""
+        modules: dict[str, list[Exercise]] = {}
+        for exercise in self.exercises:
+            modules.setdefault(exercise.module, []).append(exercise)
+        return modules
+
+    def find(self, name: str) -> Exercise:
+        """The exercise with this id or function name."""
+        for exercise in self.exercises:
+            if name in (exercise.id, exercise.name):
+                return exercise
+        raise UserError(f"The course has no exercise {name!r}. Ids look like {self.exercises[0].id}.")
+
+    def lesson(self, module: str) -> Path:
+        return self.public / "lessons" / self.language / f"{module}.md"
+
+    @cached_property
+    def sections(self) -> dict[str, str]:
+        """By exercise id, the heading of the lesson's section that prepares for it."""
+        sections = {}
+        for module in self.modules:
+            text = self.lesson(module).read_text("utf-8") if self.lesson(module).exists() else ""
+            for marker in EXERCISE_MARKER.finditer(text):
+                sections[f"{module}.{marker[1]}"] = _HEADING.findall(text, 0, marker.start())[-1]
+        return sections
+
+    def activate(self) -> None:
+        """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
+        use_language(self.language, self.public / "locale")
+        for folder in (self.public, self.secret):
+            if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
+                for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:
+                    del sys.modules[name]
+                package = module_from_spec(ModuleSpec(folder.name, None, is_package=True))
+                package.__path__ = [str(folder)]
+                sys.modules[folder.name] = package
+
+    def load(self, module: str) -> ModuleType:
+        """Import one of the course's modules, such as `exercises.checks.mean`."""
+        self.activate()
+        return importlib.import_module(module)
+
+    def require_solutions(self) -> None:
+        if not self.secret.is_dir():
+            raise UserError(f"{self.root} has no solutions folder. This command needs the whole course.")
+
+
+def default_root() -> Path:
+    """The course that came with this engine: inside it when installed, beside it in a checkout or handout."""
+    engine = Path(__file__).resolve().parent
+    return engine / "bundled" if (engine / "bundled").is_dir() else engine.parent
+
+
+def load_course(root: Path | None = None, settings: Path | None = None) -> Course:
+    """Read a course, under the instructor's settings: the file given, or else exercises/settings.toml."""
+    root = (root or default_root()).resolve()
+    path = root / "exercises" / "course.toml"
+    data = _read_toml(path)
+    offered = tuple(
+        Exercise(key.partition(".")[0], key.partition(".")[2], points)
+        for key, points in _points(data, path).items()
+    )
+    if not offered:
+        raise UserError(f"{path} lists no exercise under [points].")
+    course = Course(
+        root=root,
+        name=data.get("name", root.name),
+        title=data.get("title", root.name),
+        language=_language(data, path, "en"),
+        libraries=tuple(data.get("libraries", ())),
+        support=tuple(data.get("support", ())),
+        exercises=offered,
+        offered=offered,
+    )
+    own_settings = course.public / "settings.toml"
+    if settings or own_settings.exists():
+        course = _apply_settings(course, settings or own_settings)
+    course.activate()
+    return course
+
+
+def _apply_settings(course: Course, path: Path) -> Course:
+    data = _read_toml(path)
+    if unknown := sorted(data.keys() - {"language", "exercises", "points"}):
+        raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use language, exercises and [points].")
+    points = _points(data, path)
+    chosen = data.get("exercises", list(course.modules))
+    if not (isinstance(chosen, list) and chosen and all(isinstance(name, str) for name in chosen)):
+        raise UserError(f"{path}: exercises must be a list of modules or exercise ids, and not empty.")
+    ids = {exercise.id for exercise in course.offered}
+    if unknown := sorted((points.keys() - ids) | (set(chosen) - ids - course.modules.keys())):
+        raise UserError(f"{path}: the course has no {unknown[0]!r}. Ids look like {course.offered[0].id}.")
+    exercises = tuple(
+        replace(exercise, points=points.get(exercise.id, exercise.points))
+        for exercise in course.offered
+        if exercise.id in chosen or exercise.module in chosen
+    )
+    return replace(course, language=_language(data, path, course.language), exercises=exercises)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+
+
+def _language(data: dict[str, Any], path: Path, default: str) -> str:
+    spelled = str(data.get("language", default)).lower().replace("-", "_")
+    for language in LANGUAGES:
+        if spelled in (language.lower(), language[:2]):
+            return language
+    raise UserError(f"{path}: language must be one of {', '.join(LANGUAGES)}.")
+
+
+def _points(data: dict[str, Any], path: Path) -> dict[str, float]:
+    def flatten(key: str, value: object) -> Iterator[tuple[str, float]]:
+        if isinstance(value, dict):
+            for name, inner in value.items():
+                yield from flatten(f"{key}.{name}".lstrip("."), inner)
+        elif "." in key and isinstance(value, int | float) and 0 <= value < math.inf:
+            yield key, float(value)
+        else:
+            raise UserError(
+                f"{path}: write points as module.function = a number from 0 up, not {key} = {value!r}."
+            )
+
+    return dict(flatten("", data.get("points", {})))

@@ -1,0 +1,47 @@
+"""One student's work, as intake hands it to the later stages."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Source:
+    """The code of one module, from a .py file or a notebook."""
+
+    path: str  # as the student would recognise it
+    text: str
+
+
+@dataclass(frozen=True)
+class FileNote:
+    """What became of a file, or of a whole folder such as .venv."""
+
+    path: str
+    fate: Literal["graded", "ignored", "flagged"]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    name: str = ""
+    # By import name: the course's modules, and the student's own helper modules.
+    sources: dict[str, Source] = field(default_factory=dict)
+    files: tuple[FileNote, ...] = ()
+    submitted_at: str | None = None
+    late: bool | None = None
+    # Why it cannot be graded until the instructor acts.
+    problem: str | None = None
+
+    @property
+    def digest(self) -> str:
+        """Changes exactly when what would be graded changes."""
+        code = sorted((module, source.text) for module, source in self.sources.items())
+        return hashlib.sha256(json.dumps([code, self.problem]).encode()).hexdigest()
+
+
+def decode_source(data: bytes) -> str:
+    """Comments saved in another encoding are garbled, but the code around them still runs."""
+    return data.decode("utf-8-sig", errors="replace")

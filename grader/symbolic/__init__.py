@@ -1,0 +1,1 @@
+"""Deciding mathematics: formulas, proofs and series."""

@@ -1,0 +1,1 @@
+"""Right alternatives and named mistakes, for `grader verify`. One list an exercise."""

@@ -1,0 +1,1 @@
+"""Hidden checks. In each module, the list named after an exercise holds its checks."""
