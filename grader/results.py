@@ -113,3 +113,12 @@ class StudentResult:
             "files": [vars(note) for note in self.files],
             "exercises": [exercise.to_json() for exercise in self.exercises],
         }
+
+
+@dataclass(frozen=True)
+class Move:
+    """A total that a run changed. None means not graded."""
+
+    id: str
+    before: float | None
+    after: float | None
