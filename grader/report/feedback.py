@@ -1,0 +1,65 @@
+"""One student's page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from grader.course import Course
+from grader.report.listing import Listing, listing
+from grader.report.names import page_name
+from grader.report.plot import plot_paths
+from grader.report.templating import render
+from grader.results import ExerciseResult, StudentResult
+from grader.submission import Source
+
+__all__ = ["feedback_page", "page_name"]
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    results: list[ExerciseResult]
+    listing: Listing | None
+
+    @property
+    def score(self) -> float:
+        return sum(result.score or 0.0 for result in self.results)
+
+    @property
+    def max_score(self) -> float:
+        return sum(result.max_score for result in self.results)
+
+
+def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, Source]) -> str:
+    """A self-contained page, in the language of the active course."""
+    by_module: dict[str, list[ExerciseResult]] = {}
+    for result in student.exercises:
+        by_module.setdefault(result.id.partition(".")[0], []).append(result)
+    listings = {
+        name: listing(name, sources[name], [r.line for r in by_module.get(name, ()) if r.line])
+        for name in dict.fromkeys([*by_module, *sorted(sources)])
+        if name in sources
+    }
+    return render(
+        "feedback.html",
+        course=course,
+        student=student,
+        modules=[Module(name, results, listings.get(name)) for name, results in by_module.items()],
+        listings=listings.values(),
+        troubled={r.id.partition(".")[0] for r in student.exercises if r.status in ("failed", "undecided")},
+        first=_first_to_fix(student),
+        plot_paths=plot_paths,
+    )
+
+
+def _first_to_fix(student: StudentResult) -> ExerciseResult | None:
+    """The first mistake, or else the first gap, that costs points; or the exercise that it waits on."""
+    unfinished = {
+        result.id: result
+        for result in student.exercises
+        if result.status in ("failed", "not started") and not result.override
+    }
+    costly = [result for result in unfinished.values() if result.max_score > 0]
+    first = min(costly, key=lambda result: result.status != "failed", default=None)
+    while first and (cause := unfinished.pop(first.fix_first or "", None)):
+        first = cause
+    return first

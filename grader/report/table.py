@@ -1,0 +1,52 @@
+"""grades.csv."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from grader.course import Course
+from grader.report.text import points, visible
+from grader.results import StudentResult
+
+_COLUMNS = ("id", "name", "status", "score", "max_score", "provisional", "time", "late")
+_YES_NO = {True: "yes", False: "no", None: ""}
+# Excel in East Asian languages takes the full-width signs for the start of a formula too.
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def grades_csv(course: Course, students: Iterable[StudentResult]) -> str:
+    """The text of the file, with the byte-order mark by which Excel knows UTF-8."""
+    ids = [exercise.id for exercise in course.exercises]
+    text = io.StringIO()
+    text.write("\ufeff")
+    writer = csv.writer(text)
+    writer.writerow([*_COLUMNS, *ids])
+    for student in students:
+        scores = {r.id: "undecided" if r.score is None else points(r.score) for r in student.exercises}
+        writer.writerow(
+            [
+                _inert(student.id),
+                _inert(student.name),
+                "provisional" if student.provisional and student.score is not None else student.status,
+                _total(student),
+                points(student.max_score),
+                _YES_NO[student.provisional],
+                _inert(student.submitted_at or ""),
+                _YES_NO[student.late],
+                *(scores.get(exercise, "") for exercise in ids),
+            ]
+        )
+    return text.getvalue()
+
+
+def _total(student: StudentResult) -> str:
+    """Only a final total is a number, so that no other can be copied on as a grade."""
+    if student.score is None:
+        return "not graded"
+    return f"{points(student.score)} (provisional)" if student.provisional else points(student.score)
+
+
+def _inert(text: str) -> str:
+    """Text that no spreadsheet runs as a formula, even one that splits the line at semicolons."""
+    parts = visible(text).replace("\n", " ").replace("\t", " ").split(";")
+    return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)

@@ -1,0 +1,30 @@
+"""The Jinja environment of both pages."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from grader.i18n import _
+from grader.report.text import count, points, visible
+
+
+def _harmless(value: object) -> object:
+    # Markup is a subclass of str, and has been cleaned by whoever made it.
+    return visible(value) if type(value) is str else value
+
+
+_environment = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    finalize=_harmless,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.globals["_"] = _
+_environment.filters.update(points=points, counted=count)
+
+
+def render(template: str, **values: object) -> str:
+    return _environment.get_template(template).render(values)

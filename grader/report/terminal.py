@@ -1,0 +1,124 @@
+"""The summary that ends a run."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from grader.course import Course
+from grader.report.summary import BANDS, Concerns, Row, Summary, override_command
+from grader.report.text import count, one_line, points, visible
+from grader.results import Move, StudentResult
+from grader.submission import FileNote
+
+SMALL_CLASS = 40
+_MOST_LISTED = 10
+_BAR_WIDTH = 40
+
+
+def print_summary(
+    course: Course,
+    students: Iterable[StudentResult],
+    *,
+    strays: Sequence[FileNote],
+    moves: Sequence[Move],
+    out: Path,
+) -> None:
+    summary = Summary(students, strays)
+    terminal = _Terminal()
+    if len(summary.rows) <= SMALL_CLASS:
+        terminal.students(summary.rows, course.max_score)
+    elif summary.scores:
+        terminal.distribution(summary.bands(course.max_score), course.max_score)
+    terminal.totals(summary)
+    if moves:
+        terminal.moves(moves)
+    for concerns in summary.concerns:
+        terminal.concerns(concerns, out)
+    terminal.line("")
+    for label, name in (("Report", "report.html"), ("Grades", "grades.csv"), ("Feedback", "feedback")):
+        terminal.line(f"{label:<10}{out / name}")
+
+
+class _Terminal:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False)
+
+    def students(self, rows: Sequence[Row], max_score: float) -> None:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table.add_column("Student", overflow="fold")
+        for heading in (f"Score /{points(max_score)}", "Passed", "Failed", "Not started"):
+            table.add_column(heading, justify="right", overflow="fold")
+        table.add_column(overflow="fold")
+        for row in rows:
+            counts = (row.passed, row.failed, row.not_started)
+            table.add_row(
+                self._text(_who(row.id, row.name)),
+                Text("-" if row.score is None else points(row.score), "bold"),
+                *(str(number) if any(counts) else "" for number in counts),
+                Text(", ".join(filter(None, [row.standing, "late" if row.late else ""])), "yellow"),
+            )
+        self._console.print(table)
+
+    def distribution(self, bands: Sequence[int], max_score: float) -> None:
+        block = "#" if self._console.options.ascii_only else "█"
+        table = Table.grid(padding=(0, 1))
+        table.add_column(justify="right", overflow="fold")
+        table.add_column(justify="right", overflow="fold")
+        table.add_column(style="cyan", overflow="crop")
+        for band, number in reversed(list(enumerate(bands))):
+            bar = block * round(_BAR_WIDTH * number / max(bands))
+            table.add_row(f"from {points(max_score * band / BANDS)}", str(number), bar)
+        self._console.print(table)
+
+    def totals(self, summary: Summary) -> None:
+        standings = Counter(row.standing for row in summary.rows if row.standing)
+        exceptions = "".join(f", {number} {standing}" for standing, number in sorted(standings.items()))
+        self.line(f"\n{count(len(summary.rows), 'student')}{exceptions}.", "bold")
+        if len(summary.scores) > 1:
+            spread = ", ".join(f"{name} {points(value)}" for name, value in summary.spread.items())
+            self.line(f"{spread.capitalize()}.")
+
+    def moves(self, moves: Sequence[Move]) -> None:
+        self.line(f"\n{count(len(moves), 'score')} moved since the last run", "bold")
+        for move in moves[:_MOST_LISTED]:
+            before, after = ("not graded" if s is None else points(s) for s in (move.before, move.after))
+            self.line(f"  {one_line(move.id, 60)}: {before} -> {after}")
+        self._rest(len(moves))
+
+    def concerns(self, concerns: Concerns, out: Path) -> None:
+        self.line(f"\n{concerns.title} ({len(concerns.items)})", "bold yellow")
+        for item in concerns.items[:_MOST_LISTED]:
+            subject = ", ".join(filter(None, [_who(item.student or "", item.name), item.exercise, item.path]))
+            self._paragraph(self._text(f"{one_line(subject)}: ", "bold") + self._text(item.detail))
+        self._rest(len(concerns.items))
+        self._paragraph(Text(concerns.advice, "dim"))
+        first = concerns.items[0]
+        if concerns.overridable and first.student is not None:
+            options = [] if out == Path("results") else ["--out", str(out)]
+            self.line(f"    {override_command(first.student, first.exercise, options)}", "cyan")
+
+    def line(self, text: str, style: str = "") -> None:
+        """Never broken, so that a path or a command can be copied."""
+        self._console.print(self._text(text, style), soft_wrap=True)
+
+    def _paragraph(self, text: Text) -> None:
+        self._console.print(Padding(text, (0, 0, 0, 2), expand=False))
+
+    def _rest(self, total: int) -> None:
+        if total > _MOST_LISTED:
+            self.line(f"  and {total - _MOST_LISTED} more, in the report")
+
+    def _text(self, text: str, style: str = "") -> Text:
+        """Free of markup and escapes, and within what the console can encode."""
+        encoding = self._console.encoding
+        return Text(visible(text).encode(encoding, "backslashreplace").decode(encoding), style)
+
+
+def _who(student_id: str, name: str) -> str:
+    return one_line(f"{student_id} ({name})" if name and name != student_id else student_id, 80)

@@ -1,0 +1,27 @@
+"""Numbers and other people's text, made fit to show."""
+
+import re
+
+# Terminal escapes, bidirectional overrides, and the surrogates of a file name that was not UTF-8.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """The text with its control characters spelled out, so that they show and do nothing."""
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 240) -> str:
+    line = visible(" ".join(text.split()))
+    return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def points(score: float) -> str:
+    """97 and 97.5, with no trailing zeros and never an exponent."""
+    return f"{score + 0.0:.2f}".rstrip("0").removesuffix(".")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

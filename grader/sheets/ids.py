@@ -1,0 +1,50 @@
+"""Students' ids, after a spreadsheet has had them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from grader.sheets.grid import Grid, Row
+
+_KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}|(\d{1,3}(?:[, ]\d{3})+)(?:\.0+)?")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", re.IGNORECASE)
+
+
+def tidy_id(cell: str) -> str:
+    """Without the marks that keep a number as text, or the formatting that it got as a number."""
+    if match := _KEPT_AS_TEXT.fullmatch(cell):
+        return (match[1] or match[2] or "").strip()
+    if match := _WHOLE_NUMBER.fullmatch(cell):
+        return re.sub(r"\D", "", match[1] or match[2])
+    return cell
+
+
+def require_intact(grid: Grid, row: Row, student_id: str) -> None:
+    if _ROUNDED.fullmatch(student_id):
+        raise grid.error(
+            row,
+            f"a spreadsheet has rounded the id to {student_id}, and its digits are lost. "
+            "Use the file as it was downloaded, or format the column as text and enter the ids again.",
+        )
+
+
+def pair_ids(listed: Iterable[str], submitted: Iterable[str]) -> dict[str, str]:
+    """For each listed id, the submitted one that equals it, or else that it alone can mean."""
+    ours, theirs = set(listed), set(submitted)
+    pairs = {student_id: student_id for student_id in ours & theirs}
+    candidates = _by_essence(theirs - ours)
+    for essence, spellings in _by_essence(ours - theirs).items():
+        if len(spellings) == len(candidates.get(essence, ())) == 1:
+            pairs[spellings[0]] = candidates[essence][0]
+    return pairs
+
+
+def _by_essence(ids: Iterable[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for student_id in ids:
+        essence = unicodedata.normalize("NFKC", student_id).casefold()
+        groups.setdefault(essence.lstrip("0") or "0" if essence.isdecimal() else essence, []).append(
+            student_id
+        )
+    return groups

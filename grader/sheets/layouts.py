@@ -1,0 +1,151 @@
+"""Which rows of a sheet are students, and which columns say who they are."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from grader.sheets.grid import Grid, Row, label
+from grader.sheets.ids import pair_ids, require_intact, tidy_id
+
+# As `label` spells them, the most likely first.
+_ID_HEADINGS = (
+    *(
+        "学号",
+        "學號",
+        "学生学号",
+        "学号工号",
+        "学工号",
+        "studentid",
+        "studentnumber",
+        "studentno",
+        "sid",
+        "id",
+    ),
+    *("idnumber", "userid", "identifier", "sisuserid", "sisloginid", "orgdefinedid", "username", "login"),
+    *(
+        "loginid",
+        "netid",
+        "folder",
+        "用户名",
+        "账号",
+        "帐号",
+        "email",
+        "emailaddress",
+        "邮箱",
+        "电子邮件地址",
+    ),
+)
+_NAME_HEADINGS = ("name", "fullname", "studentname", "student", "姓名", "学生姓名", "全名", "学生", "名字")
+_GIVEN_NAME_HEADINGS = ("firstname", "givenname", "first", "名")
+_FAMILY_NAME_HEADINGS = ("lastname", "familyname", "surname", "last", "姓", "姓氏")
+_STATUS_HEADINGS = ("status", "状态", "狀態")
+
+_PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
+_PARTICIPANT_WORDS = ("participant", "参与者", "参与人", "參與者")
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    platform: Literal["Canvas", "Moodle"] | None
+    grid: Grid
+    header: Row
+    rows: list[Row]  # all below the header
+    id_column: int
+
+    def choose_id_column(self, submitted: Collection[str]) -> int:
+        """The column of ids that the submissions are named by: the usual one, unless another fits better."""
+        columns = [self.id_column, *_columns(self.header, _ID_HEADINGS)]
+        return max(columns, key=lambda c: len(pair_ids((self._id(row, c) for row in self.rows), submitted)))
+
+    def students(self, column: int) -> list[tuple[str, Row]]:
+        """Each student's id and row. The id is empty where the cell is."""
+        students = []
+        for row in self.rows:
+            require_intact(self.grid, row, row[column])
+            if self._is_student(row):
+                students.append((self._id(row, column), row))
+        return students
+
+    def name(self, row: Row) -> str:
+        given, family = (_columns(self.header, h) for h in (_GIVEN_NAME_HEADINGS, _FAMILY_NAME_HEADINGS))
+        if given and family:
+            first, last = row[given[0]], row[family[0]]
+            chinese = re.fullmatch("[\u4e00-\u9fff]+", last + first)
+            return last + first if chinese else f"{first} {last}".strip()
+        if columns := _columns(self.header, _NAME_HEADINGS) or given or family:
+            return row[columns[0]]
+        # Moodle's second column is the name in any language, except under anonymous marking.
+        if self.platform == "Moodle" and len({row[self.id_column + 1] for row in self.rows}) > 1:
+            return (
+                "" if label(self.header[self.id_column + 1]) in _STATUS_HEADINGS else row[self.id_column + 1]
+            )
+        return ""
+
+    def _is_student(self, row: Row) -> bool:
+        if self.platform == "Moodle":
+            return bool(_PARTICIPANT.fullmatch(row[self.id_column]))
+        if self.platform == "Canvas":
+            return bool(row[self.id_column]) and label(self.name(row)) not in ("studenttest", "teststudent")
+        return True
+
+    def _id(self, row: Row, column: int) -> str:
+        match = self.platform == "Moodle" and column == self.id_column and _PARTICIPANT.fullmatch(row[column])
+        return match[2] if match else tidy_id(row[column])
+
+
+def find_layout(grid: Grid) -> Layout | None:
+    """None when no row is a header. Titles may stand above it."""
+    if moodle := _moodle(grid):
+        return moodle
+    headers = [row for row in grid.rows[:30] if _columns(row, _ID_HEADINGS)]
+    if not headers:
+        return None
+    # A title can hold the word "ID" too, but a header names more.
+    header = max(headers, key=lambda row: len(_columns(row, _ID_HEADINGS + _NAME_HEADINGS)))
+    labels = header.labels
+    if {"id", "section"} <= set(labels) and {"student", "lastname"} & set(labels):
+        return Layout("Canvas", grid, header, grid.below(header), labels.index("id"))
+    return Layout(None, grid, header, grid.below(header), _columns(header, _ID_HEADINGS)[0])
+
+
+def number(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def moodle_maximum_column(rows: list[Row]) -> int | None:
+    """In any language, it repeats one number, between the grades and a column of words."""
+    columns = [
+        column
+        for column in range(2, len(rows[0].cells))
+        if number(rows[0][column])
+        and all(
+            number(row[column]) == number(rows[0][column])
+            and (not row[column - 1] or number(row[column - 1]) is not None)
+            and row[column + 1][:1].isalpha()
+            for row in rows
+        )
+    ]
+    return columns[0] if len(columns) == 1 else None
+
+
+def _moodle(grid: Grid) -> Layout | None:
+    """Moodle translates its headings, so its sheet is known by its cells: "Participant 123"."""
+    for header, first in zip(grid.rows[:30], grid.rows[1:], strict=False):
+        for column in range(len(first.cells)):
+            if not (match := _PARTICIPANT.fullmatch(first[column])) or header.width < 2:
+                continue
+            alike = [row for row in grid.rows if row.line >= first.line and row[column].startswith(match[1])]
+            if _PARTICIPANT.fullmatch(header[column]) or not header[column]:
+                continue
+            if label(match[1]) in _PARTICIPANT_WORDS or (
+                column == 0 and header.width >= 7 and moodle_maximum_column(alike)
+            ):
+                return Layout("Moodle", grid, header, grid.below(header), column)
+    return None
+
+
+def _columns(header: Row, headings: tuple[str, ...]) -> list[int]:
+    labels = header.labels
+    return [labels.index(heading) for heading in headings if heading in labels]
