@@ -1,0 +1,59 @@
+"""What a course's notation is made of: inert operators and random symbols."""
+
+from typing import Any, Self
+
+import sympy as sp
+
+
+class Random(sp.Symbol):  # type: ignore[misc]
+    """A random variable. Two of them need not be independent."""
+
+
+class Samples(sp.IndexedBase):  # type: ignore[misc]
+    """Independent samples of the `Random` that has the same name in upper case."""
+
+    @property
+    def variable(self) -> Random:
+        return Random(self.name.upper(), real=True)
+
+
+class _Operator(sp.Expr):  # type: ignore[misc]
+    """Stays as it is written: only a rule of a proof may change it."""
+
+    is_commutative = True
+    is_real = True
+    is_number = False
+
+
+class E(_Operator):
+    """E(expr): the expectation, over everything random in expr."""
+
+    def __new__(cls, expr: object) -> Self:
+        made: Self = super().__new__(cls, sp.sympify(expr, strict=True))
+        return made
+
+    def _eval_derivative(self, variable: sp.Symbol) -> "E":
+        return E(self.args[0].diff(variable))
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\mathbb{{E}}\left[{printer.doprint(self.args[0])}\right]"
+
+
+class D(_Operator):
+    """D(expr, w): the derivative of expr in w, not yet carried out."""
+
+    def __new__(cls, expr: object, variable: object) -> Self:
+        made: Self = super().__new__(cls, sp.sympify(expr, strict=True), sp.sympify(variable, strict=True))
+        return made
+
+    def _latex(self, printer: Any) -> str:
+        body, variable = map(printer.doprint, self.args)
+        return rf"\nabla_{{{variable}}}\left({body}\right)"
+
+
+class At(_Operator):
+    """At(expr, symbol, value): expr at that value. Unlike `subs`, it computes nothing, so it cannot hang."""
+
+    def __new__(cls, expr: sp.Expr, symbol: sp.Symbol, value: object) -> Self:
+        made: Self = super().__new__(cls, expr, symbol, sp.sympify(value, strict=True))
+        return made
