@@ -12,7 +12,7 @@ from grader.results import StudentResult
 
 
 def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, layout: str = "") -> None:
-    """Write the zip, named inside as the platform's bulk upload wants. A failure leaves `target` as it was."""
+    """Write the zip, laid out for the platform's bulk upload. A failure leaves `target` as it was."""
     partial = target.parent / f"{target.name}.partial"
     try:
         with ZipFile(partial, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:

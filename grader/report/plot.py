@@ -94,7 +94,7 @@ def _limits(yours: Path, expected: Path) -> tuple[float, float]:
 
 def _ticks(low: float, high: float) -> list[float]:
     """A few round numbers in the range."""
-    rough = (high - low) / 5
+    rough = (high - low) / 7
     unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor >= rough)
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     return [step * multiple for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -8,11 +8,11 @@ from grader.errors import UserError
 from grader.sheets.grid import Row, label
 from grader.sheets.layouts import Layout, moodle_maximum_column, number
 
-_CANVAS_ASSIGNMENT = re.compile(r"(.*?) ?\((\d+)\)")
+_CANVAS_ASSIGNMENT = re.compile(r"(.*?) ?[(（](\d+)[)）]")
 _MOODLE_GRADE = ("grade", "成绩", "成績", "评分", "分数")
 _MOODLE_MAXIMUM = ("maximumgrade", "最高分", "最高成绩", "满分")
 _MOODLE_SCALE = ("scale", "等级", "量表")
-_MOODLE_CHANGEABLE = ("gradecanbechanged", "可以更改成绩", "成绩可以更改", "可以修改成绩")
+_MOODLE_CHANGEABLE = ("gradecanbechanged", "允许更改成绩")
 
 
 @dataclass(frozen=True)

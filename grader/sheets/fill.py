@@ -10,7 +10,7 @@ from grader.report.text import one_line, points
 from grader.results import StudentResult
 from grader.sheets.columns import GradeColumn, find_grade_column
 from grader.sheets.grid import Row, read_grid
-from grader.sheets.ids import pair_ids
+from grader.sheets.ids import pair_ids, tidy_id
 from grader.sheets.layouts import Layout, find_layout, number
 
 
@@ -53,6 +53,7 @@ def fill_sheet(
         )
     target = find_grade_column(layout, [row for _, row in listed], course, column)
 
+    _repair(layout)
     notes = list(_sheet_notes(layout, id_column, target, course))
     written = 0
     for listed_id, row in listed:
@@ -61,7 +62,6 @@ def fill_sheet(
         if why_not := _obstacle(grade, row, target):
             notes.append(f"{who} {f'keeps the grade {held}' if held else 'is left blank'}: {why_not}")
         elif grade and grade.score is not None:
-            row.cells.extend([""] * (len(layout.header.cells) - len(row.cells)))
             row.cells[target.index] = points(grade.score)
             written += 1
             if held and number(held) != round(grade.score, 2):
@@ -115,10 +115,19 @@ def _require_distinct(layout: Layout, listed: list[tuple[str, Row]]) -> None:
             )
 
 
+def _repair(layout: Layout) -> None:
+    """Undo what a spreadsheet did and the platform would misread: ragged rows, and Canvas's id 1,234 as 1."""
+    for row in layout.rows:
+        width = len(layout.header.cells)
+        row.cells[:] = row.cells[:width] + [""] * (width - len(row.cells))
+        if layout.platform == "Canvas" and (tidy := tidy_id(row[layout.id_column])).isdecimal():
+            row.cells[layout.id_column] = tidy
+
+
 def _sheet_notes(layout: Layout, id_column: int, target: GradeColumn, course: Course) -> Iterator[str]:
     if target.maximum is not None and target.maximum != course.max_score:
         yield (
-            f"The sheet's maximum is {points(target.maximum)}, but the course's is {points(course.max_score)}. "
+            f"The sheet's maximum is {points(target.maximum)}, the course's {points(course.max_score)}. "
             f"Scores were not scaled: change the maximum in {layout.platform} before you upload."
         )
     if id_column != layout.id_column:

@@ -32,7 +32,7 @@ class Row:
 
     @property
     def width(self) -> int:
-        return max((column + 1 for column in range(len(self.cells)) if self[column]), default=0)
+        return next((width for width in range(len(self.cells), 0, -1) if self[width - 1]), 0)
 
     @property
     def labels(self) -> list[str]:
@@ -52,10 +52,14 @@ class Grid:
 
     def below(self, header: Row) -> list[Row]:
         """The rows that a header describes, without the copies of it that pasting lists together leaves."""
-        labels, width = header.labels, header.width
-        rows = [row for row in self.rows if row.line > header.line and row.labels != labels]
+        first = label(header[0])
+        rows = [
+            row
+            for row in self.rows
+            if row.line > header.line and not (label(row[0]) == first and row.labels == header.labels)
+        ]
         for row in rows:
-            if len(row.cells) > len(header.cells) and row.width > width:
+            if len(row.cells) > len(header.cells) and row.width > header.width:
                 raise self.error(
                     row,
                     f"this row has more cells than the header on line {header.line}. "
@@ -83,7 +87,7 @@ def read_grid(path: Path) -> Grid:
     # Excel's hint at the separator is no row, but it is a line.
     text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", saved.lstrip(_BOM))
     csv.field_size_limit(_LONGEST_CELL)
-    separator = max(_SEPARATORS, key=lambda separator: _rows_split(text, separator) or (separator == ",") / 2)
+    separator = _separator(text)
     rows = [row for row in _rows(path, text, separator) if row.width]
     if not rows:
         raise UserError(f"{path} is empty.")
@@ -106,12 +110,16 @@ def _read_text(path: Path) -> str:
     return text.removesuffix("\x1a")
 
 
-def _rows_split(text: str, separator: str) -> int:
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-    return sum(
-        len(cells) > 1 and any(map(str.strip, cells[1:])) and bool(cells[0].strip() or cells[2:])
-        for cells in rows
-    )
+def _separator(text: str) -> str:
+    """The one that splits the most rows into several filled cells."""
+
+    def rows_split(separator: str) -> int:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        return sum(len([cell for cell in cells if cell.strip()]) > 1 for cells in rows)
+
+    best = max(_SEPARATORS, key=rows_split)
+    # A single column can still have empty cells beside it.
+    return best if rows_split(best) else max(",;\t", key=text.count)
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:

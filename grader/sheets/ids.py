@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from grader.sheets.grid import Grid, Row
 
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}|(\d{1,3}(?:[, ]\d{3})+)(?:\.0+)?")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[, ]\d{3})+|\d{1,3}(?:\.\d{3}){2,})(?:[.,]00?)?")
+# Rounded (1.23E+11), an error (#N/A), or a fraction that may be thousands (12.345).
+_DAMAGED = re.compile(
+    r"\d([.,]\d+)?E\+\d+|\d[.,]\d+(E\d+)?|\d{1,3}\.\d{3}|#(N/A|[A-Z/0]+[!?]|#+)", re.IGNORECASE
+)
 
 
 def tidy_id(cell: str) -> str:
@@ -16,15 +19,15 @@ def tidy_id(cell: str) -> str:
     if match := _KEPT_AS_TEXT.fullmatch(cell):
         return (match[1] or match[2] or "").strip()
     if match := _WHOLE_NUMBER.fullmatch(cell):
-        return re.sub(r"\D", "", match[1] or match[2])
-    return cell
+        return re.sub(r"\D", "", match[1])
+    return cell if any(map(str.isalnum, cell)) else ""
 
 
-def require_intact(grid: Grid, row: Row, student_id: str) -> None:
-    if _ROUNDED.fullmatch(student_id):
+def require_intact(grid: Grid, row: Row, cell: str) -> None:
+    if _DAMAGED.fullmatch(cell) and not _WHOLE_NUMBER.fullmatch(cell):
         raise grid.error(
             row,
-            f"a spreadsheet has rounded the id to {student_id}, and its digits are lost. "
+            f"a spreadsheet has turned the id into {cell}, so its digits cannot be trusted. "
             "Use the file as it was downloaded, or format the column as text and enter the ids again.",
         )
 
@@ -44,7 +47,5 @@ def _by_essence(ids: Iterable[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for student_id in ids:
         essence = unicodedata.normalize("NFKC", student_id).casefold()
-        groups.setdefault(essence.lstrip("0") or "0" if essence.isdecimal() else essence, []).append(
-            student_id
-        )
+        groups.setdefault(essence.lstrip("0") if essence.isdecimal() else essence, []).append(student_id)
     return groups

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from grader.sheets.grid import Grid, Row, label
@@ -36,11 +37,13 @@ _ID_HEADINGS = (
         "电子邮件地址",
     ),
 )
-_NAME_HEADINGS = ("name", "fullname", "studentname", "student", "姓名", "学生姓名", "全名", "学生", "名字")
+NAME_HEADINGS = ("name", "fullname", "studentname", "student", "姓名", "学生姓名", "全名", "学生", "名字")
 _GIVEN_NAME_HEADINGS = ("firstname", "givenname", "first", "名")
 _FAMILY_NAME_HEADINGS = ("lastname", "familyname", "surname", "last", "姓", "姓氏")
 _STATUS_HEADINGS = ("status", "状态", "狀態")
 
+_HEADER_WITHIN = 30  # rows
+_FEWEST_MOODLE_COLUMNS = 6
 _PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
 _PARTICIPANT_WORDS = ("participant", "参与者", "参与人", "參與者")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
@@ -68,26 +71,29 @@ class Layout:
                 students.append((self._id(row, column), row))
         return students
 
+    @cached_property
+    def _name_columns(self) -> list[list[int]]:
+        headings = (NAME_HEADINGS, _GIVEN_NAME_HEADINGS, _FAMILY_NAME_HEADINGS)
+        return [_columns(self.header, kind) for kind in headings]
+
     def name(self, row: Row) -> str:
-        given, family = (_columns(self.header, h) for h in (_GIVEN_NAME_HEADINGS, _FAMILY_NAME_HEADINGS))
+        whole, given, family = self._name_columns
         if given and family:
             first, last = row[given[0]], row[family[0]]
             chinese = re.fullmatch("[\u4e00-\u9fff]+", last + first)
             return last + first if chinese else f"{first} {last}".strip()
-        if columns := _columns(self.header, _NAME_HEADINGS) or given or family:
+        if columns := whole or given or family:
             return row[columns[0]]
-        # Moodle's second column is the name in any language, except under anonymous marking.
-        if self.platform == "Moodle" and len({row[self.id_column + 1] for row in self.rows}) > 1:
-            return (
-                "" if label(self.header[self.id_column + 1]) in _STATUS_HEADINGS else row[self.id_column + 1]
-            )
-        return ""
+        # Moodle's second column is the name in any language. Under anonymous marking it is the status.
+        column = self.id_column + 1
+        named = self.platform == "Moodle" and label(self.header[column]) not in _STATUS_HEADINGS
+        return row[column] if named else ""
 
     def _is_student(self, row: Row) -> bool:
         if self.platform == "Moodle":
             return bool(_PARTICIPANT.fullmatch(row[self.id_column]))
         if self.platform == "Canvas":
-            return bool(row[self.id_column]) and label(self.name(row)) not in ("studenttest", "teststudent")
+            return bool(row[self.id_column])
         return True
 
     def _id(self, row: Row, column: int) -> str:
@@ -99,11 +105,11 @@ def find_layout(grid: Grid) -> Layout | None:
     """None when no row is a header. Titles may stand above it."""
     if moodle := _moodle(grid):
         return moodle
-    headers = [row for row in grid.rows[:30] if _columns(row, _ID_HEADINGS)]
+    headers = [row for row in grid.rows[:_HEADER_WITHIN] if _columns(row, _ID_HEADINGS)]
     if not headers:
         return None
     # A title can hold the word "ID" too, but a header names more.
-    header = max(headers, key=lambda row: len(_columns(row, _ID_HEADINGS + _NAME_HEADINGS)))
+    header = max(headers, key=lambda row: len(_columns(row, _ID_HEADINGS + NAME_HEADINGS)))
     labels = header.labels
     if {"id", "section"} <= set(labels) and {"student", "lastname"} & set(labels):
         return Layout("Canvas", grid, header, grid.below(header), labels.index("id"))
@@ -132,15 +138,18 @@ def moodle_maximum_column(rows: list[Row]) -> int | None:
 
 def _moodle(grid: Grid) -> Layout | None:
     """Moodle translates its headings, so its sheet is known by its cells: "Participant 123"."""
-    for header, first in zip(grid.rows[:30], grid.rows[1:], strict=False):
-        for column in range(len(first.cells)):
-            if not (match := _PARTICIPANT.fullmatch(first[column])) or header.width < 2:
-                continue
-            alike = [row for row in grid.rows if row.line >= first.line and row[column].startswith(match[1])]
-            if _PARTICIPANT.fullmatch(header[column]) or not header[column]:
+    for position, first in enumerate(grid.rows[1:_HEADER_WITHIN], start=1):
+        header = max(reversed(grid.rows[:position]), key=lambda row: sum(map(bool, row.labels)))
+        for column in range(header.width if header.width > 1 else 0):
+            match = _PARTICIPANT.fullmatch(first[column])
+            if not match or not header[column] or _PARTICIPANT.fullmatch(header[column]):
                 continue
             if label(match[1]) in _PARTICIPANT_WORDS or (
-                column == 0 and header.width >= 7 and moodle_maximum_column(alike)
+                column == 0
+                and header.width >= _FEWEST_MOODLE_COLUMNS
+                and moodle_maximum_column(
+                    [row for row in grid.rows[position:] if row[0].startswith(match[1])]
+                )
             ):
                 return Layout("Moodle", grid, header, grid.below(header), column)
     return None
