@@ -1,44 +1,60 @@
-"""Intake: from a folder to each student's sources."""
+"""Intake: from a folder or a platform's zip to each student's sources. No student code is run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.submission import FileNote, Source, Submission, decode_source
+from grader.intake.entries import Unreadable, on_disk, printable
+from grader.intake.layout import Layout, find_layout
+from grader.intake.notebooks import notebook_source
+from grader.intake.student import Student, read_student
+from grader.intake.walk import Upload
+from grader.submission import Submission
+
+__all__ = ["Intake", "Unreadable", "notebook_source", "read_submission", "read_submissions"]
 
 
-@dataclass(frozen=True)
 class Intake:
-    layout: str
-    strays: list[FileNote]
-    _folders: list[Path]
-    _course: Course
+    """The submissions in id order. Each is read when its turn comes."""
+
+    def __init__(self, layout: Layout, course: Course) -> None:
+        self.layout = layout.name
+        self.strays = sorted(layout.strays, key=lambda note: note.path)
+        self._students = sorted(layout.students, key=lambda student: student.id)
+        self._course = course
 
     def __len__(self) -> int:
-        return len(self._folders)
+        return len(self._students)
 
     def __iter__(self) -> Iterator[Submission]:
-        return (read_submission(folder, self._course, folder.name) for folder in self._folders)
+        return (read_student(student, self._course) for student in self._students)
 
 
 def read_submissions(path: Path, course: Course, *, skip: Path | None = None) -> Intake:
-    path = path.resolve()
-    if not path.is_dir() or not any(path.iterdir()):
-        raise UserError(f"{path} holds no submission.")
-    folders = sorted(p for p in path.iterdir() if p.is_dir() and p != (skip and skip.resolve()))
-    if not folders or (path / "exercises").is_dir():
-        return Intake("one submission", [], [path], course)
-    return Intake("folders", [], folders, course)
+    """Find the students under a path. `skip` is the output folder, which may lie inside it."""
+    shown = printable(str(path))
+    try:
+        layout = find_layout(on_disk(path, skip), course)
+    except OSError as error:
+        raise _cannot_open(path, error) from error
+    except Unreadable as error:
+        raise UserError(f"{shown} {error}.") from error
+    if not layout.students:
+        example = course.exercises[0].module
+        raise UserError(f"{shown} holds no submission: no file such as {example}.py, no notebook and no zip.")
+    return Intake(layout, course)
 
 
 def read_submission(path: Path, course: Course, id: str) -> Submission:
-    modules = {exercise.module for exercise in course.offered}
-    sources = {
-        file.stem: Source(file.relative_to(path).as_posix(), decode_source(file.read_bytes()))
-        for file in sorted(path.rglob("*.py"), key=lambda file: -len(file.parts))
-        if file.stem in modules
-    }
-    files = tuple(FileNote(source.path, "graded") for source in sources.values())
-    return Submission(id, sources=sources, files=files, problem=None if sources else "No module was found.")
+    """Read a folder, zip or file that is known to be one student's."""
+    try:
+        entry = on_disk(path)
+    except OSError as error:
+        raise _cannot_open(path, error) from error
+    return read_student(Student(printable(id), uploads=[Upload(entry)]), course)
+
+
+def _cannot_open(path: Path, error: OSError) -> UserError:
+    fault = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
+    return UserError(f"{printable(str(path))} {fault}.")

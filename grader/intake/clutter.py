@@ -1,0 +1,61 @@
+"""What comes along with a student's work but is no part of it."""
+
+import re
+from collections.abc import Collection
+
+from grader.i18n import _
+from grader.intake.entries import Entry, Unreadable
+
+_MADE_BY_TOOLS = re.compile(
+    r"\.(?!\./).*|~\$.*|__MACOSX|__pycache__|node_modules|venv|(?:site|dist)-packages|.*\.(?:egg|dist)-info"
+    r"|Thumbs\.db|desktop\.ini"
+)
+_ENVIRONMENT_FOLDERS = {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
+_COURSE_FOLDERS = {"checks", "lessons", "locale", "hidden", "catalogue"}
+# A checkout's examples and tests hold right answers too.
+_BESIDE_THE_ENGINE = {"benchmarks", "build", "dist", "docs", "examples", "scripts", "tests"}
+
+
+def tool_clutter(entry: Entry) -> str | None:
+    """Why an entry is left unopened wherever it lies, if it is."""
+    if _MADE_BY_TOOLS.fullmatch(entry.name):
+        return _("made by a tool or the system")
+    inside = names_in(entry)
+    if inside & {"pyvenv.cfg", "conda-meta"} and not any(
+        name == "exercises" or name.endswith((".py", ".ipynb")) for name in inside
+    ):
+        return _("a Python environment")
+    return None
+
+
+def clutter(entry: Entry, siblings: Collection[str]) -> str | None:
+    """Why an entry of one student's folder is left unopened, if it is."""
+    if reason := tool_clutter(entry):
+        return reason
+    if "pyvenv.cfg" in siblings and entry.name.lower() in _ENVIRONMENT_FOLDERS:
+        return _("a Python environment")
+    if entry.kind == "folder" and (
+        entry.name in _COURSE_FOLDERS
+        or (entry.name == "grader" and names_in(entry) & {"__init__.py", "course.py"})
+        or (entry.name == "solutions" and names_in(entry) & {"hidden", "catalogue"})
+        or (entry.name in _BESIDE_THE_ENGINE and is_course_copy(siblings))
+    ):
+        return _("part of the course, not the student's work")
+    return None
+
+
+def is_course_copy(names: Collection[str]) -> bool:
+    """Whether a folder with these entries is a handout or a checkout."""
+    return "exercises" in names and "grader" in names
+
+
+def names_in(entry: Entry) -> set[str]:
+    return {child.name for child in peek(entry)}
+
+
+def peek(entry: Entry) -> list[Entry]:
+    """A folder's entries. One that cannot be listed is reported when its turn comes to be read."""
+    try:
+        return entry.children()
+    except Unreadable:
+        return []

@@ -1,0 +1,201 @@
+"""Folders on disk and zips, seen as one kind of tree. Nothing is extracted and no link is followed."""
+
+import io
+import os
+import re
+import stat
+import sys
+import weakref
+import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from grader.i18n import _
+
+MB = 2**20
+_LONGEST_NAME = 512
+_UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
+_NAME_ENCODINGS = ("utf-8", "gb18030")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+# Should a file be swapped for a link or a pipe after it was listed, opening it neither follows nor waits.
+_READ_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
+
+
+class Unreadable(Exception):
+    """Why an entry cannot be read, in words that follow its name."""
+
+
+class Damaged(Unreadable):
+    """The data is corrupt, so nothing else in the same zip can be trusted."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    name: str
+    # "special" is a link, pipe or device on disk. "refused" is a member that makes its zip unacceptable.
+    kind: Literal["file", "folder", "special", "refused"]
+    children: Callable[[], list["Entry"]] = list
+    open: Callable[[], Any] = io.BytesIO
+    size: int | None = None  # known in advance only inside a zip
+    fault: str = ""
+
+    @property
+    def is_zip(self) -> bool:
+        return self.kind == "file" and self.name.lower().endswith(".zip")
+
+    def read(self, limit: int) -> bytes:
+        try:
+            with self.open() as stream:
+                size = os.fstat(stream.fileno()).st_size if self.size is None else self.size
+                if size <= limit:
+                    return bytes(stream.read(size + 1))
+        except Exception as error:  # zipfile and zlib raise a dozen kinds of error on damaged data
+            raise _unreadable(error) from error
+        raise Unreadable(_("is larger than {limit} MB", limit=limit // MB))
+
+
+def printable(text: str) -> str:
+    """Safe to show and to store, while different names stay different."""
+    return _UNPRINTABLE.sub(lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def on_disk(path: Path, skip: Path | None = None) -> Entry:
+    """The entry at a path that the instructor named, which alone may be a link."""
+    path = Path(os.path.realpath(path))
+    name = _disk_name(path.name)
+    if stat.S_ISDIR(mode := path.stat().st_mode):
+        return Entry(
+            name, "folder", partial(_list_folder, str(path), os.path.realpath(skip) if skip else None)
+        )
+    return Entry(name, "file" if stat.S_ISREG(mode) else "special", open=partial(_open_file, str(path)))
+
+
+def unzip(entry: Entry, size_limit: int, index_limit: int) -> tuple[Entry, int]:
+    """A zip as a folder, and the number of its members."""
+    packed = None if entry.size is None else io.BytesIO(entry.read(size_limit))
+    try:
+        stream = _CappedReader(packed or entry.open())
+    except OSError as error:
+        raise _unreadable(error) from error
+    try:
+        stream.cap = index_limit
+        archive = zipfile.ZipFile(stream)
+        stream.cap = sys.maxsize
+    except Exception as error:
+        stream.close()
+        raise _unreadable(error) from error
+    weakref.finalize(archive, stream.close)
+    members = list(zip(_member_names(archive.infolist()), archive.infolist(), strict=True))
+    return Entry(entry.name[: -len(".zip")], "folder", partial(_list_members, archive, members)), len(members)
+
+
+class _CappedReader(io.BufferedReader):
+    """zipfile reads a zip's whole index at once, so a cap on one read stops a list of millions early."""
+
+    cap = sys.maxsize
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > self.cap:
+            raise Unreadable(_("lists too many files"))
+        return super().read(size)
+
+
+def _unreadable(error: Exception) -> Unreadable:
+    if isinstance(error, Unreadable):
+        return Unreadable(str(error))
+    if isinstance(error, OSError) and error.filename:
+        return Unreadable(_("cannot be read ({cause})", cause=error.strerror))
+    return Damaged(_("is damaged"))
+
+
+def _open_file(path: str) -> io.FileIO:
+    return io.FileIO(os.open(path, _READ_FLAGS))
+
+
+def _list_folder(path: str, skip: str | None) -> list[Entry]:
+    try:
+        with os.scandir(path) as found:
+            return _sorted(_disk_entry(item, skip) for item in found if item.path != skip)
+    except OSError as error:
+        raise _unreadable(error) from error
+
+
+def _disk_entry(item: os.DirEntry[str], skip: str | None) -> Entry:
+    name = _disk_name(item.name)
+    if item.is_file(follow_symlinks=False):
+        return Entry(name, "file", open=partial(_open_file, item.path))
+    if item.is_dir(follow_symlinks=False) and not _is_junction(item):
+        return Entry(name, "folder", partial(_list_folder, item.path, skip))
+    return Entry(name, "special", fault=_("is a link or a device, which is never read"))
+
+
+def _is_junction(item: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        return item.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
+
+
+def _disk_name(name: str) -> str:
+    # Unpacking a zip from Chinese Windows leaves GBK bytes in names.
+    return printable(name if name.isascii() else _decode_names([os.fsencode(name)])[0])
+
+
+def _decode_names(names: list[bytes]) -> list[str]:
+    """Names are decoded together where they can be, since a short GBK name may also be valid UTF-8."""
+    for encoding in _NAME_ENCODINGS:
+        with suppress(UnicodeError):
+            return [name.decode(encoding) for name in names]
+    if len(names) == 1:
+        return [names[0].decode("cp437")]
+    return [_decode_names([name])[0] for name in names]
+
+
+def _member_names(infos: list[zipfile.ZipInfo]) -> list[str]:
+    unflagged = [info.orig_filename.encode("cp437") for info in infos if not info.flag_bits & _UTF8_FLAG]
+    decoded = iter(_decode_names(unflagged))
+    names = (info.orig_filename if info.flag_bits & _UTF8_FLAG else next(decoded) for info in infos)
+    return [re.sub(r"(?<=/)(?:\.?/)+|^(?:\./+)+", "", name.replace("\\", "/")) for name in names]
+
+
+def _list_members(archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]]) -> list[Entry]:
+    """One level of a zip. A folder's members are looked at only if it is opened in turn."""
+    entries = []
+    folders: dict[str, list[tuple[str, zipfile.ZipInfo]]] = {}
+    for path, info in members:
+        name, slash, rest = path.partition("/")
+        if name == ".." or _ABSOLUTE.match(path):
+            entries.append(_refused(path, _("points outside its zip")))
+        elif len(name) > _LONGEST_NAME:
+            entries.append(_refused(path, _("has too long a name")))
+        elif slash:
+            folders.setdefault(name, []).append((rest, info))
+        elif name:
+            entries.append(_member(archive, name, info))
+    for name, inside in folders.items():
+        entries.append(Entry(printable(name), "folder", partial(_list_members, archive, inside)))
+    return _sorted(entries)
+
+
+def _member(archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> Entry:
+    if stat.S_ISLNK(info.external_attr >> 16):
+        return _refused(name, _("is a link inside a zip"))
+    if info.flag_bits & _ENCRYPTED_FLAG:
+        return _refused(name, _("is encrypted"))
+    # zipfile cannot bound the memory that the other methods take.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return _refused(name, _("is compressed by an unusual method"))
+    size = max(info.file_size, info.compress_size)
+    return Entry(printable(name), "file", open=partial(archive.open, info), size=size)
+
+
+def _refused(path: str, fault: str) -> Entry:
+    return Entry(printable(path[:_LONGEST_NAME]), "refused", fault=fault)
+
+
+def _sorted(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.name)

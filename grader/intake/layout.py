@@ -1,0 +1,195 @@
+"""Whether a folder is one submission or a class, and which entries are whose."""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from grader.course import Course
+from grader.i18n import _
+from grader.intake.clutter import clutter, is_course_copy, names_in, peek, tool_clutter
+from grader.intake.code import is_code, module_named
+from grader.intake.entries import Entry, Unreadable, unzip
+from grader.intake.metadata import first_line, shown_time
+from grader.intake.platforms import Download, recognise
+from grader.intake.student import Student, modules_in
+from grader.intake.walk import MAX_BYTES, MAX_ZIP_INDEX, OTHER_ARCHIVE, Upload
+from grader.submission import FileNote
+
+ONE, FOLDERS = "one submission", "folders"
+_MAX_CLASS_INDEX = 4 * MAX_ZIP_INDEX
+_MAX_WRAPPERS = 3
+_TIMESTAMP = "timestamp.txt"
+
+# Names that people give to a part of their own work, and to a whole class.
+_PART = re.compile(
+    r"(?:my[-_ ]?)?(?:exercises?|src|code|notebooks?|solutions?|answers?|submission|work|handout|sa-grader.*"
+    r"|homework|hw|assignment|lecture|lab|ps|part|problem|question|q|task|v|version|attempt"
+    r"|old|new|final|backup|draft|copy|作业|代码)[-_ \d()]*",
+    re.IGNORECASE,
+)
+_CLASS = re.compile(r"(?:class|submissions|submitted|students)[-_ \d()]*", re.IGNORECASE)
+_PAPERWORK = re.compile(r"readme.*|index\.html|.*\.(?:csv|xlsx?|md|json|toml|ya?ml|log)", re.IGNORECASE)
+
+
+@dataclass
+class Layout:
+    name: str
+    students: list[Student]
+    strays: list[FileNote] = field(default_factory=list)
+
+
+def find_layout(root: Entry, course: Course, wrappers: int = 0) -> Layout:
+    """Raises Unreadable if the root cannot be opened. A layout without students means that none was found."""
+    alone = Layout(ONE, [Student(_id(root), uploads=[Upload(root)])])
+    if root.kind != "folder" and not root.is_zip:
+        return alone if root.kind == "file" and is_code(root.name, course) else Layout(ONE, [])
+    folder = unzip(root, MAX_BYTES, _MAX_CLASS_INDEX)[0] if root.is_zip else root
+    children = folder.children()
+    names = {child.name for child in children}
+    if is_course_copy(names) or "course.toml" in names:
+        return alone
+    ignored = {child: reason for child in children if (reason := _no_student(child, course))}
+    entries = [child for child in children if child not in ignored]
+    layout = _layout_of(root, entries, course, wrappers)
+    if layout is None:
+        return alone
+    layout.strays += [FileNote(child.name, "ignored", reason) for child, reason in ignored.items()]
+    return layout
+
+
+def _layout_of(root: Entry, entries: list[Entry], course: Course, wrappers: int) -> Layout | None:
+    """None if the entries are one student's."""
+    names = {entry.name for entry in entries}
+    bundles = [entry for entry in entries if _is_bundle(entry)]
+    loose = [e for e in entries if not _is_bundle(e) and modules_in(e, course, first_only=True)]
+    if (download := recognise(entries)) and _is_convincing(download, course):
+        students, notes = download.students()
+        # Such as work that came by email, which the instructor put beside the rest.
+        added = [e for e in download.others if _is_bundle(e) and modules_in(e, course, first_only=True)]
+        strays = [_stray(entry) for entry in download.others if entry not in added]
+        return Layout(download.platform.name, _with_bundles(students, added), notes + strays)
+
+    is_nbgrader_course = "submitted" in names and names & {"nbgrader_config.py", "source", "release"}
+    wrapped = [entry for entry in bundles if entry.name == "submitted"] if is_nbgrader_course else bundles
+    if len(wrapped) == 1 and wrappers < _MAX_WRAPPERS and not clutter(wrapped[0], names):
+        inner = _wrapped_class(root, wrapped[0], course, wrappers)
+        if inner and not (loose and inner.name == FOLDERS):
+            inner.strays += [_stray(entry) for entry in entries if entry is not wrapped[0]]
+            return inner
+
+    if bundles and _is_class(root, bundles, loose, course):
+        layout = Layout(
+            FOLDERS, _with_bundles([], bundles), [_stray(e) for e in entries if not _is_bundle(e)]
+        )
+        return _as_nbgrader(layout, course) if _is_nbgrader(root, bundles) else layout
+    has_work = loose or bundles or any(e.kind == "refused" or is_code(e.name, course) for e in entries)
+    return None if has_work else Layout(ONE, [])
+
+
+def _is_convincing(download: Download, course: Course) -> bool:
+    """A few names in an ordinary folder may fit a pattern by chance, as figure_1_2_a.png fits Canvas."""
+
+    def may_be_work(entry: Entry) -> bool:
+        return _is_bundle(entry) or is_code(entry.name, course)
+
+    fitting = sum(may_be_work(item.entry) for item in download.items)
+    others = [entry for entry in download.others if may_be_work(entry)]
+    own = sum(not _is_bundle(entry) or _is_part(entry, course) for entry in others)
+    return fitting >= len(others) - own and (fitting > own or not own)
+
+
+def _wrapped_class(root: Entry, only: Entry, course: Course, wrappers: int) -> Layout | None:
+    try:
+        inner = find_layout(only, course, wrappers + 1)
+    except Unreadable:
+        return None
+    if inner.name == FOLDERS and not _CLASS.fullmatch(_id(only)):
+        # In class/ada/, the folders are Ada's.
+        is_student = _CLASS.fullmatch(root.name) and not _is_part(only, course)
+        if is_student or len(inner.students) == 1:
+            return None
+    return None if inner.name == ONE else inner
+
+
+def _is_class(root: Entry, bundles: list[Entry], loose: list[Entry], course: Course) -> bool:
+    names = {entry.name for entry in bundles}
+    candidates = [entry for entry in bundles if not clutter(entry, names)]
+    parts = [entry for entry in candidates if _is_part(entry, course)]
+    people = [entry for entry in candidates if not _is_part(entry, course)]
+    working = list(islice((e for e in people if modules_in(e, course, first_only=True) != set()), 2))
+    if len(working) == 2 or (_CLASS.fullmatch(_id(root)) and (working or not loose)):
+        return True
+    if any(modules_in(entry, course, first_only=True) for entry in parts):
+        return False
+    if loose:
+        # One file that repeats a module of the folder beside it is a stray. More would be the work itself.
+        repeated = modules_in(loose[0], course) or set()
+        folders = [entry for entry in working if entry.kind == "folder"]
+        return len(loose) == 1 and any(repeated & (modules_in(entry, course) or set()) for entry in folders)
+    # Zipping a folder puts that folder at the top, and the zip's name says more than the folder's.
+    return bool(people) and not (root.is_zip and len(people) == 1)
+
+
+def _is_nbgrader(root: Entry, bundles: list[Entry]) -> bool:
+    return root.name == "submitted" or any(
+        _TIMESTAMP in names_in(assignment) for student in bundles[:20] for assignment in peek(student)
+    )
+
+
+def _as_nbgrader(layout: Layout, course: Course) -> Layout:
+    # Copied into another course, the notebooks lie under an assignment of another name.
+    by_name = any(course.name in names_in(student.uploads[0].entry) for student in layout.students)
+    for student in layout.students:
+        inside = peek(student.uploads[0].entry) if len(student.uploads) == 1 else []
+        folders = [entry for entry in inside if entry.kind == "folder" and not tool_clutter(entry)]
+        other = [
+            entry
+            for entry in folders
+            if (entry.name != course.name if by_name else modules_in(entry, course, first_only=True) == set())
+        ]
+        ours = [entry for entry in folders if entry not in other]
+        if other:
+            student.uploads = [Upload(entry) for entry in inside if entry not in other]
+            student.notes = [FileNote(entry.name, "ignored", _("another assignment")) for entry in other]
+        stamps = [entry for entry in peek(ours[0]) if entry.name == _TIMESTAMP] if len(ours) == 1 else []
+        student.submitted_at = shown_time(first_line(stamps[0])) if stamps else None
+    return replace(layout, name="nbgrader")
+
+
+def _with_bundles(students: list[Student], bundles: list[Entry]) -> list[Student]:
+    by_id = {student.id: student for student in students}
+    for entry in bundles:
+        by_id.setdefault(_id(entry), Student(_id(entry))).uploads.append(Upload(entry))
+    return list(by_id.values())
+
+
+def _is_bundle(entry: Entry) -> bool:
+    """Whether it could be all of one student's work: a folder, an archive or a link to a folder."""
+    if entry.kind == "file":
+        return entry.is_zip or bool(OTHER_ARCHIVE.search(entry.name))
+    return entry.kind == "folder" or not re.search(r"[./]", entry.name.removesuffix(".zip"))
+
+
+def _is_part(entry: Entry, course: Course) -> bool:
+    name = _id(entry)
+    return bool(_PART.fullmatch(name)) or name.startswith(course.name) or module_named(name, course) == name
+
+
+def _no_student(entry: Entry, course: Course) -> str | None:
+    if reason := tool_clutter(entry):
+        return reason
+    # A student who forges these files must not vanish from the list.
+    is_output = {"results.json", "grades.csv", "feedback"} <= names_in(entry)
+    if is_output and modules_in(entry, course, first_only=True) == set():
+        return _("the output of an earlier run")
+    return None
+
+
+def _id(entry: Entry) -> str:
+    stem = re.sub(r"(?i)\.(?:zip|py|ipynb)$", "", OTHER_ARCHIVE.sub("", entry.name))
+    return (entry.name if entry.kind == "folder" else stem) or "submission"
+
+
+def _stray(entry: Entry) -> FileNote:
+    reason = entry.fault or _("belongs to no student")
+    return FileNote(entry.name, "ignored" if _PAPERWORK.fullmatch(entry.name) else "flagged", reason)

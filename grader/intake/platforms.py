@@ -1,0 +1,173 @@
+"""The platforms' downloads, recognised by the names in them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from grader.i18n import _
+from grader.intake.entries import Entry, Unreadable, printable
+from grader.intake.metadata import latest, read_receipt, read_submitters, shown_time
+from grader.intake.student import Student
+from grader.intake.walk import Upload
+from grader.submission import FileNote
+
+
+@dataclass(frozen=True)
+class Item:
+    """An entry of a download, and what its name says."""
+
+    entry: Entry
+    id: str
+    name: str = ""
+    file: str = ""  # the student's name for it
+    time: str = ""
+    late: bool | None = None
+    receipt: str = ""  # the ending that marks one
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    # Their groups are named after the fields of Item. Each is lazy up to the id, so that a student's own
+    # file name cannot stand in for it.
+    patterns: tuple[str, ...]
+    folders: bool = True
+    index: str | None = None  # a file that every such download holds
+    # Corrects the ids, where names alone do not give them.
+    identify: Callable[[list[Item], Entry | None], Iterator[Item]] | None = None
+
+    def match(self, entry: Entry) -> Item | None:
+        for pattern in self.patterns if self.folders or entry.kind != "folder" else ():
+            if match := re.fullmatch(pattern, entry.name):
+                groups = match.groupdict("")
+                late = groups.pop("late", None)
+                return Item(entry, late=None if late is None else bool(late), **groups)
+        return None
+
+
+def _by_receipt(items: list[Item], _index: Entry | None) -> Iterator[Item]:
+    """Both halves of `<assignment>_<username>` may hold underscores. A receipt shows where it divides."""
+    receipts = {item.id: receipt for item in items if item.receipt and (receipt := read_receipt(item.entry))}
+    receipts = {both: receipt for both, receipt in receipts.items() if both.endswith(f"_{receipt[1]}")}
+    assignments = [both.removesuffix(username) for both, (_name, username) in receipts.items()]
+    shared = os.path.commonprefix(assignments or [item.id for item in items])  # noqa: RUF071
+    assignment = shared[: shared.rfind("_") + 1]
+    for item in items:
+        name, username = receipts.get(item.id, ("", item.id.removeprefix(assignment)))
+        yield replace(item, id=username, name=name)
+
+
+def _by_submitters(items: list[Item], index: Entry | None) -> Iterator[Item]:
+    submitters = read_submitters(index) if index else {}
+    emails: dict[str, set[str]] = {}
+    for people in submitters.values():
+        for person in people:
+            emails.setdefault(person.get("sid", ""), set()).add(person.get("email", ""))
+    folders = {item.id: item.entry for item in items}
+    for folder in sorted(folders.keys() | submitters.keys()):
+        entry = folders.get(folder) or Entry(printable(folder), "folder")
+        for person in submitters.get(folder) or [{}]:
+            sid = person.get("sid", "")
+            # Students may type their own sid, so two can share one.
+            id = sid if sid and len(emails[sid]) == 1 else person.get("email") or sid or entry.name
+            yield Item(entry, id, person.get("name", ""), time=person.get("created_at", ""))
+
+
+_CANVAS_FILE = r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)"
+PLATFORMS = (
+    Platform(
+        "Moodle",
+        (
+            r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+            # With the last words translated, a space or a non-ASCII letter must show that this is a name.
+            r"(?=[^_]*[^!-~])(?P<name>[^_]+)_(?P<id>\d+)_[^_\d.]+(?:_(?P<file>.*))?",
+        ),
+    ),
+    Platform(
+        "Blackboard",
+        (r"(?P<id>.+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|(?P<receipt>\.txt))?",),
+        identify=_by_receipt,
+    ),
+    Platform(
+        "Brightspace",
+        (
+            r"(?P<id>\d+)-\d+ - (?P<name>.+?) - "
+            r"(?P<time>(?:(?! - ).)*?20\d\d(?:(?! - ).)*)(?: - (?P<file>.+))?",
+        ),
+    ),
+    Platform(
+        "Gradescope", (r"(?P<id>submission_\d+)",), index="submission_metadata.yml", identify=_by_submitters
+    ),
+    Platform(
+        "Canvas",
+        (
+            rf"(?P<late>LATE_)?anon_(?P<id>[^_]+)_{_CANVAS_FILE}",
+            rf"(?P<name>.*?)_(?P<late>LATE_|late_)?(?P<id>\d+)_{_CANVAS_FILE}",
+        ),
+        folders=False,
+    ),
+    Platform(
+        "Chaoxing",
+        (r"(?P<id>[A-Za-z]{0,3}\d{6,}[A-Za-z]?)-(?P<name>.+?)(?: ?\(\d+\))?\.(?:zip|rar|7z|docx?|pdf)",),
+        folders=False,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Download:
+    platform: Platform
+    items: list[Item]
+    index: Entry | None
+    others: list[Entry]
+
+    def students(self) -> tuple[list[Student], list[FileNote]]:
+        """The students, and a note on the platform's index."""
+        items, notes = self.items, []
+        try:
+            if self.platform.identify:
+                items = list(self.platform.identify(items, self.index))
+            fate = FileNote("", "ignored", _("the platform's list of students"))
+        except Unreadable as error:
+            fate = FileNote("", "flagged", _("{fault}, so ids are the folders' names", fault=error))
+        if self.index:
+            notes.append(replace(fate, path=self.index.name))
+        by_id: dict[str, list[Item]] = {}
+        for item in items:
+            by_id.setdefault(item.id, []).append(item)
+        return [_student(own) for own in by_id.values()], notes
+
+
+def recognise(entries: list[Entry]) -> Download | None:
+    """The platform whose patterns fit the most entries."""
+    best = None
+    for platform in PLATFORMS:
+        index = next((entry for entry in entries if entry.name == platform.index), None)
+        if platform.index and not index:
+            continue
+        matches = [(entry, platform.match(entry)) for entry in entries if entry is not index]
+        items = [item for _entry, item in matches if item]
+        # A number that several people share, such as a date, is no identifier.
+        identifies = len({(item.id, item.name) for item in items}) < 2 * len({item.id for item in items})
+        if identifies and (best is None or len(items) > len(best.items)):
+            best = Download(platform, items, index, [entry for entry, item in matches if not item])
+    return best
+
+
+def _student(items: list[Item]) -> Student:
+    last = latest({item.time for item in items})
+    student = Student(items[0].id)
+    for item in items:
+        upload = Upload(item.entry)
+        if item.file and item.entry.kind != "folder":
+            upload = Upload(replace(item.entry, name=item.file), item.entry.name.removesuffix(item.file))
+        if item.receipt:
+            student.notes.append(FileNote(item.entry.name, "ignored", _("the platform's receipt")))
+        else:
+            (student.uploads if item.time in last else student.earlier).append(upload)
+        if item.time in last:
+            student.name = student.name or item.name
+            student.late = student.late or item.late
+            student.submitted_at = shown_time(item.time) if len(last) == 1 else None
+    return student
