@@ -101,7 +101,7 @@ def broken_conditions() -> dict[str, list[str]]:
 
     Return a dict from each letter to the list (or set) of the names that fail there, in any order:
     {"A": [...], "B": [...], ...}. An empty list, or a letter left out, says that none fails.
-    Each set-up that is wholly right counts, but the same answer for all of them earns nothing.
+    Credit is for the set-ups that are wholly right, beyond those that one answer for all would get right.
     """
     return {
         "A": ["slope"],

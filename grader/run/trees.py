@@ -15,6 +15,7 @@ _CONSTANTS = {
     for constant in (
         *(sp.pi, sp.E, sp.EulerGamma, sp.GoldenRatio, sp.Catalan, sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan),
         *(sp.true, sp.false, sp.EmptySet, sp.UniversalSet, sp.Reals, sp.Integers, sp.Naturals, sp.Naturals0),
+        *(sp.Rationals, sp.Complexes),
     )
 }
 # With large constant arguments, these take SymPy for ever to evaluate.
@@ -27,6 +28,7 @@ _NODES = {
     for node in (
         *(sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.sign, sp.log, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod),
         *(sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.acot, sp.tanh, sp.asinh, *_EXPLOSIVE),
+        *(sp.cot, sp.frac, sp.re, sp.im),
         *(sp.Sum, sp.Product, sp.Limit, sp.Derivative, sp.Integral, sp.Subs, sp.Tuple, sp.Indexed),
         *(sp.Piecewise, sp.functions.elementary.piecewise.ExprCondPair, sp.And, sp.Or, sp.Not),
         *(sp.Eq, sp.Ne, sp.Lt, sp.Le, sp.Gt, sp.Ge),
