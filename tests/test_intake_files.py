@@ -30,7 +30,7 @@ def batch_mean(
 '''
 HANDOUT = {
     "exercises/course.toml": "",
-    "exercises/notation.py": "",
+    "exercises/notation.py": OTHER,
     "exercises/checks/mean.py": OTHER,
     "exercises/lessons/en/mean.md": "",
     "grader/course.py": OTHER,
@@ -86,6 +86,7 @@ def test_a_renamed_file_beats_the_stub(hand_in, name):
         {"old/copy/mean.py": "\ufeff# a copy\r\n" + REAL.replace("\n", "\r\n")},
         {"mean.ipynb": notebook("%matplotlib inline", REAL)},
         {"mean.ipynb": notebook(STUB, STUB.replace("Error", "Error()"))},
+        {"mean.py": "def batch_mean(s):\n    pass\n\ndef update_mean(w, x, k): ...\n"},
         {"mean.py": "", "mean_test.py": "from mean import *\n"},
     ],
 )
@@ -271,6 +272,19 @@ def test_a_bad_zip_is_refused_for_that_student_alone(tmp_path, make, cause):
     assert texts(ada) == {"mean": REAL}
     assert cause in eve.problem and not eve.sources
     assert sorted(path.name for path in tmp_path.iterdir()) == ["ada.zip", "eve.zip"]
+
+
+def test_notebooks_share_one_limit_on_output(hand_in):
+    cell = {"source": REAL, "outputs": "," * (walk.MAX_JSON_VALUES * 2 // 3)}
+    submission = hand_in({"a.ipynb": notebook(cell), "b.ipynb": notebook(cell)})
+    assert (with_fate(submission, "graded"), with_fate(submission, "flagged")) == (["a.ipynb"], ["b.ipynb"])
+
+
+def test_a_deep_crowded_zip_is_refused_quickly(tmp_path):
+    write_tree(tmp_path, {"eve.zip": zipped({"a/" * 35 + str(n): "" for n in range(20_000)})})
+    start = time.process_time()
+    assert "2000 files" in read_submission(tmp_path, load_course(), "eve").problem
+    assert time.process_time() - start < 1
 
 
 def test_a_zipped_environment_counts_towards_no_limit(tmp_path):

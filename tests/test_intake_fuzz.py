@@ -14,7 +14,7 @@ from grader.errors import UserError
 from grader.intake import read_submissions
 
 CASES = int(os.environ.get("FUZZ_CASES", 150))
-CODE = "from . import tools\nfrom lib.a import b\n\ndef batch_mean(s):\n    '''Mean.'''\n    return sum(s) / len(s)\n"
+CODE = "from . import tools\nfrom lib.a import b\n\ndef batch_mean(s):\n    '''Mean.'''\n    return b(s)\n"
 STUB = 'def sgd(grad):\n    """Path."""\n    raise NotImplementedError\n'
 WORK = {
     "mean.py": CODE,

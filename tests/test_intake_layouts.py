@@ -69,6 +69,8 @@ def means(intake):
         ({"week/ada/mean.py": A, "week/hidden/mean.py": B}, {"ada": A, "hidden": B}),
         ({"week/s_1_a/mean.py": A, "week/s_2_3_b/mean.py": B}, {"s_1_a": A, "s_2_3_b": B}),
         ({"week/all/ada/mean.py": A, "week/all/bob/mean.py": B}, {"ada": A, "bob": B}),
+        ({f"week/v{n}/mean.py": A for n in (1, 2, 3)}, {"v1": A, "v2": A, "v3": A}),
+        ({f"week/submission_{n}/mean.py": A for n in (1, 2)}, {"submission_1": A, "submission_2": A}),
         ({"week/ada/a.pdf": "", "week/bob/b.pdf": ""}, {"ada": None, "bob": None}),
         ({"class.zip": zipped({"class/ada/mean.py": A})}, {"ada": A}),
         ({"week.zip": zipped({"week/ada/mean.py": A, "week/bob/mean.py": B})}, {"ada": A, "bob": B}),

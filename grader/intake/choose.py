@@ -42,6 +42,7 @@ class Choice:
 
     def _choose_module(self, module: str) -> None:
         copies = [f for f in self.files if f.module == module or f.defined & self.functions[module]]
+        copies = [f for f in copies if f.import_name not in ("conftest", *self.course.support)]
         # Where copies are equal, this order decides which one the feedback names.
         copies.sort(key=lambda f: (f.parts[-1] != f"{module}.py", f.module != module, len(f.parts)))
         if len(copies) > 1:
@@ -60,7 +61,10 @@ class Choice:
         real = [file for file in answers if answers[file]]
         if not real:
             # What is no stub may still define its answers in a way that only running it shows.
-            real = [max(answers, key=lambda f: bool(f.essence) and not f.defined & self.functions[module])]
+            unknown = [
+                f for f in answers if _is_exactly(f, module) and not f.defined & self.functions[module]
+            ]
+            real = [next((file for file in unknown if file.essence), next(iter(answers)))]
         for file in answers.keys() - real:
             self.passed_over[file] = _("answers nothing, and {path} is used instead", path=real[0].path)
         own = next((file for file in real if file.module == module), None)

@@ -15,8 +15,8 @@ STRING_OR_COMMENT = re.compile(
 _DEFINITION = re.compile(r"\n(?:def[ \t]++(\w++)|(\w++)[ \t]*+=[ \t]*+lambda\b)")
 _ASSIGNMENT = re.compile(r"\n(\w++)[ \t]*+=(?!=)")
 _NEXT_STATEMENT = re.compile(r"\n[^\s)]")
-_END_OF_HEADER = re.compile(r":[ \t]*+(?=\n|raise\b)")
-_STUB_BODY = re.compile(r"\s*+raise\s++NotImplementedError\s*+(?:\(\s*+\))?\s*+")
+_END_OF_HEADER = re.compile(r":[ \t]*+(?=\n|raise\b|pass\b|\.\.\.)")
+_STUB_BODY = re.compile(r"(?:\s*+(?:raise\s++NotImplementedError\s*+(?:\(\s*+\))?|pass|\.\.\.))++\s*+")
 _IMPORT = re.compile(
     r"\bfrom[ \t]++(?P<origin>[\w.]++)[ \t]++import\b[ \t]*+(?P<names>\([\w\s,]*+|[\w \t,]*+)"
     r"|\bimport[ \t]++(?P<modules>[\w \t.,]++)"
@@ -95,8 +95,6 @@ def module_named(name: str, course: Course) -> str | None:
 
 
 def _is_stub(definition: str) -> bool:
-    if "NotImplementedError" not in definition:
-        return False
     code = _NEXT_STATEMENT.split(STRING_OR_COMMENT.sub("", definition), maxsplit=1)[0]
     header = _END_OF_HEADER.search(code)
     return bool(header and _STUB_BODY.fullmatch(code, header.end()))

@@ -7,10 +7,12 @@ import stat
 import sys
 import weakref
 import zipfile
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from grader.i18n import _
 
 MB = 2**20
 _LONGEST_NAME = 512
+_PATH = itemgetter(0)
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _NAME_ENCODINGS = ("utf-8", "gb18030")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -90,8 +93,8 @@ def unzip(entry: Entry, size_limit: int, index_limit: int) -> tuple[Entry, int]:
         stream.close()
         raise _unreadable(error) from error
     weakref.finalize(archive, stream.close)
-    members = list(zip(_member_names(archive.infolist()), archive.infolist(), strict=True))
-    return Entry(entry.name[: -len(".zip")], "folder", partial(_list_members, archive, members)), len(members)
+    members = sorted(zip(_member_names(archive.infolist()), archive.infolist(), strict=True), key=_PATH)
+    return Entry(entry.name, "folder", partial(_list_members, archive, members, "")), len(members)
 
 
 class _CappedReader(io.BufferedReader):
@@ -162,22 +165,27 @@ def _member_names(infos: list[zipfile.ZipInfo]) -> list[str]:
     return [re.sub(r"(?<=/)(?:\.?/)+|^(?:\./+)+", "", name.replace("\\", "/")) for name in names]
 
 
-def _list_members(archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]]) -> list[Entry]:
-    """One level of a zip. A folder's members are looked at only if it is opened in turn."""
+def _list_members(
+    archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]], folder: str
+) -> list[Entry]:
+    """One folder of a zip. The members are sorted, so each sub-folder is skipped in one step."""
     entries = []
-    folders: dict[str, list[tuple[str, zipfile.ZipInfo]]] = {}
-    for path, info in members:
-        name, slash, rest = path.partition("/")
+    position = bisect_left(members, folder, key=_PATH)
+    while position < len(members) and members[position][0].startswith(folder):
+        path, info = members[position]
+        position += 1
+        path = path.removeprefix(folder)
+        name, slash, _rest = path.partition("/")
         if name == ".." or _ABSOLUTE.match(path):
             entries.append(_refused(path, _("points outside its zip")))
         elif len(name) > _LONGEST_NAME:
             entries.append(_refused(path, _("has too long a name")))
         elif slash:
-            folders.setdefault(name, []).append((rest, info))
+            children = partial(_list_members, archive, members, f"{folder}{name}/")
+            entries.append(Entry(printable(name), "folder", children))
+            position = bisect_left(members, f"{folder}{name}0", key=_PATH)  # "0" comes right after "/"
         elif name:
             entries.append(_member(archive, name, info))
-    for name, inside in folders.items():
-        entries.append(Entry(printable(name), "folder", partial(_list_members, archive, inside)))
     return _sorted(entries)
 
 

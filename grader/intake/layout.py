@@ -22,7 +22,7 @@ _TIMESTAMP = "timestamp.txt"
 
 # Names that people give to a part of their own work, and to a whole class.
 _PART = re.compile(
-    r"(?:my[-_ ]?)?(?:exercises?|src|code|notebooks?|solutions?|answers?|submission|work|handout|sa-grader.*"
+    r"(?:my[-_ ]?)?(?:exercises?|src|code|notebooks?|solutions?|answers?|submission$|work|handout|sa-grader.*"
     r"|homework|hw|assignment|lecture|lab|ps|part|problem|question|q|task|v|version|attempt"
     r"|old|new|final|backup|draft|copy|作业|代码)[-_ \d()]*",
     re.IGNORECASE,
@@ -119,8 +119,10 @@ def _is_class(root: Entry, bundles: list[Entry], loose: list[Entry], course: Cou
     working = list(islice((e for e in people if modules_in(e, course, first_only=True) != set()), 2))
     if len(working) == 2 or (_CLASS.fullmatch(_id(root)) and (working or not loose)):
         return True
-    if any(modules_in(entry, course, first_only=True) for entry in parts):
-        return False
+    held = [modules_in(entry, course) or set() for entry in parts[:10]]
+    if any(held):
+        # One student may keep two copies of a module. Three, in v1/, v2/ and v3/, are graded one by one.
+        return not loose and any(sum(module in own for own in held) > 2 for module in course.modules)
     if loose:
         # One file that repeats a module of the folder beside it is a stray. More would be the work itself.
         repeated = modules_in(loose[0], course) or set()

@@ -10,8 +10,6 @@ from grader.intake.code import STRING_OR_COMMENT
 from grader.intake.entries import MB, Unreadable
 from grader.submission import decode_source
 
-# A JSON value can take twenty times more memory than its text.
-_MAX_JSON_VALUES = 5_000_000
 MAX_CODE = 4 * MB
 
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "writefile", "file"}
@@ -51,8 +49,6 @@ def notebook_source(notebook: bytes | Mapping[str, Any]) -> str:
 
 
 def _cells(notebook: bytes | Mapping[str, Any]) -> list[Any]:
-    if isinstance(notebook, bytes) and sum(map(notebook.count, b",[{")) > _MAX_JSON_VALUES:
-        raise Unreadable(_("holds too much output: clear the outputs and save it again"))
     try:
         data = json.loads(decode_source(notebook), strict=False) if isinstance(notebook, bytes) else notebook
         cells = data["cells"] if "cells" in data else data["worksheets"][0]["cells"]

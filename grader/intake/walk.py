@@ -21,6 +21,7 @@ MAX_ZIP_INDEX = 16 * MB
 MAX_ZIP_MEMBERS = 150_000
 MAX_BYTES = 300 * MB
 MAX_NOTEBOOK = 100 * MB
+MAX_JSON_VALUES = 5_000_000  # each can take twenty times more memory than its text
 
 OTHER_ARCHIVE = re.compile(r"\.(?:rar|7z|tgz|tar(?:\.\w+)?|gz|bz2|xz)$", re.IGNORECASE)
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
@@ -51,6 +52,7 @@ class Walk:
     _members: int = 0
     _bytes: int = 0
     _code: int = 0
+    _json_values: int = 0
 
     def code_files(self, uploads: list[Upload]) -> Iterator[CodeFile]:
         siblings = {upload.entry.name for upload in uploads}
@@ -114,6 +116,10 @@ class Walk:
             raise Unreadable(_("holds NUL bytes: it is probably saved as UTF-16, and must be saved as UTF-8"))
         # Students change a file's ending to get it past an upload form, in both directions.
         if _NOTEBOOK_START.match(data) or (named_notebook and not re.search(rb"(?m)^def ", data)):
+            values = self._json_values + sum(map(data.count, b",[{"))
+            if values > MAX_JSON_VALUES:
+                raise Unreadable(_("holds too much output, which must be cleared"))
+            self._json_values = values
             text = notebook_source(data)
         else:
             text = decode_source(data)
