@@ -1,0 +1,215 @@
+"""A proof is judged line by line, and a formula by properties that only the right one has."""
+
+import sympy as sp
+
+from exercises.notation import D, E, Sum, W, X, Y, a, alpha_k, d, f, i, k, m, n, sigma, u, v, w, w_k, x, y
+from grader.checks import Wrong, symbolic
+from grader.i18n import N_, _
+from grader.symbolic.formulas import Formula, Mistake
+from grader.symbolic.operators import At
+from grader.symbolic.proofs import Theorem
+
+PROOF = N_("Each line follows by its rule, and the last is the goal")
+
+prove_noise_unbiased = [symbolic(PROOF, Theorem(E(E(X) - x[k]), 0, given={E(x[k]): E(X)}))]
+
+prove_incremental_mean = [
+    symbolic(
+        PROOF,
+        Theorem(
+            Sum(x[i], (i, 1, k)) / k,
+            w_k - (w_k - x[k]) / k,
+            given={w_k: Sum(x[i], (i, 1, k - 1)) / (k - 1)},
+        ),
+    )
+]
+
+prove_gradient = [symbolic(PROOF, Theorem(D(E((w - X) ** 2 / 2), w), w - E(X)))]
+
+prove_minimum = [symbolic(PROOF, Theorem(E((w - X) ** 2 / 2) - E((E(X) - X) ** 2 / 2), (w - E(X)) ** 2 / 2))]
+
+prove_plane_minimum = [
+    symbolic(
+        PROOF,
+        Theorem(
+            E(((u - X) ** 2 + (v - Y) ** 2) / 2) - E(((E(X) - X) ** 2 + (E(Y) - Y) ** 2) / 2),
+            ((u - E(X)) ** 2 + (v - E(Y)) ** 2) / 2,
+        ),
+    )
+]
+
+prove_telescoping = [
+    symbolic(
+        PROOF, Theorem(Sum(a[i] * y[i], (i, 1, k)), W[1] - W[k + 1], given={y[i]: (W[i] - W[i + 1]) / a[i]})
+    )
+]
+
+prove_finite_sum_unbiased = [
+    symbolic(
+        PROOF,
+        Theorem(
+            E(D(f(w, X), w)),
+            Sum(D(f(w, d[i]), w), (i, 1, n)) / n,
+            given={E(f(w, X)): Sum(f(w, d[i]), (i, 1, n)) / n},
+            uniform={X: (d, n)},
+        ),
+    )
+]
+
+prove_batch_one_step = [
+    symbolic(
+        PROOF,
+        Theorem(
+            w - alpha_k * Sum(D((w - d[i]) ** 2 / 2, w), (i, 1, n)) / n,
+            Sum(d[i], (i, 1, n)) / n,
+            given={alpha_k: 1},
+        ),
+    )
+]
+
+
+def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:
+    return (parameter - sample) ** 2 / 2
+
+
+def _not_random(formula: Formula, mistake: Mistake) -> None:
+    evidence = N_("With {setting}, it is {found}, but its mean is {wanted}.")
+    formula.require(formula.expr, E(formula.expr), evidence, mistake)
+
+
+def _gradient_vanishes(answer: object) -> None:
+    best = Formula(answer, X)
+    _not_random(best, Mistake("random optimum", N_("The optimum is one number, whatever is drawn.")))
+    best.require(
+        At(D(E(loss(w, X)), w), w, best.expr),
+        sp.S.Zero,
+        N_("With {setting}, the gradient of the loss there is {found}."),
+        Mistake("gradient not zero", N_("At a minimum the gradient is zero.")),
+    )
+
+
+optimum = [symbolic(N_("The gradient vanishes there"), _gradient_vanishes)]
+
+
+def _descends(update: Formula, objective: sp.Expr, confusion: tuple[sp.Expr, Mistake]) -> None:
+    """`confusion` is another objective that a student may have descended, and what to say then."""
+    move, slope = w_k - update.expr, D(objective, w_k)
+    step = alpha_k * slope
+    uphill = Mistake("step goes uphill", N_("Your update moves along the gradient, so the loss grows."))
+    doubled = Mistake("gradient doubled", N_("Your step is twice as long as it should be."))
+    halved = Mistake("gradient halved", N_("Your step is half as long as it should be."))
+    unscaled = Mistake("step size missing", N_("Your update does not use the step size alpha_k."))
+    only_step = Mistake("only the step", N_("That is the change alone. Return the new estimate."))
+    update.require(
+        move,
+        step,
+        N_("With {setting}, it lowers w_k by {found}. The step size times the gradient is {wanted}."),
+        Mistake("wrong update", N_("An update moves against the gradient of the loss at w_k.")),
+        [
+            (move, -step, uphill),
+            (move, 2 * step, doubled),
+            (move, step / 2, halved),
+            (move, slope, unscaled),
+            (update.expr**2, step**2, only_step),
+            (move, alpha_k * D(confusion[0], w_k), confusion[1]),
+        ],
+    )
+
+
+def _descends_expected_loss(answer: object) -> None:
+    update = Formula(answer, w_k, alpha_k, X)
+    random = Mistake("random gradient", N_("Gradient descent uses the true gradient, which is not random."))
+    _not_random(update, random)
+    no_mean = Mistake("mean left out", N_("Your update does not depend on the distribution of X."))
+    _descends(update, E(loss(w_k, X)), (loss(w_k, 0), no_mean))
+
+
+def _descends_sample_loss(answer: object) -> None:
+    true = Mistake("true gradient in SGD", N_("SGD does not know the mean. It has one sample, x[k]."))
+    _descends(Formula(answer, w_k, alpha_k, x, k), loss(w_k, x[k]), (E(loss(w_k, X)), true))
+
+
+gd_update = [symbolic(N_("It steps against the true gradient"), _descends_expected_loss)]
+sgd_update = [symbolic(N_("It steps against the gradient for one sample"), _descends_sample_loss)]
+
+
+def _splits(answer: object, observation: sp.Expr, *names: object) -> None:
+    if not isinstance(answer, list | tuple | sp.Tuple) or len(answer) != 2:
+        raise Wrong("not a pair", _("Return a pair (g, eta)."))
+    g = Formula(answer[0], w, x, k, X, *names, part="g")
+    eta = Formula(answer[1], w, x, k, X, *names, part="eta")
+    _not_random(g, Mistake("g is random", N_("g comes first, and must be the same whatever is drawn.")))
+    eta.require(
+        g.expr + eta.expr,
+        observation,
+        N_("With {setting}, g + eta is {found}, but the observation is {wanted}."),
+        Mistake("parts do not add up", N_("The noise is what the observation has beyond g.")),
+        [
+            (
+                g.expr - eta.expr,
+                observation,
+                Mistake("noise has the wrong sign", N_("eta has the wrong sign.")),
+            )
+        ],
+    )
+    eta.require(
+        E(eta.expr),
+        sp.S.Zero,
+        N_("With {setting}, the mean of eta is {found}."),
+        Mistake("biased noise", N_("The noise must have mean zero. What is left on average belongs to g.")),
+    )
+
+
+SPLIT = N_("g is not random, eta has mean zero, and together they are the observation")
+mean_as_rm = [symbolic(SPLIT, lambda answer: _splits(answer, w - x[k]))]
+sgd_as_rm = [symbolic(SPLIT, lambda answer: _splits(answer, D(f(w, x[k]), w), f, D))]
+
+
+def _is_relative_error(answer: object) -> None:
+    error = Formula(answer, w_k, x, k, X)
+    true = D(E(loss(w_k, X)), w_k)
+    noisy = D(loss(w_k, x[k]), w_k)
+    gap, size, noisy_size = (sp.Abs(part, evaluate=False) for part in (noisy - true, true, noisy))
+    signed = Mistake("absolute value missing", N_("A relative error is never negative."))
+    absolute = Mistake("absolute error", N_("That is the absolute error. Relative to what?"))
+    by_noisy = Mistake("divided by the noisy gradient", N_("The error is relative to the true gradient."))
+    error.require(
+        error.expr,
+        gap / size,
+        N_("With {setting}, it is {found}, but the two gradients give a relative error of {wanted}."),
+        Mistake("wrong relative error", N_("Work out both gradients at w_k, then their difference.")),
+        [
+            (sp.Abs(error.expr, evaluate=False), gap / size, signed),
+            (error.expr, gap, absolute),
+            (error.expr, gap / noisy_size, by_noisy),
+        ],
+    )
+
+
+squared_loss_relative_error = [symbolic(N_("It is the relative error of the gradient"), _is_relative_error)]
+
+
+def _variances_add(answer: object) -> None:
+    variance = Formula(answer, sigma, m)
+    single = At(variance.expr, m, 1)
+    deviation = Mistake("standard deviation", N_("That is a standard deviation, not a variance."))
+    variance.require(
+        single,
+        sigma**2,
+        N_("With {setting} and m = 1, it is {found}, but one sample has variance {wanted}."),
+        Mistake("wrong for one sample", N_("The mean of one sample is that sample.")),
+        [(single**2, sigma**2, deviation)],
+    )
+    of_sum = Mistake("variance of the sum", N_("That is the variance of the sum, not of the mean."))
+    unchanged = Mistake("batch size ignored", N_("Averaging more samples makes the variance smaller."))
+    of_total = m**2 * variance.expr
+    variance.require(
+        At(of_total, m, m + 1) - of_total,
+        single,
+        N_("With {setting}, one more sample would add {found} to the variance of the sum, not {wanted}."),
+        Mistake("wrong rate", N_("Variances of independent samples add. A factor c scales one by c**2.")),
+        [(variance.expr, m * single, of_sum), (variance.expr, single, unchanged)],
+    )
+
+
+minibatch_variance = [symbolic(N_("Variances of independent samples add"), _variances_add)]

@@ -1,0 +1,267 @@
+"""Exact algebra with a bound on its work: sums of products of powers of unknown quantities."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from fractions import Fraction
+from typing import Literal
+
+MAX_WORK = 30_000  # terms computed in one ring
+MAX_BITS = 20_000
+
+Kind = Literal["symbol", "index", "item", "call", "divisor", "E", "D", "Sum"]
+
+
+class TooHard(Exception):
+    """Deciding this would pass a bound on work, or needs mathematics that is not built in."""
+
+
+class Atom(int):
+    """An unknown quantity. As an int it is its serial number, so that order never depends on a hash.
+
+    A "divisor" stands for its argument, a sum of several terms, and has only negative powers.
+    The arguments of "D" are (body, variable), and those of "Sum" are (body, index, low, high).
+    """
+
+    kind: Kind
+    head: Hashable
+    args: tuple["Form", ...]
+    free: frozenset["Atom"]  # the symbols, indices and items that its value depends on
+    random: bool
+    height: int  # of the sums nested in it
+
+
+Monomial = tuple[tuple[Atom, int], ...]
+
+
+class Form:
+    """A sum of monomials with rational coefficients. `==` decides equality as rational functions."""
+
+    __slots__ = ("ring", "terms")
+
+    def __init__(self, ring: "Ring", terms: Mapping[Monomial, Fraction]) -> None:
+        ring.spend(1 + len(terms))
+        self.ring = ring
+        self.terms = {monomial: number for monomial, number in terms.items() if number}
+        if any(bits(number) > MAX_BITS for number in self.terms.values()):
+            raise TooHard
+
+    def __add__(self, other: "Form") -> "Form":
+        return self.ring.sum((self, other))
+
+    def __sub__(self, other: "Form") -> "Form":
+        return self + other.scaled(-1)
+
+    def __mul__(self, other: "Form") -> "Form":
+        self.ring.spend(self._weight() * other._weight())
+        terms: dict[Monomial, Fraction] = {}
+        for left, a in self.terms.items():
+            for right, b in other.terms.items():
+                monomial = _times(left, right)
+                terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
+        return Form(self.ring, terms)
+
+    def __pow__(self, exponent: int) -> "Form":
+        if exponent < 0:
+            return self._inverse() ** -exponent
+        if exponent.bit_length() > 16:
+            raise TooHard
+        if exponent <= 1:
+            return self if exponent else self.ring.one
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Form):
+            return NotImplemented
+        self.ring.spend(1)
+        if self.terms == other.terms:
+            return True
+        divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
+        return divides and not (self - other)._fraction()[0].terms
+
+    def scaled(self, factor: Fraction | int) -> "Form":
+        return Form(self.ring, {monomial: number * factor for monomial, number in self.terms.items()})
+
+    def atoms(self) -> list[Atom]:
+        return [atom for monomial in self.terms for atom, _ in monomial]
+
+    def monomials(self) -> list["Form"]:
+        return [Form(self.ring, {monomial: number}) for monomial, number in self.terms.items()]
+
+    def as_atom(self) -> Atom | None:
+        match list(self.terms.items()):
+            case [(((atom, 1),), 1)]:
+                return atom
+        return None
+
+    def as_number(self) -> Fraction | None:
+        return None if self.atoms() else self.constant_term()
+
+    def constant_term(self) -> Fraction:
+        return self.terms.get((), Fraction(0))
+
+    def factor_out(self, stays: Callable[[Atom], bool]) -> tuple["Form", "Form"]:
+        """(factor, rest): what all terms share, but for the atoms that stay, and what is left."""
+        powers = [dict(monomial) for monomial in self.terms]
+        shared = tuple(
+            (atom, min(power[atom] for power in powers))
+            for atom in powers[0]
+            if not stays(atom) and all(atom in power for power in powers)
+        )
+        shared = tuple((a, e) for a, e in shared if a.kind != "divisor" or all(p[a] == e for p in powers))
+        inverse = tuple((atom, -exponent) for atom, exponent in shared)
+        rest = {_times(monomial, inverse): number for monomial, number in self.terms.items()}
+        lead = rest[min(rest)]
+        return Form(self.ring, {shared: lead}), Form(self.ring, {m: c / lead for m, c in rest.items()})
+
+    def substitute(self, old: Atom, new: "Form") -> "Form":
+        """This form with a symbol, an index or an item replaced."""
+        ring = self.ring
+
+        def replaced(atom: Atom, exponent: int) -> Form:
+            if old not in atom.free:
+                return ring.power(atom, exponent)
+            if atom == old:
+                return new**exponent
+            if atom.kind == "D" and atom.args[1].as_atom() == old:
+                raise TooHard
+            if atom.kind == "Sum":
+                body, index = ring.open(atom)
+                body, low, high = (form.substitute(old, new) for form in (body, *atom.args[2:]))
+                return ring.close(body, index, low, high) ** exponent
+            args = [arg.substitute(old, new) for arg in atom.args]
+            return (args[0] if atom.kind == "divisor" else ring.atom(atom.kind, atom.head, *args)) ** exponent
+
+        return ring.sum(
+            ring.product(replaced(*power) for power in monomial).scaled(number)
+            for monomial, number in self.terms.items()
+        )
+
+    def _weight(self) -> int:
+        """The number of terms, counting long ones and those with large numbers several times."""
+        return sum(1 + len(monomial) // 8 + bits(number) // 1024 for monomial, number in self.terms.items())
+
+    def _fraction(self) -> tuple["Form", "Form"]:
+        """(numerator, denominator), neither of which has a divisor among its atoms."""
+        depths: dict[Atom, int] = {}
+        for monomial in self.terms:
+            for atom, exponent in monomial:
+                if atom.kind == "divisor":
+                    depths[atom] = max(depths.get(atom, 0), -exponent)
+
+        def cleared(monomial: Monomial, number: Fraction) -> Form:
+            powers = dict(monomial)
+            kept = Form(self.ring, {tuple(power for power in monomial if power[0] not in depths): number})
+            return self.ring.product(
+                [kept, *(a.args[0] ** (n + powers.get(a, 0)) for a, n in depths.items())]
+            )
+
+        return self.ring.sum(cleared(*term) for term in self.terms.items()), cleared((), Fraction(1))
+
+    def _inverse(self) -> "Form":
+        numerator, denominator = self._fraction()
+        if not numerator.terms:
+            raise ZeroDivisionError
+        factor, rest = numerator.factor_out(lambda atom: False)
+        [(monomial, number)] = factor.terms.items()
+        inverse = Form(self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): 1 / number})
+        if len(rest.terms) > 1:
+            inverse *= self.ring.power(self.ring.intern("divisor", None, rest), -1)
+        return inverse * denominator
+
+
+class Ring:
+    """The atoms of one comparison, and the work that it has taken. Equal arguments give the same atom."""
+
+    def __init__(self) -> None:
+        self.work = 0
+        self.zero = Form(self, {})
+        self.one = self.number(1)
+        self._atoms: dict[tuple[Kind, Hashable], list[Atom]] = {}
+        self._count = 0
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_WORK:
+            raise TooHard
+
+    def number(self, value: Fraction | int) -> Form:
+        return Form(self, {(): Fraction(value)})
+
+    def power(self, atom: Atom, exponent: int = 1) -> Form:
+        return Form(self, {((atom, exponent),): _ONE})
+
+    def sum(self, forms: Iterable[Form]) -> Form:
+        terms: dict[Monomial, Fraction] = {}
+        for form in forms:
+            self.spend(len(form.terms))
+            for monomial, number in form.terms.items():
+                total = terms[monomial] = terms[monomial] + number if monomial in terms else number
+                if bits(total) > MAX_BITS:
+                    raise TooHard
+        return Form(self, terms)
+
+    def product(self, forms: Iterable[Form]) -> Form:
+        product = self.one
+        for form in forms:
+            product = form if product is self.one else product * form
+        return product
+
+    def atom(self, kind: Kind, head: Hashable, *args: Form, random: bool = False) -> Form:
+        return self.power(self.intern(kind, head, *args, random=random))
+
+    def intern(self, kind: Kind, head: Hashable, *args: Form, random: bool = False) -> Atom:
+        """`random` marks the first symbol or item with this head. Those that follow are like it."""
+        alike = self._atoms.setdefault((kind, head), [])
+        for atom in alike:
+            if atom.args == args:
+                return atom
+        self._count += 1
+        atom = Atom(self._count)
+        inside = [inner for arg in args for inner in arg.atoms()]
+        free = {leaf for inner in inside for leaf in inner.free}
+        self.spend(len(free))
+        if kind in ("symbol", "index", "item"):
+            atom.random = alike[0].random if alike else random
+            free.add(atom)
+        else:
+            if kind == "E":
+                free = {leaf for leaf in free if not leaf.random}
+            if kind == "Sum":
+                free.difference_update(args[1].atoms())
+            atom.random = any(leaf.random for leaf in free)
+        atom.kind, atom.head, atom.args, atom.free = kind, head, args, frozenset(free)
+        atom.height = max((inner.height for inner in inside), default=0) + (kind == "Sum")
+        alike.append(atom)
+        return atom
+
+    def open(self, total: Atom) -> tuple[Form, Atom]:
+        """The body of a sum, in an index that occurs nowhere else, and that index."""
+        index = self.intern("index", ("opened", self._count))
+        [bound] = total.args[1].atoms()
+        return total.args[0].substitute(bound, self.power(index)), index
+
+    def close(self, body: Form, index: Atom, low: Form, high: Form) -> Form:
+        """A sum. Its index is named after its height: alike in equal sums, unlike in nested ones."""
+        if body == self.zero:
+            return self.zero
+        bound = self.intern("index", max((atom.height for atom in body.atoms()), default=0))
+        if any(bound in atom.free for atom in body.atoms()):  # heights can change when terms cancel
+            raise TooHard
+        name = self.power(bound)
+        return self.atom("Sum", None, body.substitute(index, name), name, low, high)
+
+
+_ONE = Fraction(1)
+
+
+def bits(number: Fraction) -> int:
+    return number.numerator.bit_length() + number.denominator.bit_length()
+
+
+def _times(left: Monomial, right: Monomial) -> Monomial:
+    if not left or not right:
+        return left or right
+    powers = dict(left)
+    for atom, exponent in right:
+        powers[atom] = powers.get(atom, 0) + exponent
+    return tuple(sorted(power for power in powers.items() if power[1]))
