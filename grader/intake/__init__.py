@@ -22,6 +22,7 @@ class Intake:
         self.layout = layout.name
         self.strays = sorted(layout.strays, key=lambda note: note.path)
         self._students = sorted(layout.students, key=lambda student: student.id)
+        self.ids = [student.id for student in self._students]
         self._course = course
 
     def __len__(self) -> int:
