@@ -1,5 +1,6 @@
 """Both pages, in a real browser."""
 
+import html
 import os
 import shutil
 from dataclasses import replace
@@ -66,7 +67,7 @@ def failed(exercise, **fields):
 
 
 def hostile_student(text):
-    line = {"latex": "", "mathml": "<mi>w</mi>" * 100, "rule": text, "valid": False}
+    line = {"latex": "", "mathml": f"<mi>{html.escape(text)}</mi>", "rule": text, "valid": False}
     exercises = (
         failed("mean.update_mean", feedback=text, output=text, mistake=text, line=1),
         failed(
@@ -106,8 +107,8 @@ def report(tmp_path_factory):
         (folder / "feedback" / page_name(student.id)).write_text(feedback_page(course, student, {}), "utf-8")
     strays = [FileNote(HOSTILE, "flagged", HOSTILE), FileNote("__MACOSX", "ignored", "made by macOS")]
     moves = [Move("s5", 2.5, 5), Move(HOSTILE, None, 0), Move(LONG, 1, None)]
-    html = class_page(course, iter(students), strays=strays, moves=moves)
-    (folder / "report.html").write_text(html, "utf-8")
+    text = class_page(course, iter(students), strays=strays, moves=moves)
+    (folder / "report.html").write_text(text, "utf-8")
     return (folder / "report.html").as_uri()
 
 

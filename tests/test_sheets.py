@@ -228,6 +228,7 @@ def test_an_override_settles_a_student_who_was_not_graded(save):
         (edited(CANVAS, 3, 6, "EX"), "EX", "excused"),
         (edited(CANVAS, 3, 6, "50.00"), "97.5", "had 50.00 in the sheet"),
         (edited(CANVAS, 2, 6, "10.00"), "97.5", "maximum is 10, the course's 100"),
+        (edited(moodle(), 1, 3, "50.00"), "97.5", "Allow updating records"),
         (edited(moodle(), 1, 5, "No"), "", "locked"),
         (edited(moodle(), 1, 4, "10.00"), "97.5", "Moodle will skip"),
     ],

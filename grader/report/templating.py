@@ -23,7 +23,7 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.globals["_"] = _
-_environment.filters.update(points=points, counted=count)
+_environment.filters.update(points=points, counted=count, visible=visible)
 
 
 def render(template: str, **values: object) -> str:

@@ -134,6 +134,11 @@ def _sheet_notes(layout: Layout, id_column: int, target: GradeColumn, course: Co
         yield f"Students were matched by the column {layout.header[id_column]!r}."
     if layout.header is not layout.grid.rows[0]:
         yield f"The rows above the header were left out, because {layout.platform} would refuse them."
+    if layout.platform == "Moodle" and any(number(row[target.index]) is not None for row in layout.rows):
+        yield (
+            "The sheet already has grades. If Moodle's preview skips the new ones, tick "
+            '"Allow updating records that have been modified more recently" and upload again.'
+        )
     if layout.platform == "Moodle" and layout.grid.separator == ";":
         yield "The sheet is separated by semicolons. Choose that separator when you upload it to Moodle."
 
