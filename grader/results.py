@@ -60,8 +60,16 @@ class ExerciseResult:
     fix_first: str | None = None  # an exercise that this one calls, and that has not passed
     override: Override | None = None
 
+    @property
+    def is_machine_fault(self) -> bool:
+        """Whether no check could be run, so that another try may decide it."""
+        return self.status == "undecided" and not self.checks
+
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "override": self.override and vars(self.override)}
+        """Without the exhibit, which is for pages."""
+        data = {**vars(self), "override": self.override and vars(self.override)}
+        del data["exhibit"]
+        return data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

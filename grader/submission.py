@@ -3,7 +3,8 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Submission:
     problem: str | None = None
 
     @property
+    def particulars(self) -> dict[str, Any]:
+        """All that is known of it beside the code, as JSON."""
+        plain = {"id": self.id, "name": self.name, "submitted_at": self.submitted_at, "late": self.late}
+        return {**plain, "files": [vars(note) for note in self.files]}
+
+    @cached_property
     def digest(self) -> str:
         """Changes exactly when what would be graded changes."""
         code = sorted((module, source.text) for module, source in self.sources.items())

@@ -1,6 +1,7 @@
 """How a check says no. A check that returns has passed."""
 
 from grader.results import Exhibit
+from grader.run.calls import Call
 
 
 class Wrong(Exception):
@@ -26,6 +27,7 @@ class Wrong(Exception):
         self.evidence = evidence
         self.exhibit = exhibit
         self.credit = credit
+        self.call: Call | None = None
 
 
 class Undecided(Exception):

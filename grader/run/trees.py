@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-MAX_NODES = 5000  # in one answer
+MAX_NODES = 20_000  # in one answer
 MAX_DEPTH = 60
 MAX_BITS = 4096
 MAX_EXPONENT = 1000
@@ -109,7 +109,11 @@ class Rebuilder:
         for exponent in exponents:
             if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
                 raise TooLarge
-        return kind(*args)
+        try:
+            return kind(*args)
+        except TypeError:
+            # Such as an intersection with a kind of set that is not allowed.
+            return sp.Function(_printable(name))(*args)
 
 
 def _printable(name: str) -> str:

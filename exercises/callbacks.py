@@ -1,0 +1,161 @@
+"""The step sizes, observations and gradients that the checks hand to your functions."""
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.i18n import N_
+from grader.run.calls import Misuse
+from grader.run.display import show
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Step:
+    """scale / (k + shift)^power"""
+
+    scale: float
+    shift: int = 0
+    power: float = 0
+
+    def __call__(self, k: Any) -> float:
+        if type(k) is not int:
+            if np.size(k) != 1:
+                raise Misuse("step given an array", N_("A step-size function takes one k at a time."))
+            k = np.asarray(k).item()
+        # A call with k = 0 gets an answer too, so that feedback can tell what it was used for.
+        return self.scale / (k + self.shift if k + self.shift > 0 else 0.5) ** self.power  # type: ignore[no-any-return]
+
+    def at(self, k: Array) -> Array:
+        return self.scale / np.maximum(k + self.shift, 0.5) ** self.power
+
+    def describe(self, name: str) -> str:
+        base = f"(k+{self.shift})" if self.shift else "k"
+        divisor = "" if self.power == 0 else f"/{base}" if self.power == 1 else f"/{base}^{self.power:g}"
+        return f"{name}(k) = {self.scale:g}{divisor}"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """slope * (w - root) + bend * tanh(w - root)"""
+
+    root: float | Array
+    slope: float = 1.0
+    bend: float = 0.0
+
+    def __call__(self, w: Any) -> Any:
+        offset = np.subtract(w, self.root)
+        return self.slope * offset + self.bend * np.tanh(offset) if self.bend else self.slope * offset
+
+    def describe(self, name: str) -> str:
+        offset = f"(w - {show(self.root)})".replace("- -", "+ ")
+        terms = [(self.slope, offset), (self.bend, f"tanh{offset}")]
+        return f"{name}(w) = " + " + ".join(text if c == 1 else f"{c:g}*{text}" for c, text in terms if c)
+
+
+class Cubic:
+    def __call__(self, w: Any) -> Any:
+        return np.power(w, 3.0) - 5
+
+    def describe(self, name: str) -> str:
+        return f"{name}(w) = w^3 - 5"
+
+
+@dataclass
+class Tape:
+    """Random values, drawn beforehand so that a run can be replayed."""
+
+    values: Array
+    taken: int = 0
+
+    def __call__(self) -> Any:
+        value = self.values[self.taken % len(self.values)]
+        self.taken += 1
+        return value.copy() if self.values.ndim > 1 else value
+
+    def describe(self, name: str) -> str:
+        return f"{name}() -> {show(self.values)[1:-1]}"
+
+
+@dataclass
+class Observe:
+    curve: Curve | Cubic
+    noise: Tape
+
+    def __call__(self, w: Any) -> Any:
+        return self.curve(w) + self.noise()
+
+    def describe(self, name: str) -> str:
+        noise = f" + noise(), {self.noise.describe('noise')}" if self.noise.values.any() else ""
+        return self.curve.describe(name) + noise
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """w - x + bend * sin(w + 2x). With a bend, it is linear in neither w nor x."""
+
+    bend: float = 0.0
+
+    def __call__(self, w: Any, x: Any) -> Any:
+        try:
+            difference = w - x
+        except TypeError:
+            w, x = np.asarray(w), np.asarray(x)
+            difference = w - x
+        return difference + self.bend * np.sin(np.add(w, x) + x) if self.bend else difference
+
+    def describe(self, name: str) -> str:
+        return f"{name}(w, x) = w - x" + (f" + {self.bend:g}*sin(w + 2*x)" if self.bend else "")
+
+
+def tabulate(function: Callable[[int], Any], last: int) -> Any:
+    """function(1), ..., function(last), or the first of them that is not a number."""
+    values = [function(k) for k in range(1, last + 1)]
+    try:
+        return np.array([float(value + 0) for value in values])
+    except TypeError:
+        return values[0]
+
+
+def take_all(function: Callable[..., Any], samples: Any) -> dict[str, Any] | None:
+    """What an iterator yields: each value as it was then, and as it is at the end."""
+    result = function(samples)
+    if not isinstance(result, Iterator):
+        raise Misuse("not an iterator", N_("It should return an iterator. Is there a yield in the function?"))
+    pairs = [(deepcopy(value), value) for value in islice(result, len(samples) + 1)]
+    return {"then": [then for then, _ in pairs], "now": [now for _, now in pairs]}
+
+
+def take_from_stream(function: Callable[..., Any], samples: Array) -> list[Any]:
+    """The values yielded for a stream that never ends, and that allows no sample to be taken early."""
+    values: list[Any] = []
+
+    def stream() -> Iterator[Any]:
+        for taken, sample in enumerate(samples):
+            if taken > len(values):
+                raise Misuse("reads ahead", N_("It took the next sample before it yielded the mean so far."))
+            yield sample.copy() if sample.ndim else float(sample)
+
+    for value in islice(function(stream()), len(samples) - 1):
+        values.append(deepcopy(value))
+    return values
+
+
+def measure_storage(function: Callable[..., Any], count: int, size: int) -> float:
+    """How many samples' worth of memory an iterator gains while it takes `count` samples of `size` numbers."""
+    means = iter(function(np.full(size, float(k)) for k in range(count + 4)))
+    next(means, None)
+    tracemalloc.start()
+    try:
+        for _ in islice(means, count):
+            pass
+        return tracemalloc.get_traced_memory()[0] / (8 * size)
+    finally:
+        tracemalloc.stop()

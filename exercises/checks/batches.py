@@ -1,0 +1,209 @@
+"""Which rows a path drew, read from the path alone, and whether chance could have drawn them so.
+
+A batch is a row of counts: how often it holds each row of the data. SGD has batches of one.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations_with_replacement, product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.checks import Array, Suspicion, Wrong, chance, tolerance
+from grader.i18n import N_, _
+
+Integers = NDArray[np.intp]
+LAGS = 12
+FIXED_SEED = N_("Runs with different generators drew the same. Is a seed fixed inside the function?")
+
+
+@cache
+def possible_batches(rows: int, m: int) -> Array:
+    batches = combinations_with_replacement(range(rows), m)
+    return np.array([np.bincount(batch, minlength=rows) for batch in batches], dtype=float)
+
+
+def identify(seen: Array, possible: Array) -> Integers:
+    """For each value seen, the index of the possible one that it is."""
+    order = possible.argsort()
+    assert np.diff(possible[order]).min() > 0.1, "batches cannot be told apart"
+    midpoints = (possible[order][1:] + possible[order][:-1]) / 2
+    found: Integers = order[np.searchsorted(midpoints, seen)]
+    if not (np.abs(possible[found] - seen) <= 10 * tolerance(np.abs(possible).max())).all():
+        raise not_a_batch()
+    return found
+
+
+def not_a_batch() -> Wrong:
+    cause = _(
+        "With a step size of 1 and the squared loss, each update lands on its batch's mean. Yours do not."
+    )
+    return Wrong("wrong update", cause)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """`drawn[call, update]` indexes `possible_batches(rows, m)`."""
+
+    drawn: Integers
+    rows: int
+    m: int
+
+    @cached_property
+    def batches(self) -> Array:
+        return possible_batches(self.rows, self.m)
+
+    @cached_property
+    def tally(self) -> Integers:
+        return np.bincount(self.drawn.ravel(), minlength=len(self.batches))
+
+    @cached_property
+    def subsets(self) -> bool:
+        """Whether no batch repeats a row. Independent rows do that far too often for this to be luck."""
+        return not self.tally[self.batches.max(axis=1) > 1].any()
+
+    @cached_property
+    def law(self) -> Array:
+        """The probability of each batch."""
+        if self.subsets:
+            weights = (self.batches.max(axis=1) == 1).astype(float)
+        else:
+            weights = np.array(
+                [1 / math.prod(math.factorial(int(c)) for c in batch) for batch in self.batches]
+            )
+        law: Array = weights / weights.sum()
+        return law
+
+    def _repetition(self) -> Iterator[Suspicion]:
+        """Draws that repeat exactly upset every other test too, so they are named first."""
+        drawn, likeliest = self.drawn, self.law.max()
+        cycle = _("It cycles through the data. That converges too, but here each draw must be independent.")
+        for mistake, cause, later, earlier in [
+            (
+                "drawn once",
+                _("Every update of a run used the same rows. Draw afresh for each update."),
+                drawn[:, 1:],
+                drawn[:, :-1],
+            ),
+            ("cycles through the data", cycle, drawn[:, self.rows :], drawn[:, : -self.rows]),
+            ("fixed seed", _(FIXED_SEED), drawn[1:], drawn[:-1]),
+        ]:
+            yield Suspicion(likeliest**later.size if (later == earlier).all() else 1.0, mistake, cause)
+
+    def uniformity(self) -> Iterator[Suspicion]:
+        rows, draws = self.rows, self.drawn.size * self.m
+        counts = self.tally @ self.batches
+        rarest = int(counts.argmin())
+        never = rows * (1 - 1 / rows) ** draws if counts[rarest] == 0 else 1.0
+        yield from self._repetition()
+        if rarest == rows - 1:
+            cause = _(
+                "In {draws} draws from {rows} rows, the last row was never drawn. "
+                "The upper end of rng.integers is already excluded.",
+                draws=draws,
+                rows=rows,
+            )
+            yield Suspicion(never, "last row never drawn", cause)
+        else:
+            cause = _(
+                "In {draws} draws, data[{row}] was never drawn. Rows count from 0.", draws=draws, row=rarest
+            )
+            yield Suspicion(never, "row never drawn", cause)
+        # Any set of rows gets its share. Chernoff's bound holds for subsets too, by Hoeffding's theorem.
+        sets = np.array([chosen for chosen in product((0, 1), repeat=rows) if chosen[0] and not all(chosen)])
+        shares = ", ".join(f"{count / draws:.0%}" for count in counts)
+        cause = _(
+            "The rows are not equally likely. Their shares of {draws} draws were {shares}.",
+            draws=draws,
+            shares=shares,
+        )
+        yield Suspicion(
+            chance.frequency(sets @ counts, draws, sets.mean(axis=1))[0], "rows not uniform", cause
+        )
+        ends = [np.bincount(self.drawn[:, end], minlength=len(self.law)) for end in (0, -1)]
+        cause = _("The first or the last update does not draw at random as the others do.")
+        yield Suspicion(
+            chance.frequency(ends, len(self.drawn), [self.law] * 2)[0], "one update not random", cause
+        )
+        if self.m > 1:
+            alike = self.tally[self.batches.max(axis=1) == self.m].sum() == self.drawn.size
+            cause = (
+                _("Each batch holds a single row. Draw m of them.")
+                if alike
+                else _("Each row gets its share, but some rows come together more often than others.")
+            )
+            mistake = "batch of one row" if alike else "rows of a batch not independent"
+            yield Suspicion(chance.frequency(self.tally, self.drawn.size, self.law)[0], mistake, cause)
+
+    def independence(self) -> Iterator[Suspicion]:
+        yield from self._repetition()
+        drawn, law = self.drawn, self.law
+        same = float(law @ law)
+        epoch = self.rows // self.m
+        whole = drawn[:, : drawn.shape[1] // epoch * epoch].reshape(-1, epoch)
+        without_repeat = int((self.batches[whole].sum(axis=1).max(axis=1) == 1).sum())
+        each = math.perm(self.rows, self.m) if self.subsets else self.rows**self.m
+        swept = chance.excess(without_repeat, len(whole), math.perm(self.rows, epoch * self.m) / each**epoch)
+        cause = _(
+            "It uses every row before it repeats one. Epochs are common, but their draws are not independent."
+        )
+        yield Suspicion(swept, "reshuffled epochs", cause)
+        first, second = drawn[: len(drawn) // 2 * 2 : 2], drawn[1::2]
+        yield Suspicion(
+            chance.excess(int((first == second).sum()), first.size, same), "fixed seed", _(FIXED_SEED)
+        )
+
+        cause = _("What an update draws depends on what earlier ones drew. Draw afresh each time.")
+        overlap = (self.batches @ self.batches.T) > 0
+        chances = []
+        for lag in range(1, min(LAGS, drawn.shape[1] // 2) + 1):
+            for earlier in _disjoint_pairs(drawn.shape[1], lag):
+                a, b = drawn[:, earlier].ravel(), drawn[:, earlier + lag].ravel()
+                counts: list[Any] = [np.count_nonzero(a == b), np.count_nonzero(overlap[a, b])]
+                laws: list[Any] = [same, law @ overlap @ law]
+                if lag == 1:
+                    counts.extend(np.bincount(a * len(law) + b, minlength=len(law) ** 2))
+                    laws.extend(np.outer(law, law).ravel())
+                chances.append(chance.frequency(counts, a.size, laws)[0])
+        yield Suspicion(min(chances) * len(chances), "correlated draws", cause)
+        halves = np.array_split(drawn, 2, axis=1)
+        drift = [chance.frequency(np.bincount(h.ravel(), minlength=len(law)), h.size, law)[0] for h in halves]
+        yield Suspicion(
+            2 * min(drift), "correlated draws", _("Early and late updates favour different rows.")
+        )
+
+
+@cache
+def _disjoint_pairs(length: int, lag: int) -> list[Integers]:
+    """Two sets of updates t, such that within each no two pairs (t, t + lag) share an update."""
+    earlier = np.arange(length - lag)
+    return [phase for parity in (0, 1) if (phase := earlier[earlier // lag % 2 == parity]).size]
+
+
+def wide_suspicions(distinct: Array, repeated: Array, m: int) -> Iterator[Suspicion]:
+    """Faults that show only on larger data, in runs too short to use every row.
+
+    `distinct` are the batches of a run on rows that all differ. `repeated` are those of a run in which three
+    rows in four are alike, and are counted in the first column.
+    """
+    rows, draws = distinct.shape[1], len(distinct) * m
+    counts = distinct.sum(axis=0)
+    # The chance that no batch meets an earlier one is greatest for subsets.
+    apart = math.prod(math.comb(rows - m * done, m) / math.comb(rows, m) for done in range(len(distinct)))
+    cause = _("In a short run, no row was ever drawn twice. Draws must not depend on earlier ones.")
+    yield Suspicion(apart if counts.max() <= 1 else 1.0, "reshuffled epochs", cause)
+    cause = _("With {rows} rows, the draws come from only part of the data.", rows=rows)
+    yield Suspicion(chance.frequency(counts[: rows // 2].sum(), draws, 0.5)[0], "rows not uniform", cause)
+    cause = _("Rows may repeat, and a row that is there three times must be drawn three times as often.")
+    yield Suspicion(
+        chance.frequency(repeated[:, 0].sum(), len(repeated) * m, 0.75)[0], "repeated rows merged", cause
+    )
+    if m > 1:
+        # Each row of a batch repeats an earlier one with a chance below m / rows.
+        repeats = draws - np.count_nonzero(distinct)
+        cause = _("A batch holds fewer than m independent rows.")
+        yield Suspicion(chance.excess(int(repeats), draws, m / rows), "batch too small", cause)

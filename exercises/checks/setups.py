@@ -1,0 +1,108 @@
+"""The inputs on which paths are checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from exercises.callbacks import Curve, Gradient, Observe, Step, Tape
+from grader.checks import Array, Call, Rng, generators
+
+
+@dataclass
+class Setup:
+    """The shape of one case. Its methods make up the numbers."""
+
+    n: int
+    step: Step
+    d: int = 0  # 0 for numbers
+    size: float = 1.0  # of the numbers
+    start: float | None = None
+    at_rest: bool = False  # the first update moves nowhere, which tempts code to stop early
+    rows: int = 4
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(6))
+
+    def __post_init__(self) -> None:
+        self.w1 = self.numbers() if self.start is None else self.start
+        self.bend = 0.5 if self.size == 1 and not self.at_rest else 0.0
+
+    def numbers(self, *rows: int) -> Any:
+        """Short decimals, none of them zero: one point, or as many rows as asked."""
+        shape = (*rows, self.d) if self.d else rows
+        values = self.rng.integers(1, 90, shape) * self.rng.choice([-1, 1], shape) / 10 * self.size
+        return values if shape else float(values)
+
+    def samples(self, count: int) -> Array:
+        values: Array = self.numbers(count)
+        if self.at_rest:
+            values[0] = self.w1
+        return values
+
+    def draw(self) -> Tape:
+        return Tape(self.samples(self.n + 2))
+
+    def noise(self) -> Tape:
+        return Tape(self.samples(self.n + 2) - (self.w1 if self.at_rest else 0))
+
+    def curve(self) -> Curve:
+        return Curve(self.w1 if self.at_rest else self.numbers(), 0.8, self.bend)
+
+    def observe(self) -> Observe:
+        return Observe(self.curve(), self.noise())
+
+    def gradient(self) -> Gradient:
+        return Gradient(self.bend)
+
+    def data(self) -> Array:
+        """A row is repeated, when there are more than four."""
+        data = self.samples(self.rows)
+        if self.at_rest:
+            data[:] = self.w1
+        elif self.rows > 4:
+            data[3] = data[1]
+        return data
+
+    def generator(self) -> Rng:
+        return Rng(int(self.rng.integers(2**63)))
+
+
+Maker = Callable[[Setup], Call]
+
+CONSTANT_STEPS = st.sampled_from([0.25, 0.1, 0.7, 0.9]).map(Step)
+CHANGING_STEPS = st.builds(Step, st.sampled_from([1, 0.5, 1.5]), st.integers(1, 4), st.sampled_from([1, 0.6]))
+
+
+def constant_step_examples() -> list[Setup]:
+    return [Setup(3, Step(0.25), start=20), Setup(1, Step(0.3), rows=1)]
+
+
+def changing_step_examples() -> list[Setup]:
+    return [
+        Setup(3, Step(1, 1, 1)),
+        Setup(3, Step(2.5, 0, 1), rows=5),
+        Setup(3, Step(1e-6, 1, 1), start=0),
+        Setup(3, Step(1, 1, 1), at_rest=True),
+        Setup(2, Step(1, 1, 1), size=1e5),
+        Setup(3, Step(1, 1, 1), size=1e-6),
+        Setup(110, Step(0.05, 1, 0.3), rows=3),
+    ]
+
+
+def vector_examples() -> list[Setup]:
+    return [
+        Setup(3, Step(1, 1, 1), d=2),
+        Setup(2, Step(2.5, 0, 1), d=3, rows=3),
+        Setup(3, Step(0.25), d=3, rows=5),
+        Setup(1, Step(0.25), d=1),
+        Setup(2, Step(1, 1, 1), d=2, rows=1),
+    ]
+
+
+def setups(
+    steps: st.SearchStrategy[Step], dimensions: list[int], longest: int = 12
+) -> st.SearchStrategy[Setup]:
+    return st.builds(
+        Setup, n=st.integers(2, longest), step=steps, d=st.sampled_from(dimensions), rng=generators()
+    )

@@ -1,0 +1,81 @@
+"""Whether points are uniform on a square, and independent."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from exercises.checks.batches import FIXED_SEED
+from grader.checks import Array, Call, Rng, Run, Suspicion, Wrong, as_array, chance, show
+from grader.i18n import _
+
+POINTS = 1000
+
+
+def lies_in_the_square(call: Call, value: Any) -> None:
+    points = as_array(value, (call.n, 2))
+    outside = ~(np.abs(points) <= call.side / 2 * (1 + 1e-6)).all(axis=1)
+    if outside.any():
+        evidence = _("The point {point} is outside the square.", point=show(points[outside][0]))
+        if len(points) > 20 and (points >= 0).all():
+            raise Wrong("not centred", _("The square is centred on the origin."), evidence=evidence)
+        cause = _("side is the whole width, from one edge to the other.")
+        raise Wrong("square too large", cause, evidence=evidence)
+
+
+def many_points(rng: np.random.Generator) -> list[Call]:
+    return [Call(side=side, n=POINTS, rng=Rng(int(rng.integers(2**63)))) for side in (20, 20, 3, 0.5)]
+
+
+def _on_unit_square(runs: Sequence[Run]) -> Array:
+    """Indexed by call, point and coordinate."""
+    for run in runs:
+        lies_in_the_square(*run)
+    return np.array([as_array(value) / call.side + 0.5 for call, value in runs])
+
+
+def _bins(values: Array, count: int) -> Any:
+    return np.clip((values * count).astype(int), 0, count - 1)
+
+
+def _joint(first: Array, second: Array) -> float:
+    cells = np.bincount((_bins(first, 4) * 4 + _bins(second, 4)).ravel(), minlength=16)
+    return chance.frequency(cells, first.size, 1 / 16)[0]
+
+
+def _crowding(values: Array) -> float:
+    """Empty bins are negatively associated, so Chernoff's bound holds for their number."""
+    empty = np.count_nonzero(np.bincount(_bins(values, values.size), minlength=values.size) == 0)
+    return chance.frequency(empty, values.size, (1 - 1 / values.size) ** values.size)[0]
+
+
+def fills_the_square(runs: Sequence[Run]) -> Iterator[Suspicion]:
+    points = _on_unit_square(runs)
+    for (call, _value), one in zip(runs, points, strict=True):
+        rim = np.count_nonzero(np.abs(one - 0.5).max(axis=1) > 0.49)
+        cause = _("With side = {side}, the points do not reach the edges of the square.", side=call.side)
+        yield Suspicion(chance.shortfall(int(rim), POINTS, 1 - 0.98**2), "square too small", cause)
+        cause = _("With side = {side}, a coordinate is not uniform from edge to edge.", side=call.side)
+        yield Suspicion(2 * min(chance.uniform(one[:, axis]) for axis in (0, 1)), "not uniform", cause)
+    # With a fixed seed the calls repeat each other, which the other check reports.
+    points = points[:1] if np.array_equal(points[0], points[1]) else points
+    strips = [np.bincount(_bins(points[..., axis], 25).ravel(), minlength=25) for axis in (0, 1)]
+    cause = _("Some strips of the square get more than their share of the points.")
+    yield Suspicion(chance.frequency(strips, points[..., 0].size, 1 / 25)[0], "not uniform", cause)
+    cause = _("Each coordinate is uniform, but the two depend on each other. Draw them separately.")
+    yield Suspicion(_joint(points[..., 0], points[..., 1]), "coordinates not independent", cause)
+    cause = _(
+        "The coordinates are spread too evenly, or too few values occur. Draw real numbers, independently."
+    )
+    folded = np.abs(2 * points[0] - 1)
+    columns = [*points[0].T, *points[-1].T, *folded.T, folded.ravel()]
+    yield Suspicion(len(columns) * min(map(_crowding, columns)), "points on a pattern", cause)
+
+
+def draws_independently(runs: Sequence[Run]) -> Iterator[Suspicion]:
+    points = _on_unit_square(runs)
+    near = np.count_nonzero(np.abs(points[0] - points[1]) < 1e-5)
+    yield Suspicion(chance.excess(int(near), 2 * POINTS, 3e-5), "fixed seed", _(FIXED_SEED))
+    cause = _("A point depends on the one before it.")
+    pairs = [_joint(points[:, ::2, a], points[:, 1::2, b]) for a in (0, 1) for b in (0, 1)]
+    yield Suspicion(4 * min(pairs), "points not independent", cause)

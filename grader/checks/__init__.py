@@ -1,0 +1,32 @@
+"""What a course needs to write its checks. docs/adding-an-exercise.md shows how."""
+
+from grader.checks import chance
+from grader.checks.kinds import Check, Run, Suspicion, exact, generators, statistical, symbolic
+from grader.checks.values import Array, as_array, close, expect, side_by_side, tolerance
+from grader.checks.verdicts import Undecided, Wrong
+from grader.run.calls import Call, Rng
+from grader.run.display import show
+from grader.run.wire import Opaque
+
+__all__ = [
+    "Array",
+    "Call",
+    "Check",
+    "Opaque",
+    "Rng",
+    "Run",
+    "Suspicion",
+    "Undecided",
+    "Wrong",
+    "as_array",
+    "chance",
+    "close",
+    "exact",
+    "expect",
+    "generators",
+    "show",
+    "side_by_side",
+    "statistical",
+    "symbolic",
+    "tolerance",
+]

@@ -1,0 +1,156 @@
+"""The three kinds of check. Each makes its calls once a run, then judges what any student returns for them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from hypothesis import strategies as st
+
+from grader.checks.drawing import draw_cases
+from grader.checks.values import describe
+from grader.checks.verdicts import Wrong
+from grader.i18n import _
+from grader.results import Exhibit
+from grader.run.calls import Call
+
+# The greatest chance that one statistical check fails right code.
+FALSE_ALARM = 1e-9
+
+
+class Run(NamedTuple):
+    """A call, and what the student's function returned for it."""
+
+    call: Call
+    value: Any
+
+
+class Suspicion(NamedTuple):
+    """One statistical test. `chance` bounds how often right code looks at least this suspicious."""
+
+    chance: float
+    mistake: str
+    cause: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check:
+    """An exercise's score is the weighted share of its checks. One of weight 0 must pass for the rest to count."""
+
+    title: str
+    weight: float = 1.0
+    provisional: bool = False
+
+    @property
+    def source(self) -> object:
+        """An exercise's checks that have the same source share their calls."""
+        return self
+
+    def draw(self, seed: int) -> list[Call]:
+        raise NotImplementedError
+
+    def decide(self, runs: Sequence[Run]) -> Exhibit | None:
+        """Raises Wrong or Undecided, unless the runs pass."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Exact(Check):
+    judge: Callable[[Call, Any], None]
+    cases: st.SearchStrategy[Call]
+    examples: Sequence[Call]
+    count: int
+
+    def draw(self, seed: int) -> list[Call]:
+        return [*self.examples, *draw_cases(self.cases, seed, self.count)]
+
+    def decide(self, runs: Sequence[Run]) -> None:
+        for call, value in runs:
+            try:
+                self.judge(call, value)
+            except Wrong as wrong:
+                raise blame(wrong, call) from None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Statistical(Check):
+    judge: Callable[[Sequence[Run]], Iterable[Suspicion]]
+    experiment: Callable[[np.random.Generator], list[Call]]
+
+    @property
+    def source(self) -> object:
+        return self.experiment
+
+    def draw(self, seed: int) -> list[Call]:
+        return self.experiment(np.random.default_rng(seed))
+
+    def decide(self, runs: Sequence[Run]) -> None:
+        suspicions = list(self.judge(runs))
+        for chance, mistake, cause in suspicions:
+            # Bonferroni: the tests share the check's chance of a false alarm.
+            if not chance * len(suspicions) > FALSE_ALARM:
+                power = math.floor(-math.log10(chance)) if chance > 1e-99 else 99
+                odds = _("By chance, right code does this less than once in 10^{power}.", power=power)
+                raise Wrong(mistake, f"{cause}\n{odds}")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Symbolic(Check):
+    judge: Callable[[Any], Exhibit | None]
+
+    @property
+    def source(self) -> object:
+        return Symbolic
+
+    def draw(self, seed: int) -> list[Call]:
+        return [Call()]
+
+    def decide(self, runs: Sequence[Run]) -> Exhibit | None:
+        return self.judge(runs[0].value)
+
+
+def exact(
+    title: str,
+    judge: Callable[[Call, Any], None],
+    cases: st.SearchStrategy[Call],
+    *,
+    examples: Sequence[Call] = (),
+    count: int = 4,
+    weight: float = 1.0,
+) -> Check:
+    """`judge(call, value)` must accept every example, in order, and `count` cases that Hypothesis draws."""
+    return Exact(title=title, judge=judge, cases=cases, examples=examples, count=count, weight=weight)
+
+
+def statistical(
+    title: str,
+    judge: Callable[[Sequence[Run]], Iterable[Suspicion]],
+    experiment: Callable[[np.random.Generator], list[Call]],
+    *,
+    weight: float = 1.0,
+) -> Check:
+    """`judge(runs)` yields tests of the experiment's results. The first that chance cannot explain is reported."""
+    return Statistical(title=title, judge=judge, experiment=experiment, weight=weight)
+
+
+def symbolic(
+    title: str, judge: Callable[[Any], Exhibit | None], *, weight: float = 1.0, provisional: bool = False
+) -> Check:
+    """`judge(answer)` must accept what a function of no arguments returns. A provisional one sees only its form."""
+    return Symbolic(title=title, judge=judge, weight=0.0 if provisional else weight, provisional=provisional)
+
+
+def generators() -> st.SearchStrategy[np.random.Generator]:
+    """A source of a case's numbers. Let Hypothesis choose the sizes, which are what shrinks usefully."""
+    return st.integers(0, 2**64 - 1).map(np.random.default_rng)
+
+
+def blame(wrong: Wrong, call: Call) -> Wrong:
+    """Attach the call that went wrong."""
+    if wrong.call is None and call.arguments:
+        wrong.call = call
+        wrong.evidence = (
+            f"{_('Called with {arguments}', arguments=describe(call))}\n{wrong.evidence}".rstrip()
+        )
+    return wrong

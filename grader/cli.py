@@ -1,0 +1,43 @@
+"""The `grader` command. Each module of `grader.commands` is one subcommand."""
+
+import argparse
+import importlib
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from grader import commands
+from grader.errors import MachineError, UserError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # The arrays are tiny, and the parallelism is the grader's own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(
+        prog="grader", description="Work through a course's exercises, or grade them."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}")
+        subparser = subparsers.add_parser(found.name, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(run=command.run)
+        command.configure(subparser)
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except (UserError, MachineError) as error:
+        message = str(error)
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 130
+    print("grader:", "".join(c if c.isprintable() or c == "\n" else "?" for c in message), file=sys.stderr)
+    return 2

@@ -1,0 +1,48 @@
+"""Subcommands. Each module has a one-line docstring, `configure(parser)` and `run(arguments)`.
+
+`run` imports what it needs, so that `--help` stays quick.
+"""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from grader.course import Course, load_course
+
+
+def add_course_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--course", type=Path, metavar="DIR", help="your own copy of the course")
+    parser.add_argument(
+        "--settings", type=Path, metavar="FILE", help="a TOML file of exercises, points and language"
+    )
+
+
+def chosen_course(arguments: Namespace) -> Course:
+    """The course that `add_course_options` selects, with its solutions."""
+    course = load_course(arguments.course, arguments.settings)
+    course.require_solutions()
+    return course
+
+
+def add_out_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="the folder of results (default: results)",
+    )
+
+
+def add_jobs_option(parser: ArgumentParser) -> None:
+    def count(text: str) -> int:
+        if not text.isdecimal() or int(text) < 1:
+            raise ArgumentTypeError("give a whole number from 1 up")
+        return int(text)
+
+    parser.add_argument("--jobs", type=count, metavar="N", help="how many workers (default: one a core)")
+
+
+def add_trust_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust-submissions", action="store_true", help="run student code unconfined, with your own rights"
+    )

@@ -1,0 +1,47 @@
+"""Run a student's stored code again on the stored cases, as for an appeal."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+
+from grader.commands import add_out_option, add_trust_option
+from grader.errors import UserError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("student", metavar="STUDENT", help="the id, as in the report")
+    parser.add_argument("exercise", nargs="?", metavar="EXERCISE", help="default: all of them")
+    add_out_option(parser)
+    add_trust_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from grader.grading.marker import Marker, choose_isolation
+    from grader.store.fingerprints import fingerprints
+    from grader.store.gradebook import open_gradebook
+
+    with open_gradebook(arguments.out) as book:
+        course, record = book.course, book.record(arguments.student)
+        course.require_solutions()
+        ids = [course.find(arguments.exercise).id] if arguments.exercise else list(record.fingerprints)
+        if record.reason:
+            raise UserError(f"This student was not graded. {record.reason}")
+        current = fingerprints(book, course)
+        if changed := [id for id in ids if current.get(id) != record.fingerprints.get(id)]:
+            raise UserError(f"The checks of {changed[0]} have changed since. Run `grader grade` again first.")
+        cases = book.cases(current)
+        with Marker(
+            course, book.seed, choose_isolation(arguments.trust_submissions), [arguments.out]
+        ) as marker:
+            known = [result for id, result in record.results.items() if id not in ids]
+            results = marker.mark(record.submission.sources, ids, cases, known)
+    differences = 0
+    for result in results:
+        stored = record.results[result.id]
+        same = (result.status, result.score) == (stored.status, stored.score)
+        differences += not same
+        score = "?" if result.score is None else f"{result.score:g}"
+        note = "as stored" if same else f"BUT STORED AS {stored.status}, {stored.score}"
+        print(f"{result.id}: {result.status}, {score}/{result.max_score:g} ({note})")
+        if result.feedback:
+            print(textwrap.indent(result.feedback, "    "))
+    return 1 if differences else 0

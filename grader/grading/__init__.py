@@ -1,0 +1,1 @@
+"""The stages put together: intake, run confined, judge, store and report."""

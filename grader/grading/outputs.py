@@ -1,0 +1,58 @@
+"""The files that a run writes from its gradebook. Each is replaced whole, or not at all."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from grader.report.feedback import feedback_page, page_name
+from grader.report.overview import class_page
+from grader.report.table import grades_csv
+from grader.results import FORMAT, Move
+from grader.store.gradebook import Gradebook
+
+CLASS_FILES = ("results.json", "grades.csv", "report.html")
+
+
+def page_path(folder: Path, id: str) -> Path:
+    return folder / "feedback" / page_name(id)
+
+
+def write_page(book: Gradebook, id: str) -> None:
+    page = feedback_page(book.course, book.result(id), book.record(id).submission.sources)
+    replace_file(page_path(book.folder, id), [page])
+
+
+def write_class_files(book: Gradebook) -> list[Move]:
+    """Gives the totals that have moved since they were last written."""
+    totals: dict[str, float | None] = {}
+
+    def results_json() -> Iterator[str]:
+        yield f'{{"format": {FORMAT}, "seed": "{book.seed}", "students": ['
+        for student in book.results():
+            yield ("," if totals else "") + "\n" + json.dumps(student.to_json(), ensure_ascii=False)
+            totals[student.id] = student.score
+        yield "\n]}\n"
+
+    replace_file(book.folder / "results.json", results_json())
+    moves = book.moves(totals)
+    replace_file(book.folder / "grades.csv", [grades_csv(book.course, book.results())])
+    replace_file(
+        book.folder / "report.html",
+        [class_page(book.course, book.results(), strays=book.strays, moves=moves)],
+    )
+    for id in book.stamps().keys() - totals.keys():
+        page_path(book.folder, id).unlink(missing_ok=True)
+    book.mark_published(totals)
+    return moves
+
+
+def replace_file(path: Path, parts: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(parts)
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from error

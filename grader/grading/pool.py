@@ -1,0 +1,128 @@
+"""Worker processes. Unlike the standard library's pools, this one survives the death of any of them."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, Self, TypeVar
+
+from grader.errors import MachineError, UserError
+
+ATTEMPTS = 3
+
+State = TypeVar("State")
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(eq=False)
+class _Worker:
+    process: Any
+    connection: Connection
+    job: object = None  # the one that it has been told of
+
+
+class Pool(Generic[State]):
+    def __init__(self, size: int, start: Callable[[], AbstractContextManager[State]]) -> None:
+        """Each worker enters `start()` once, and keeps what it gives. Workers start only when there is work."""
+        self._size, self._start = size, start
+        self._workers: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        for worker in self._workers:
+            with suppress(OSError):
+                worker.process.terminate() if kind else worker.connection.send(None)
+        for worker in self._workers:
+            worker.process.join()
+
+    def map(
+        self,
+        work: Callable[[State, Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        lost: Callable[[Item, str], Result] | None = None,
+    ) -> Iterator[Result]:
+        """The results of `work`, as they come. If an item keeps failing, `lost(item, cause)` stands in for it."""
+        job, fresh = (work, shared), ((item, 1) for item in items)
+        again: deque[tuple[Item, int]] = deque()
+        busy: dict[_Worker, tuple[Item, int]] = {}
+        done: list[Result] = []
+        while True:
+            # Hand out work before passing results on, so that no worker waits for the caller.
+            while len(busy) < self._size and (task := again.popleft() if again else next(fresh, None)):
+                worker = next((w for w in self._workers if w not in busy), None) or self._add_worker()
+                busy[worker] = task
+                with suppress(OSError):
+                    worker.connection.send((None if worker.job is job else job, task[0]))
+                worker.job = job
+            yield from done
+            done = []
+            if not busy:
+                return
+            ready = wait([worker.connection for worker in busy])
+            for worker in [worker for worker in busy if worker.connection in ready]:
+                item, attempt = busy.pop(worker)
+                try:
+                    outcome = worker.connection.recv()
+                except (EOFError, OSError):
+                    outcome = MachineError("a worker was killed")
+                if isinstance(outcome, UserError):
+                    raise outcome
+                if not isinstance(outcome, MachineError):
+                    done.append(outcome)
+                    continue
+                self._workers.remove(worker)
+                worker.connection.close()
+                worker.process.join()
+                if attempt < ATTEMPTS:
+                    again.append((item, attempt + 1))
+                elif lost:
+                    done.append(lost(item, str(outcome)))
+                else:
+                    raise outcome
+
+    def _add_worker(self) -> _Worker:
+        context: Any = multiprocessing.get_context(
+            "fork" if sys.platform == "linux" and hasattr(os, "fork") else "spawn"
+        )
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_work, args=(theirs, self._start), daemon=True)
+        process.start()
+        theirs.close()
+        self._workers.append(_Worker(process, ours))
+        return self._workers[-1]
+
+
+def _work(connection: Connection, start: Callable[[], AbstractContextManager[Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    try:
+        with start() as state:
+            while message := connection.recv():
+                if message[0]:
+                    work, shared = message[0]
+                connection.send(work(state, shared, message[1]))
+    except Exception as error:
+        with suppress(OSError):
+            known = isinstance(error, UserError | MachineError)
+            connection.send(error if known else MachineError(f"{type(error).__name__}: {error}"))
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

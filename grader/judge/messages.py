@@ -1,0 +1,76 @@
+"""What a student is told when their code raises or is stopped."""
+
+from collections.abc import Mapping
+
+from grader.checks import Wrong
+from grader.course import Course
+from grader.i18n import _
+from grader.run.execute import MAX_OUTPUT
+from grader.run.limits import MEMORY_BYTES
+from grader.run.runner import Place, Stopped
+from grader.submission import Source
+
+
+def where(place: Place | None, sources: Mapping[str, Source]) -> str:
+    if place is None:
+        return ""
+    if place.module in sources:
+        heading = _("{file}, line {line}:", file=sources[place.module].path, line=place.line)
+    else:
+        heading = _("Line {line}:", line=place.line)
+    return f"{heading}\n    {place.text}"
+
+
+def explain_error(course: Course, kind: str, message: str) -> Wrong:
+    error = f"{kind}: {message}" if message else kind
+    match kind:
+        case "SyntaxError":
+            return Wrong("syntax error", _("Python cannot read this line. {error}", error=error))
+        case "NotAllowed":
+            cause = _(
+                "{module} is not available in grading. Use the standard library, your own files, or {libraries}.",
+                module=message,
+                libraries=", ".join(course.libraries),
+            )
+            return Wrong("library not allowed", cause)
+        case "NotImplementedError":
+            return Wrong("unfinished", _("This line of the stub is still there. Replace it with your code."))
+        case "SystemExit":
+            return Wrong("exits", _("Your code called exit(). A function should return its result."))
+        case "EOFError":
+            return Wrong(
+                "waits for input", _("Your code asked for input. All that it needs is in its arguments.")
+            )
+        case "RecursionError":
+            return Wrong("endless recursion", _("Your code kept calling itself and never stopped."))
+    return Wrong(f"raises {kind}", _("Your code raised {error}", error=error))
+
+
+def explain_stop(stop: Stopped) -> Wrong:
+    match stop.reason:
+        case "time":
+            cause = _(
+                "Your code did not finish within the time limit of {seconds} seconds. Is there a loop that never ends?",
+                seconds=stop.detail,
+            )
+            return Wrong("never ends", cause)
+        case "memory":
+            return Wrong(
+                "out of memory", _("Your code used more than {size} MB of memory.", size=MEMORY_BYTES >> 20)
+            )
+        case "output":
+            cause = _(
+                "Your code printed more than {size} MB of output, and was stopped.", size=MAX_OUTPUT // 10**6
+            )
+            return Wrong("floods the output", cause)
+        case "disk":
+            return Wrong("fills the disk", _("Your code wrote too much to files, and was stopped."))
+        case "size":
+            return Wrong("result too large", _("The result is far too large to be the answer."))
+        case "crashed":
+            return Wrong(
+                "crashes", _("Your code crashed or ended the Python process ({detail}).", detail=stop.detail)
+            )
+    return Wrong(
+        "unreadable result", _("The result could not be read. Return plain numbers, arrays or expressions.")
+    )

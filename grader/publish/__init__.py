@@ -1,0 +1,1 @@
+"""What is generated from the solutions for students: stubs, handouts and notebooks."""

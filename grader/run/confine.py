@@ -1,0 +1,133 @@
+"""Linux confinement: Landlock for files, and seccomp for everything else. Both are allow-lists."""
+
+import ctypes
+import errno
+import os
+import signal
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import py_landlock as landlock
+import pyseccomp as seccomp
+from py_landlock import AccessFs
+from py_landlock.abi import get_supported_fs
+
+_READ = AccessFs.READ_FILE | AccessFs.READ_DIR
+_WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+_SCRATCH = _READ | _WRITE | AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
+
+_SYSCALLS = """
+    read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 ftruncate getdents64
+    stat fstat lstat newfstatat statx access faccessat faccessat2 readlink readlinkat getcwd chdir
+    unlink unlinkat rmdir rename renameat renameat2
+    brk mmap munmap mremap mprotect madvise
+    futex set_robust_list rseq sched_yield sched_getaffinity getcpu membarrier exit exit_group
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall pause
+    clock_gettime clock_getres gettimeofday time times nanosleep clock_nanosleep select pselect6 poll ppoll
+    getpid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo
+"""
+_CLONE_THREAD = 0x10000
+_PR_SET_PDEATHSIG = 1
+# F_DUPFD, F_GETFD, F_SETFD, F_GETFL and F_DUPFD_CLOEXEC. Other commands can lock a file or direct signals.
+_FCNTL_COMMANDS = (0, 1, 2, 3, 1030)
+
+
+class Confinement:
+    """Rules that the server prepares once, and that each child enters."""
+
+    def __init__(self, scratch: Path, secrets: Iterable[Path]) -> None:
+        handled = get_supported_fs(landlock.get_abi_version())
+        attributes = landlock.RulesetAttr()
+        attributes.handled_access_fs = handled
+        self.ruleset = landlock.create_ruleset(attributes)
+        rules = [
+            *((path, _READ) for path in _readable(secrets)),
+            # Imports list this folder. The right reaches down to the names in site-packages, but to no content.
+            (Path(sysconfig.get_path("stdlib")), AccessFs.READ_DIR),
+            (Path("/etc/ld.so.cache"), _READ),
+            (Path(os.devnull), _READ | _WRITE),
+            (scratch, _SCRATCH),
+        ]
+        for path, access in rules:
+            if path.exists():
+                rule = landlock.PathBeneathAttr()
+                rule.allowed_access = access & handled & (handled if path.is_dir() else ~AccessFs.READ_DIR)
+                rule.parent_fd = os.open(path, os.O_PATH)
+                landlock.add_rule(self.ruleset, rule)
+                os.close(rule.parent_fd)
+        self._filter = syscall_filter()
+
+    def enter(self) -> None:
+        landlock.prctl.set_no_new_privs()
+        landlock.restrict_self(self.ruleset, None)
+        os.close(self.ruleset)
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        self._filter.load()
+
+
+def syscall_filter() -> seccomp.SyscallFilter:
+    """No network, no new processes, no signals, and no changes to files' owners, modes or times."""
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EACCES))
+
+    def allow(name: str, *conditions: tuple[int, int, int]) -> None:
+        """Each condition is (argument, mask, value)."""
+        rules.add_rule(
+            seccomp.ALLOW, name, *(seccomp.Arg(i, seccomp.MASKED_EQ, *test) for i, *test in conditions)
+        )
+
+    for name in _SYSCALLS.split():
+        allow(name)
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Early Landlock lets O_RDONLY | O_TRUNC empty a file that is only readable.
+        allow(name, (flags, os.O_TRUNC, 0))
+        allow(name, (flags, os.O_ACCMODE, os.O_WRONLY))
+        allow(name, (flags, os.O_ACCMODE, os.O_RDWR))
+    for name, mode in (("mkdir", 1), ("mkdirat", 2)):
+        # The grader must be able to measure and empty every folder.
+        allow(name, (mode, 0o700, 0o700))
+    for command in _FCNTL_COMMANDS:
+        allow("fcntl", (1, 2**32 - 1, command))
+    allow("clone", (0, _CLONE_THREAD, _CLONE_THREAD))
+    # Its flags are out of a filter's sight. On this answer, libc falls back to clone.
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    return rules
+
+
+def _readable(secrets: Iterable[Path]) -> Iterator[Path]:
+    """Python, the system's shared libraries and the packages loaded so far, less anything secret."""
+    packages = {
+        Path(location).resolve()
+        for name, module in list(sys.modules.items())
+        if "." not in name and name not in {*sys.stdlib_module_names, "grader", "exercises", "__main__"}
+        for location in getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
+        if location
+    }
+    # Wheels keep their shared libraries beside the package.
+    packages |= {bundle for parent in {path.parent for path in packages} for bundle in parent.glob("*.libs")}
+    mapped = Path("/proc/self/maps").read_text().split()
+    python = {Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")}
+    system = {Path(word).parent for word in mapped if "/libc.so" in word or "/libc-" in word}
+    installed = (
+        *site.getsitepackages(),
+        *site.getsitepackages([sys.base_prefix]),
+        site.getusersitepackages(),
+    )
+    hidden = [path.resolve() for path in secrets]
+    for root in {*python, *system, Path(sys.base_prefix, "lib").resolve()}:
+        yield from _without(root, [*hidden, *(Path(folder).resolve() for folder in installed)])
+    for root in packages:
+        yield from _without(root, hidden)
+
+
+def _without(root: Path, excluded: list[Path]) -> Iterator[Path]:
+    """Landlock can only add rights, so a folder with a secret below it is allowed entry by entry."""
+    below = [path for path in excluded if path.is_relative_to(root)]
+    if not below:
+        yield root
+    elif root not in below and root.is_dir():
+        for entry in root.iterdir():
+            if not entry.is_symlink():
+                yield from _without(entry, below)

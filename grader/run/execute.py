@@ -1,0 +1,169 @@
+"""Calling a student's function and writing down what happened. This runs beside the student's code."""
+
+import io
+import linecache
+import random
+import sys
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from grader.run.calls import Call, Misuse, Rng
+from grader.run.loader import NotAllowed
+from grader.run.trees import TooLarge
+from grader.run.wire import MAX_TEXT, Encoder
+
+KEPT_OUTPUT = 4000
+MAX_OUTPUT = 50 * 10**6
+
+
+class Flood(BaseException):
+    """Too much output."""
+
+
+class Output(io.RawIOBase):
+    """Keeps the start of what is printed, and counts the rest."""
+
+    name = "<stdout>"
+
+    def __init__(self) -> None:
+        self.kept = bytearray()
+        self.total = 0
+        self._stream = self._open()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.kept += data[: KEPT_OUTPUT - len(self.kept)]
+        self._count(len(data))
+        return len(data)
+
+    def close(self) -> None:
+        """Stays open, whatever the student's code closes."""
+
+    def print(self, *values: object, **options: Any) -> None:
+        """The student's `print`. Past what is kept it formats nothing, so a print in a loop costs no time."""
+        if self.total < KEPT_OUTPUT or options.get("file") not in (None, self._stream):
+            print(*values, **options)
+        else:
+            self._count(1 + sum(len(value) for value in values if isinstance(value, str)))
+
+    @contextmanager
+    def capturing(self) -> Iterator[None]:
+        self.kept, self.total = bytearray(), 0
+        if self._stream.buffer is None:
+            self._stream = self._open()
+        before = sys.stdout, sys.stderr
+        sys.stdout = sys.stderr = self._stream
+        try:
+            yield
+        finally:
+            sys.stdout, sys.stderr = before
+
+    def _open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self, "utf-8", "replace", "\n", write_through=True)
+
+    def _count(self, size: int) -> None:
+        self.total += size
+        if self.total > MAX_OUTPUT:
+            raise Flood
+
+
+def stopped(reason: str, place: list[Any] | None = None) -> bytes:
+    """The reply that says a limit was reached."""
+    return Encoder().pack(["stopped", reason, place])
+
+
+def student_place(frames: Iterable[tuple[FrameType, int]], modules: Collection[str]) -> list[Any] | None:
+    """[module, line number, text] of the first frame that runs the student's code."""
+    for frame, line in frames:
+        if (name := frame.f_globals.get("__name__", "")) in modules:
+            text = linecache.getline(frame.f_code.co_filename, line or 0).strip()
+            return [name.split(".", 1)[-1], line or 0, text[:MAX_TEXT]]
+    return None
+
+
+class Executor:
+    """Answers requests, each a list of calls for one function."""
+
+    def __init__(
+        self,
+        modules: Iterable[str],
+        output: Output,
+        explain: Callable[[str, str], BaseException | None] = lambda module, name: None,
+    ) -> None:
+        """`modules` are the `__name__`s of the student's code. `explain` knows why a name has no value."""
+        self.modules, self._output, self._explain = set(modules), output, explain
+
+    def answer(self, function: Callable[..., Any], seed: int, calls: Sequence[Call]) -> bytes:
+        encoder, outcomes = Encoder(), []
+        try:
+            for index, call in enumerate(calls):
+                if index == 0 or any(isinstance(value, Rng) for value in call.arguments.values()):
+                    seed_globals(seed + index)
+                outcomes.append(self._call(function, call, encoder))
+                if outcomes[-1][0] != "returned":
+                    break
+            reply = encoder.pack(["outcomes", outcomes])
+        except TooLarge:
+            reply = stopped("size")
+        except MemoryError as error:
+            reply = stopped("memory", self._place(error))
+        return stopped("output") if self._output.total > MAX_OUTPUT else reply
+
+    def _call(self, function: Callable[..., Any], call: Call, encoder: Encoder) -> list[Any]:
+        arguments = {
+            name: np.random.default_rng(value.seed) if isinstance(value, Rng) else value
+            for name, value in call.arguments.items()
+        }
+        before = {name: state for name, value in arguments.items() if (state := _state(value)) is not None}
+        try:
+            if call.driver:
+                value = call.driver(function, *arguments.values())
+            else:
+                value = function(*arguments.values())
+            changed = [name for name, state in before.items() if _state(arguments[name]) != state]
+            return ["returned", encoder.encode(value), changed]
+        except (MemoryError, TooLarge):
+            raise
+        except Misuse as error:
+            return ["misused", *error.args, self._place(error)]
+        except BaseException as error:
+            return self.raised(error)
+
+    def raised(self, error: BaseException) -> list[Any]:
+        if isinstance(error, NameError) and (place := self._place(error)):
+            error = self._explain(place[0], error.name or "") or error
+        try:
+            message = error.msg if isinstance(error, SyntaxError) else str(error)
+        except BaseException:
+            message = ""
+        if isinstance(error, NotAllowed):
+            message = error.name or ""
+        kind = "SyntaxError" if isinstance(error, SyntaxError) else type(error).__name__
+        return ["raised", kind, message[:MAX_TEXT], self._place(error)]
+
+    def _place(self, error: BaseException) -> list[Any] | None:
+        return student_place(reversed(list(traceback.walk_tb(error.__traceback__))), self.modules)
+
+
+def seed_globals(seed: int) -> None:
+    """Many right answers draw from the global generators, and must get the same grade in every run."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+
+
+def _state(value: object) -> object:
+    """Something that differs once an argument has been changed, or a generator used."""
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    if isinstance(value, np.random.Generator):
+        return value.bit_generator.state, getattr(value.bit_generator.seed_seq, "n_children_spawned", 0)
+    if isinstance(value, list):
+        return [_state(item) or repr(item) for item in value]
+    return None

@@ -1,0 +1,1 @@
+"""The gradebook, which is what a run keeps."""

@@ -1,0 +1,24 @@
+from grader.catalogue import mistake, right
+
+td_zero = [
+    right("v[s] -= step(k) * (v[s] - target)", "v[s] = (1 - step(k)) * v[s] + step(k) * target"),
+    mistake("no discount", "gamma * ", ""),
+    mistake("no bootstrapping", "r + gamma * v[s_next]", "r"),
+    mistake("changes an argument", ".copy()", ""),
+    mistake("k off by one", "start=1", "start=2"),
+    mistake("no bootstrapping", "s_next is None", "not s_next"),
+]
+
+running_quantile = [
+    right("w - step(k) * (float(x <= w) - q)", "w + step(k) * (q if x > w else q - 1)"),
+    mistake("wrong tail", "- q", "- (1 - q)"),
+    mistake("wrong sign", "w - step", "w + step"),
+    mistake("wrong update", "x <= w", "x < w"),
+]
+
+polyak_average = [
+    right("return (np.cumsum(path, axis=0).T / np.arange(1, len(path) + 1)).T"),
+    right("from mean import incremental_mean\nreturn list(incremental_mean(path))"),
+    mistake("start counted as a sample", ".mean(axis=0)", ".sum(axis=0) / (k + 1)"),
+    mistake("wrong number of means", "len(path) + 1", "len(path)"),
+]

@@ -1,0 +1,188 @@
+from grader.catalogue import mistake, right
+from solutions.catalogue.loops import LOOP, PATHS, any_path
+
+squared_loss_grad = [
+    right("return -np.subtract(x, w)"),
+    mistake("wrong sign", "w - x", "x - w"),
+    mistake("doubled gradient", "w - x", "2 * (w - x)"),
+    mistake("halved gradient", "w - x", "0.5 * (w - x)"),
+    mistake("loss for gradient", "w - x", "0.5 * (w - x) ** 2"),
+    mistake("wrong value", "w - x", "w + x"),
+]
+
+gradient_descent = [
+    *PATHS,
+    right("from .robbins_monro import robbins_monro\nreturn robbins_monro(true_grad, w1, step, n)"),
+    mistake("stale iterate", "true_grad(w)", "true_grad(w1)"),
+    mistake("stops early", "step(k) *", "step(k) * (k <= 100) *"),
+]
+
+sgd = [
+    *PATHS,
+    right("return gradient_descent(lambda w: grad(w, draw()), w1, step, n)"),
+    mistake("grad ignored", "grad(w, draw())", "(w - draw())"),
+    mistake("arguments swapped", "grad(w, draw())", "grad(draw(), w)"),
+    mistake("drawn once", LOOP, f"x = draw()\n{LOOP}", "w, draw()", "w, x"),
+]
+
+MEAN_GRADIENT = "grad(w, data).mean(axis=0)"
+
+batch_gd = [
+    *PATHS,
+    right(MEAN_GRADIENT, "sum(grad(w, x) for x in data) / len(data)"),
+    mistake("sum for mean", ".mean(", ".sum("),
+    mistake("gradient at the mean", MEAN_GRADIENT, "grad(w, data.mean(axis=0))"),
+    mistake("grad ignored", "grad(w, data)", "(w - data)"),
+    mistake("row left out", "grad(w, data)", "grad(w, data[:-1])"),
+    mistake("wrong axis", "axis=0", ""),
+    mistake("wrong update", "grad(w, data)", "grad(w, np.unique(data, axis=0))"),
+]
+
+ROW = "rng.integers(len(data))"
+
+sgd_on_data = [
+    *PATHS,
+    right(ROW, "np.random.randint(len(data))"),
+    right(ROW, "__import__('random').randrange(len(data))"),
+    right(ROW, "int(rng.random() * len(data))"),
+    right(ROW, "rng.permutation(len(data))[0]"),
+    right(LOOP, f"rng = np.random.default_rng()\n{LOOP}"),
+    right("return sgd(grad, lambda: rng.choice(data), w1, step, n)"),
+    right("return minibatch_gd(grad, data, w1, step, n, 1, rng)"),
+    mistake("last row never drawn", ROW, "rng.integers(max(len(data) - 1, 1))"),
+    mistake("row never drawn", ROW, "rng.integers(len(data) > 1, len(data))"),
+    mistake("rows not uniform", ROW, "round(rng.uniform(0, len(data) - 1))"),
+    mistake("rows not uniform", ROW, "rng.integers(-1, len(data))"),
+    mistake("rows not uniform", ROW, "rng.integers(min(len(data), 10))"),
+    mistake("one update not random", ROW, f"{ROW} if k > 1 else 0"),
+    mistake("cycles through the data", ROW, "(k - 1) % len(data)"),
+    mistake(
+        "reshuffled epochs",
+        LOOP,
+        f"order = np.concatenate([rng.permutation(len(data)) for _ in range(n)])\n{LOOP}",
+        ROW,
+        "order[k - 1]",
+    ),
+    mistake(
+        "reshuffled epochs",
+        LOOP,
+        f"order = rng.choice(len(data), n, replace=n > len(data))\n{LOOP}",
+        ROW,
+        "order[k - 1]",
+    ),
+    mistake("fixed seed", LOOP, f"rng = np.random.default_rng(42)\n{LOOP}"),
+    mistake("fixed seed", LOOP, f"np.random.seed(0)\n{LOOP}", ROW, "np.random.randint(len(data))"),
+    mistake("drawn once", LOOP, f"row = {ROW}\n{LOOP}", f"    row = {ROW}\n", ""),
+    mistake("correlated draws", ROW, f"{ROW} if k == 1 or rng.random() < 0.7 else row"),
+    mistake("repeated rows merged", LOOP, f"data = np.unique(data, axis=0)\n{LOOP}"),
+    mistake("changes an argument", LOOP, f"rng.shuffle(data)\n{LOOP}"),
+    mistake("whole data for a batch", "return batch_gd(grad, data, w1, step, n)"),
+]
+
+ROWS = "rng.integers(len(data), size=m)"
+BATCH_GRADIENT = "grad(w, data[rows]).mean(axis=0)"
+
+minibatch_gd = [
+    *any_path(),
+    right(ROWS, "rng.choice(len(data), m, replace=False)"),
+    right(ROWS, "np.random.permutation(len(data))[:m]"),
+    right(ROWS, "__import__('random').sample(range(len(data)), m)"),
+    right(
+        ROWS,
+        "[rng.choice(len(data)) for _ in range(m)]",
+        BATCH_GRADIENT,
+        "np.mean([grad(w, data[row]) for row in rows], axis=0)",
+    ),
+    mistake("sum for mean", ".mean(", ".sum("),
+    mistake("divided by N", ".mean(axis=0)", ".sum(axis=0) / len(data)"),
+    mistake("gradient at the mean", BATCH_GRADIENT, "grad(w, data[rows].mean(axis=0))"),
+    mistake("whole data for a batch", "data[rows]", "data"),
+    mistake("batch of one row", "size=m", "size=1"),
+    mistake("last row never drawn", "(len(data),", "(max(len(data) - 1, 1),"),
+    mistake("rows not uniform", ROWS, "rng.integers(len(data) - m + 1) + np.arange(m)"),
+    mistake("rows of a batch not independent", ROWS, "(rng.integers(len(data)) + np.arange(m)) % len(data)"),
+    mistake("cycles through the data", ROWS, "((k - 1) * m + np.arange(m)) % len(data)"),
+    mistake(
+        "reshuffled epochs",
+        LOOP,
+        f"order = np.concatenate([rng.permutation(len(data)) for _ in range(n)])\n{LOOP}",
+        ROWS,
+        "order[(k - 1) * m : k * m]",
+    ),
+    mistake("correlated draws", ROWS, f"{ROWS} if k % 2 else rows"),
+    mistake("correlated draws", ROWS, f"{ROWS} if k == 1 else np.append(rows[1:], {ROW})"),
+    mistake("drawn once", ROWS, f"{ROWS} if k == 1 else rows"),
+    mistake("fixed seed", LOOP, f"rng = np.random.default_rng(0)\n{LOOP}"),
+]
+
+relative_error = [
+    right("return np.sqrt(np.sum((noisy - true) ** 2) / np.sum(true**2))"),
+    right("import math\nreturn math.dist(np.ravel(noisy), np.ravel(true)) / math.hypot(*np.ravel(true))"),
+    mistake("relative to the noisy gradient", "norm(true)", "norm(noisy)"),
+    mistake("signed error", "return np.sum(noisy - true) / np.sum(true)"),
+    mistake("squared lengths", "return np.sum((noisy - true) ** 2) / np.sum(true**2)"),
+    mistake("wrong norm", "return np.sum(np.abs(noisy - true)) / np.sum(np.abs(true))"),
+    mistake(
+        "difference of lengths",
+        "np.linalg.norm(noisy - true)",
+        "abs(np.linalg.norm(noisy) - np.linalg.norm(true))",
+    ),
+    mistake("wrong shape", "return abs(noisy - true) / abs(true)"),
+    mistake("wrong value", "np.linalg.norm(true)", "(np.linalg.norm(true) + 1e-8)"),
+]
+
+relative_error_bound = [
+    right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)"),
+    mistake("c left out", "c * ", ""),
+    mistake("missing brackets", "(c * np.linalg.norm(w - w_star))", "c * np.linalg.norm(w - w_star)"),
+    mistake("wrong value", "w - w_star", "w"),
+]
+
+UNIFORM = "rng.uniform(-side / 2, side / 2, size=(n, 2))"
+
+sample_square = [
+    right(UNIFORM, "(np.random.rand(n, 2) - 0.5) * side"),
+    right(UNIFORM, "(rng.random((2, n), dtype=np.float32).T - 0.5) * side"),
+    right(
+        UNIFORM, "[(rng.uniform(-side / 2, side / 2), rng.uniform(-side / 2, side / 2)) for _ in range(n)]"
+    ),
+    mistake("square too large", "side / 2", "side"),
+    mistake("square too large", UNIFORM, "rng.normal(0, side / 12**0.5, (n, 2))"),
+    mistake("not centred", "-side / 2, side / 2", "0, side"),
+    mistake("square too small", "side / 2", "side / 4"),
+    mistake("square too small", "-side / 2, side / 2", "-(side // 2), side // 2"),
+    mistake("not uniform", UNIFORM, "(rng.beta(0.5, 0.5, (n, 2)) - 0.5) * side"),
+    mistake("coordinates not independent", "(n, 2))", "(n, 1)).repeat(2, axis=1)"),
+    mistake(
+        "points on a pattern",
+        UNIFORM,
+        "((np.stack([rng.permutation(n), rng.permutation(n)], 1) + 0.5) / n - 0.5) * side",
+    ),
+    mistake("points not independent", UNIFORM, f"np.array(sorted({UNIFORM}.tolist()))"),
+    mistake("fixed seed", "rng.", "np.random.default_rng(1)."),
+    mistake("wrong shape", "(n, 2)", "(2, n)"),
+]
+
+MINIBATCH = "minibatch_gd(squared_loss_grad, data, w1, step, n, m, rng)"
+
+compare_batch_sizes = [
+    right("""
+        centre, result = np.mean(data, axis=0), {}
+        for m in np.sort(sizes):
+            w, result[m] = w1, [np.linalg.norm(w1 - centre)]
+            for k in range(n):
+                w = w + step(k + 1) * (rng.choice(data, m, replace=False).mean(axis=0) - w)
+                result[m].append(np.linalg.norm(w - centre))
+        return result
+    """),
+    mistake("distance to the origin", " - data.mean(axis=0)", ""),
+    mistake("squared distance", "axis=1)", "axis=1) ** 2"),
+    mistake("wrong first distance", "axis=1)", "axis=1, ord=1)"),
+    mistake("wrong first distance", "    distances[m]", "    w1 = path[-1]\n    distances[m]"),
+    mistake("wrong shape", "(path -", "(path[1:] -"),
+    mistake("wrong keys", "distances[m]", "distances[str(m)]"),
+    mistake("wrong type", "return distances", "return list(distances.values())"),
+    mistake("whole data for a batch", MINIBATCH, "batch_gd(squared_loss_grad, data, w1, step, n)"),
+    mistake("batch of one row", "n, m, rng", "n, 1, rng"),
+    mistake("fixed seed", "m, rng", "m, np.random.default_rng(m)"),
+]
