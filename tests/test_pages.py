@@ -211,11 +211,13 @@ def test_proofs_are_typeset_and_wrong_paths_are_drawn(page, show):
 def test_the_first_thing_to_fix_is_the_cause_of_a_mistake_that_costs_points(page, show):
     exercises = (
         replace(failed("beyond.td_zero"), max_score=0),
-        ExerciseResult("mean.batch_mean", "not started", 0, 2),
+        ExerciseResult("mean.batch_mean", "not started", 0, 2, "There is no such function."),
         failed("mean.incremental_mean", fix_first="mean.update_mean"),
         failed("mean.update_mean"),
     )
-    assert "optional extras" in show(StudentResult("ada", 100, exercises))
+    body = show(StudentResult("ada", 100, exercises))
+    assert "optional extras" in body
+    assert "There is no such function." in body
     assert page.locator("#first-to-fix a").inner_text() == "mean.update_mean"
 
 

@@ -135,7 +135,7 @@ class Summary:
     def hardest(self) -> list[Tally]:
         """The exercises where points were lost, from the smallest share earned."""
         lossy = [tally for tally in self._tallies.values() if tally.earned < tally.possible]
-        return sorted(lossy, key=lambda tally: tally.share)
+        return sorted(lossy, key=lambda tally: (tally.share, -tally.statuses["failed"]))
 
     def bands(self, max_score: float) -> list[int]:
         """How many totals fall in each tenth of the maximum. The last includes full marks."""
