@@ -1,0 +1,56 @@
+"""Hand results on: fill in a Canvas or Moodle sheet, pack the feedback, or write them into nbgrader."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.commands import add_out_option
+from grader.errors import UserError
+
+if TYPE_CHECKING:
+    from grader.store.gradebook import Gradebook
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_out_option(parser)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--sheet", type=Path, metavar="FILE", help="fill in a copy of this downloaded sheet")
+    what.add_argument("--feedback", action="store_true", help="pack the students' pages in a zip")
+    parser.add_argument("--column", metavar="NAME", help="the sheet's column for the grades")
+    parser.add_argument(
+        "--to", type=Path, metavar="FILE", help="default: filled.csv or feedback.zip, beside the results"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    from grader.store.gradebook import open_gradebook
+
+    if arguments.column and not arguments.sheet:
+        raise UserError("--column goes with --sheet.")
+    with open_gradebook(arguments.out) as book:
+        if arguments.sheet:
+            _fill(book, arguments.sheet, arguments.column, arguments.to or book.folder / "filled.csv")
+        else:
+            _pack(book, arguments.to or book.folder / "feedback.zip")
+    return 0
+
+
+def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path) -> None:
+    from grader.grading.outputs import replace_file
+    from grader.sheets import fill_sheet
+
+    filled = fill_sheet(sheet, book.results(), book.course, column=column)
+    if target.exists() and target.samefile(sheet):
+        raise UserError(f"{sheet} would be overwritten. Name another file with --to FILE.")
+    replace_file(target, [filled.text])
+    for note in filled.notes:
+        print(note)
+    grades = "1 grade" if filled.written == 1 else f"{filled.written} grades"
+    print(f'Wrote {target} for {filled.platform}, with {grades} under "{filled.column}".')
+
+
+def _pack(book: "Gradebook", target: Path) -> None:
+    from grader.report.pack import pack_feedback
+
+    pack_feedback(book.folder / "feedback", book.results(), target, book["layout"])
+    print(f"Wrote {target}. It holds every student's page, so do not hand the zip itself to the class.")
