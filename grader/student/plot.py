@@ -1,0 +1,136 @@
+"""Drawing a course's figures from a student's functions.
+
+The figure is drawn here, while each call that it makes runs in a child process, under the limits of grading.
+"""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from grader.checks import Call, Wrong
+from grader.course import Course, Exercise
+from grader.errors import MachineError, UserError
+from grader.i18n import _
+from grader.judge.messages import explain_error, explain_stop
+from grader.judge.plan import make_request
+from grader.run.launch import Launcher
+from grader.run.runner import ChildRunner, Place, Runner, Stopped
+from grader.run.wire import MAX_ITEMS, Decoder, printable
+from grader.submission import Source
+
+DPI = 110
+
+
+def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], folder: Path) -> bool:
+    """Save the figures that are ready, with a line on each. False if the student's code spoiled one."""
+    sound = True
+    with Launcher(course, "none") as launcher, ChildRunner(launcher, course, sources) as runner:
+        for name, (draw, needs) in _choose(course, names).items():
+            answers = _Answers(course, runner)
+            try:
+                if waiting := [exercise.name for exercise in needs if not runner.find(exercise.id).started]:
+                    print(_("{figure}: waiting for {exercises}.", figure=name, exercises=", ".join(waiting)))
+                    continue
+                image = _render(draw, {need.name: partial(answers.call, need) for need in needs})
+            except MachineError:
+                raise
+            except Exception as error:
+                print(answers.explain(name, error))
+                sound = False
+                continue
+            folder.mkdir(parents=True, exist_ok=True)
+            path = folder / f"{name}.png"
+            path.write_bytes(image)
+            print(_("{figure}: saved as {path}", figure=name, path=path))
+    return sound
+
+
+def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:
+    """The figures that these names select, each with the exercises that it needs."""
+    if not (course.public / "figures.py").exists():
+        raise UserError(_("This course has no figures."))
+    assigned = {exercise.name: exercise for exercise in course.exercises}
+    figures, aliases = {}, {}
+    for name, draw in course.load("exercises.figures").FIGURES.items():
+        needs = [assigned.get(parameter) for parameter in inspect.signature(draw).parameters]
+        if None not in needs:
+            found = [need for need in needs if need]
+            figures[name] = draw, found
+            aliases[name] = {name, *(alias for need in found for alias in (need.id, need.name, need.module))}
+    if not figures:
+        raise UserError(_("This course has no figures."))
+    for name in names:
+        if not any(name in known for known in aliases.values()):
+            raise UserError(
+                _(
+                    "There is no figure for {name}. Choose from {figures}.",
+                    name=name,
+                    figures=", ".join(figures),
+                )
+            )
+    return {name: figures[name] for name in figures if not names or aliases[name].intersection(names)}
+
+
+def _render(draw: Callable[..., Any], functions: Mapping[str, Callable[..., Any]]) -> bytes:
+    image = BytesIO()
+    # Wrong values may overflow or fall off a logarithmic axis. The picture shows that well enough.
+    with warnings.catch_warnings(action="ignore"):
+        draw(**functions).savefig(image, format="png", dpi=DPI, metadata={"Software": None})
+    return image.getvalue()
+
+
+class _Answers:
+    """Makes one figure's calls, and remembers the last so that a failure can name it."""
+
+    def __init__(self, course: Course, runner: Runner) -> None:
+        self._course, self._runner = course, runner
+        self._calls = 0
+        self._exercise: Exercise | None = None
+        self._place: Place | None = None
+
+    def call(self, exercise: Exercise, *arguments: Any) -> Any:
+        self._exercise = exercise
+        self._calls += 1
+        call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(_drain)
+        decoder = Decoder(self._runner.run(exercise.id, make_request(self._calls, [call])).body, {})
+        match decoder.message:
+            case ["outcomes", [["returned", value, *_rest]]]:
+                return decoder.decode(value)
+            case ["outcomes", [["raised", str(kind), str(message), place]]]:
+                self._place = Place.parse(place)
+                raise explain_error(self._course, kind, message)
+            case ["outcomes", [["misused", str(mistake), str(cause), place]]]:
+                self._place = Place.parse(place)
+                raise Wrong(mistake, _(cause))
+        raise Stopped("garbled")
+
+    def explain(self, figure: str, error: Exception) -> str:
+        place = self._place
+        if isinstance(error, Stopped):
+            place, cause = error.place, explain_stop(error).cause
+        elif isinstance(error, Wrong):
+            cause = error.cause
+        else:
+            cause = _("The result cannot be drawn ({error}).", error=f"{type(error).__name__}: {error}")
+        cause = " ".join(printable(cause).split())
+        if place and place.module in self._runner.sources:
+            cause = f"{self._runner.sources[place.module].path}:{place.line}: {cause}"
+        if self._exercise is None:
+            return _("{figure}: not drawn. {cause}", figure=figure, cause=cause)
+        return _(
+            "{figure}: fix {exercise} first. {cause}",
+            figure=figure,
+            exercise=self._exercise.name,
+            cause=cause,
+        )
+
+
+def _drain(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Runs in the child, since only data can come back from there, and no iterator."""
+    result = function(*arguments)
+    return list(islice(result, MAX_ITEMS + 1)) if isinstance(result, Iterator) else result
