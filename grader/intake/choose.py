@@ -102,26 +102,29 @@ class Choice:
         waiting = list(self.sources.items())
         while waiting:
             importer_name, importer = waiting.pop()
-            for name in sorted(self._helper_names(importer_name, importer) & importable.keys()):
+            for name in sorted(helper_names(self.course, importer_name, importer) & importable.keys()):
                 if name not in self.sources and name not in self.rivals:
                     self._settle(name, _nearest(importable[name], importer))
                     if name in self.sources:
                         waiting.append((name, self.sources[name]))
 
-    def _helper_names(self, importer_name: str, importer: CodeFile) -> set[str]:
-        package = importer_name if importer.import_name == "__init__" else importer_name.rpartition(".")[0]
-        names = set()
-        for dotted in importer.imports:
-            parts = dotted.removeprefix("exercises.").lstrip(".").split(".")[:_DEEPEST_IMPORT]
-            is_absolute = not dotted.startswith((".", "exercises."))
-            if is_absolute and (parts[0] in sys.stdlib_module_names or parts[0] in self.course.libraries):
-                continue
-            if package and dotted.startswith("."):
-                ups = len(dotted) - len(dotted.lstrip(".")) - 1
-                parts = package.split(".")[: -ups or None] + parts
-            if not any(parts[0] in taken for taken in (_NEVER_HELPERS, self.course.support, self.functions)):
-                names |= {".".join(parts[:end]) for end in range(1, len(parts) + 1)}
-        return names
+
+def helper_names(course: Course, importer_name: str, importer: CodeFile) -> set[str]:
+    """The import names under which a file may load the student's own helper modules."""
+    taken = {*_NEVER_HELPERS, *course.support, *(exercise.module for exercise in course.offered)}
+    package = importer_name if importer.import_name == "__init__" else importer_name.rpartition(".")[0]
+    names = set()
+    for dotted in importer.imports:
+        parts = dotted.removeprefix("exercises.").lstrip(".").split(".")[:_DEEPEST_IMPORT]
+        is_absolute = not dotted.startswith((".", "exercises."))
+        if is_absolute and (parts[0] in sys.stdlib_module_names or parts[0] in course.libraries):
+            continue
+        if package and dotted.startswith("."):
+            ups = len(dotted) - len(dotted.lstrip(".")) - 1
+            parts = package.split(".")[: -ups or None] + parts
+        if parts[0] not in taken:
+            names |= {".".join(parts[:end]) for end in range(1, len(parts) + 1)}
+    return names
 
 
 def _is_exactly(file: CodeFile, module: str) -> bool:

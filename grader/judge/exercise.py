@@ -44,6 +44,15 @@ def judge_all(
         yield result
 
 
+def failing_request(plan: Plan, runner: Runner) -> bytes | None:
+    """The call that the feedback describes, or else all calls of the first failing check."""
+    for trial, verdict in _run_trials(plan, runner)[0].items():
+        if verdict.wrong:
+            wrong = _diagnose(plan, runner, trial, verdict).wrong
+            return make_request(trial.seed, [wrong.call]) if wrong and wrong.call else trial.request
+    return None
+
+
 def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
     exercise = plan.exercise
     try:
