@@ -2,8 +2,10 @@
 
 import pickle
 import warnings
+from bdb import BdbQuit
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from types import TracebackType
 from typing import Any, Self
 
 from grader.course import Course
@@ -11,6 +13,17 @@ from grader.run.execute import Executor, Output
 from grader.run.loader import Workspace
 from grader.run.runner import Found, Reply, job_for, parse_found, raise_if_stopped
 from grader.submission import Source
+
+
+class _LocalExecutor(Executor):
+    traceback: TracebackType | None = None
+
+    def raised(self, error: BaseException) -> list[Any]:
+        # These come from the person at the keyboard, not from their code.
+        if isinstance(error, KeyboardInterrupt | BdbQuit):
+            raise error
+        self.traceback = error.__traceback__
+        return super().raised(error)
 
 
 class LocalRunner:
@@ -31,7 +44,7 @@ class LocalRunner:
         modules = {getattr(function, "__module__", "") for function in functions.values()} - {
             Workspace.__module__
         }
-        self.executor = Executor(modules, self._output, explain)
+        self.executor = _LocalExecutor(modules, self._output, explain)
 
     @classmethod
     def from_sources(cls, course: Course, sources: Mapping[str, Source]) -> Self:
@@ -46,6 +59,11 @@ class LocalRunner:
         runner.sources = sources
         runner.executor.modules.update(module.__name__ for module in workspace.modules.values())
         return runner
+
+    @property
+    def traceback(self) -> TracebackType | None:
+        """Of the latest error that the student's code raised."""
+        return self.executor.traceback
 
     def find(self, exercise: str) -> Found:
         return self._found.get(exercise, Found(started=False))

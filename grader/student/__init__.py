@@ -1,0 +1,1 @@
+"""What a student runs at home: pytest, watch, hint, plot and submit."""

@@ -1,0 +1,71 @@
+"""The public checks, run on the student's files. The judge is imported late, while the child warms up."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from grader.course import Course, Exercise
+from grader.errors import MachineError
+from grader.results import ExerciseResult
+from grader.student.work import as_code
+from grader.submission import Source
+
+if TYPE_CHECKING:
+    from grader.judge.plan import Plan
+    from grader.run.runner import Runner
+
+
+class Checker:
+    """Remembers each plan for good, and each result until a file that it depends on changes."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.sources: Mapping[str, Source] = {}
+        self.results: dict[str, ExerciseResult] = {}
+        self._plans: dict[Exercise, Plan] = {}
+
+    def check(
+        self, exercise: Exercise, runner: "Runner", callers: tuple[Exercise, ...] = ()
+    ) -> ExerciseResult:
+        from grader.judge.exercise import judge_all
+        from grader.judge.plan import Plan
+        from grader.run.runner import Found, Stopped
+
+        self._forget_outdated(runner.sources)
+        if exercise.id not in self.results:
+            found = Found(started=True)
+            # The judge meets these again, and reports them.
+            with suppress(Stopped, MachineError):
+                found = runner.find(exercise.id)
+            # What it calls comes first, so that feedback can say which to fix.
+            for other in self.course.exercises:
+                if other.id in found.calls and other not in callers:
+                    self.check(other, runner, (*callers, exercise))
+            plan = self.plan(exercise) if found.started else Plan(self.course, exercise, (), {})
+            (self.results[exercise.id],) = judge_all([plan], runner, self.results.values())
+        return self.results[exercise.id]
+
+    def check_all(self, runner: "Runner") -> list[ExerciseResult]:
+        return [self.check(exercise, runner) for exercise in self.course.exercises]
+
+    def plan(self, exercise: Exercise) -> "Plan":
+        from grader.judge.plan import HOME_SEED, make_plan
+
+        if exercise not in self._plans:
+            self._plans[exercise] = make_plan(self.course, exercise, HOME_SEED, hidden=False)
+        return self._plans[exercise]
+
+    def _forget_outdated(self, sources: Mapping[str, Source]) -> None:
+        if sources is self.sources:
+            return
+        outdated = [name for name in {*sources, *self.sources} if sources.get(name) != self.sources.get(name)]
+        imported = {
+            name: {part for dotted in as_code(source).imports for part in dotted.split(".")}
+            for name, source in sources.items()
+        }
+        for changed in outdated:
+            outdated += [
+                name for name in sources if name not in outdated and imported[name] & {*changed.split(".")}
+            ]
+        self.sources = sources
+        self.results = {id: r for id, r in self.results.items() if id.partition(".")[0] not in outdated}

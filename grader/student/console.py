@@ -1,0 +1,95 @@
+"""Text for whatever terminal the student has: any encoding, with colour or without."""
+
+import os
+import shutil
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from grader.results import Status
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+_MARKS: dict[Status, tuple[str, str]] = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "not started": ("·", "dim"),
+    "undecided": ("?", "yellow"),
+}
+_PLAIN = {
+    "✓": "+",
+    "✗": "x",
+    "·": "-",
+    "−": "-",
+    "≤": "<=",
+    "≥": ">=",
+    "∞": "oo",
+    "‖": "||",
+    "²": "^2",
+    "³": "^3",
+}
+_WIDEST = 100
+
+
+@dataclass(frozen=True)
+class Console:
+    encoding: str
+    colour: bool
+    width: int
+
+    @classmethod
+    def detect(cls, colour: bool | None = None) -> Self:
+        if colour is None:
+            colour = is_terminal() and not os.environ.get("NO_COLOR")
+        return cls(sys.stdout.encoding or "ascii", colour, min(shutil.get_terminal_size().columns, _WIDEST))
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour else text
+
+    def mark(self, status: Status) -> str:
+        return self.paint(*_MARKS[status])
+
+    def wrap(self, text: str, indent: str = "") -> list[str]:
+        """Prose is wrapped. Indented lines are code or tables, and stay as they are."""
+        wrapper = textwrap.TextWrapper(
+            self.width - 1, indent, indent, break_long_words=False, break_on_hyphens=False
+        )
+        return [
+            part
+            for line in text.splitlines()
+            for part in ([indent + line] if line[:1] in " " else wrapper.wrap(line))
+        ]
+
+    def fit(self, text: str) -> str:
+        """The text, with stand-ins for what the encoding lacks."""
+        return "".join(c if c.encode(self.encoding, "ignore") else _stand_in(c) for c in text)
+
+    def show(self, lines: Iterable[str]) -> None:
+        print(self.fit("\n".join(lines)), flush=True)
+
+
+def is_terminal() -> bool:
+    """Whether the output understands escape codes."""
+    if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":
+        os.system("")  # This switches them on in the classic console.
+    return True
+
+
+def columns(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - columns(text))
+
+
+def _stand_in(character: str) -> str:
+    name = unicodedata.name(character, "")
+    if name.startswith("GREEK"):
+        return name.split()[-1].lower()
+    decomposed = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    return _PLAIN.get(character) or decomposed or "?"

@@ -1,0 +1,163 @@
+"""Debugging an answer. The verdict is made as always; then the call that matters is made again, in this process."""
+
+import pdb
+import pickle
+import sys
+from bdb import Bdb, BdbQuit
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from traceback import walk_tb
+from types import FrameType, TracebackType
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from grader.course import Exercise
+from grader.i18n import _
+from grader.results import ExerciseResult
+from grader.statements import needed, split
+from grader.student.checker import Checker
+from grader.student.console import Console
+from grader.submission import Source
+
+if TYPE_CHECKING:
+    from grader.run.local import LocalRunner
+    from grader.run.runner import Runner
+
+_BREAKPOINTS = frozenset({"breakpoint", "set_trace"})
+# Code that does one of these would take this process down with it, so the debugger stops before it starts.
+_RUNAWAY = ("never ends", "crashes", "out of memory", "floods the output", "fills the disk")
+
+
+def editor_is_debugging() -> bool:
+    """Whether a debugger outside pytest is attached. It sees only this process."""
+    return "pydevd" in sys.modules or isinstance(getattr(sys.gettrace(), "__self__", None), Bdb)
+
+
+class StudentPdb(pdb.Pdb):
+    """pdb that stops in, and shows, only the student's files."""
+
+    def __init__(self, files: Collection[str], introduce: Callable[[], None]) -> None:
+        super().__init__()
+        self.entered = self.quit_asked = False
+        self._files, self._introduce = files, introduce
+
+    def set_trace(self, frame: FrameType | None = None, **options: Any) -> None:
+        if not self.entered:
+            self._introduce()
+        self.entered = True
+        super().set_trace(frame or sys._getframe(1))
+
+    def set_quit(self) -> None:
+        self.quit_asked = True
+        super().set_quit()
+
+    def stop_here(self, frame: FrameType) -> bool:
+        return frame.f_code.co_filename in self._files and super().stop_here(frame)
+
+    def get_stack(self, frame: FrameType | None, traceback: Any) -> tuple[list[tuple[FrameType, int]], int]:
+        stack = [
+            entry
+            for entry in super().get_stack(frame, traceback)[0]
+            if entry[0].f_code.co_filename in self._files
+        ]
+        return stack, len(stack) - 1
+
+
+class Debugging:
+    """Serves breakpoint(), --trace and --pdb."""
+
+    def __init__(self, config: pytest.Config, checker: Checker) -> None:
+        self._config, self._checker = config, checker
+        self.scene: TracebackType | None = None  # the student's frames in the latest failure
+
+    def local_runner(self, sources: Mapping[str, Source]) -> "LocalRunner":
+        from grader.run.local import LocalRunner
+
+        # Debuggers know a file by its full path.
+        located = {name: Source(str(Path(s.path).resolve()), s.text) for name, s in sources.items()}
+        return LocalRunner.from_sources(self._checker.course, located)
+
+    def visit(self, exercise: Exercise, result: ExerciseResult, runner: "Runner") -> None:
+        """Repeat the failing call, or the calls of a passing exercise until one stops, if any of that is asked for."""
+        from grader.judge.exercise import failing_request
+        from grader.run.runner import Stopped
+
+        self.scene = None
+        post_mortem = self._config.getoption("usepdb", False) and result.status == "failed"
+        from_start = self._config.getoption("trace", False) or (post_mortem and result.mistake in _RUNAWAY)
+        if not (post_mortem or from_start or _has_breakpoint(exercise, runner.sources)):
+            return
+        plan = self._checker.plan(exercise)
+        failing = failing_request(plan, runner) if result.status == "failed" else None
+        files = {str(Path(source.path).resolve()) for source in runner.sources.values()}
+        debugger = StudentPdb(files, lambda: _introduce(exercise, result))
+        last_return: list[FrameType] = []
+
+        def observe(frame: FrameType, event: str, value: object) -> None:
+            if frame.f_code.co_filename not in files:
+                return
+            if event == "call" and from_start and not debugger.entered:
+                debugger.set_trace(frame)
+            elif event == "return":
+                frame.f_locals["__return__"] = value  # for pdb's `retval`
+                last_return[:] = [frame]
+
+        with _uncaptured(self._config), _breakpoints_go_to(debugger), suppress(BdbQuit, Stopped):
+            local = self.local_runner(runner.sources)
+            sys.setprofile(observe)
+            for request in [failing] if failing else _single_calls(plan.requests):
+                local.run(exercise.id, request)
+                if debugger.entered:
+                    break
+            raised = [entry for entry in walk_tb(local.traceback) if entry[0].f_code.co_filename in files]
+            for frame, line in reversed(raised or [(frame, frame.f_lineno) for frame in last_return]):
+                self.scene = TracebackType(self.scene, frame, -1, line)
+        if debugger.quit_asked:
+            pytest.exit(_("You quit the debugger."))
+
+
+@contextmanager
+def _uncaptured(config: pytest.Config) -> Iterator[None]:
+    capture: Any = config.pluginmanager.get_plugin("capturemanager")
+    capture.suspend_global_capture(in_=True)
+    try:
+        yield
+    finally:
+        capture.resume_global_capture()
+
+
+@contextmanager
+def _breakpoints_go_to(debugger: StudentPdb) -> Iterator[None]:
+    tracer, profiler = sys.gettrace(), sys.getprofile()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "breakpointhook", debugger.set_trace)
+        patch.setattr(pdb, "set_trace", debugger.set_trace)
+        try:
+            yield
+        finally:
+            sys.setprofile(profiler)
+            sys.settrace(tracer)
+
+
+def _has_breakpoint(exercise: Exercise, sources: Mapping[str, Source]) -> bool:
+    if not any(word in source.text for source in sources.values() for word in _BREAKPOINTS):
+        return False
+    statements = [statement for source in sources.values() for statement in split(source.text, source.path)]
+    return any(statement.mentions & _BREAKPOINTS for statement in needed(statements, [exercise.name]))
+
+
+def _single_calls(requests: list[bytes]) -> Iterator[bytes]:
+    for seed, calls in map(pickle.loads, requests):
+        yield from (pickle.dumps((seed + index, [call])) for index, call in enumerate(calls))
+
+
+def _introduce(exercise: Exercise, result: ExerciseResult) -> None:
+    console = Console.detect()
+    if result.status == "failed":
+        heading = _("Debugging {name}, in the call that fails:", name=exercise.name)
+    else:
+        heading = _("Debugging {name}, in one of its calls.", name=exercise.name)
+    keys = _("n: next line    p NAME: show a value    ll: show the code    c: continue    q: quit")
+    console.show(["", "", console.paint(heading, "bold"), *console.wrap(result.feedback, "  "), keys])

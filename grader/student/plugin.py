@@ -1,0 +1,178 @@
+"""pytest as a student's feedback: one item an exercise. pytest itself never imports the student's files."""
+
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from grader.course import Course, Exercise, load_course
+from grader.errors import UserError
+from grader.i18n import _
+from grader.results import ExerciseResult
+from grader.run.launch import Launcher
+from grader.student.checker import Checker
+from grader.student.console import Console
+from grader.student.debug import Debugging, editor_is_debugging
+from grader.student.summary import Summary
+from grader.student.work import read_work
+
+if TYPE_CHECKING:
+    from grader.run.runner import Runner
+
+
+def install(config: pytest.Config, root: Path) -> None:
+    """Join this run of pytest, unless it is only about other tests."""
+    public = root / "exercises"
+    paths = [
+        (config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args
+    ]
+    if any(path.is_relative_to(public) or public.is_relative_to(path) for path in paths):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            config.pluginmanager.register(Feedback(config, load_course(root)), "grader-feedback")
+        except UserError as error:
+            raise pytest.UsageError(str(error)) from error
+
+
+class Failed(Exception):
+    """An exercise did not pass. The message is its feedback."""
+
+
+class ExerciseItem(pytest.Item):
+    def __init__(self, *, exercise: Exercise, line: int, feedback: "Feedback", **options: Any) -> None:
+        super().__init__(**options)
+        self.exercise, self._line, self._feedback = exercise, line, feedback
+        self.result: ExerciseResult | None = None
+
+    def runtest(self) -> None:
+        result = self.result = self._feedback.check(self.exercise)
+        if result.status == "failed":
+            self.add_report_section("call", "output", result.output)
+            raise Failed(result.feedback)
+        if result.status != "passed":
+            pytest.skip(result.feedback or _("not started"))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, Failed | UserError):
+            return self._feedback.console.fit(str(excinfo.value))
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._line, self.name
+
+
+class ExerciseFile(pytest.File):
+    def __init__(self, *, feedback: "Feedback", **options: Any) -> None:
+        super().__init__(**options)
+        self._feedback = feedback
+
+    def collect(self) -> Iterator[ExerciseItem]:
+        text = self._feedback.sources[self.path.stem].text
+        for exercise in self._feedback.course.modules[self.path.stem]:
+            definitions = re.finditer(rf"^(def\s+{exercise.name}\b|{exercise.name}\s*=)", text, re.MULTILINE)
+            line = max((text.count("\n", 0, found.start()) for found in definitions), default=0)
+            yield ExerciseItem.from_parent(
+                self, name=exercise.name, exercise=exercise, line=line, feedback=self._feedback
+            )
+
+
+class Feedback:
+    """The plugin's hooks."""
+
+    def __init__(self, config: pytest.Config, course: Course) -> None:
+        self.course, self.sources = course, read_work(course)
+        self._config, self._checker = config, Checker(course)
+        self._cleanup = ExitStack()
+        config.add_cleanup(self._cleanup.close)
+        self._launcher = None
+        if not (config.option.collectonly or editor_is_debugging()):
+            self._launcher = self._cleanup.enter_context(Launcher(course, "none"))
+        self._debugging = Debugging(config, self._checker)
+        self._results: dict[str, ExerciseResult] = {}  # by node id
+
+    @cached_property
+    def _runner(self) -> "Runner":
+        # The judge is imported first, while the child is still starting.
+        import grader.judge.exercise  # noqa: F401
+        from grader.run.runner import ChildRunner
+
+        if self._launcher is None:
+            return self._debugging.local_runner(self.sources)
+        return self._cleanup.enter_context(ChildRunner(self._launcher, self.course, self.sources))
+
+    def check(self, exercise: Exercise) -> ExerciseResult:
+        result = self._checker.check(exercise, self._runner)
+        if result.output and self._config.getoption("capture") == "no":
+            self.console.show(
+                ["", self.console.paint(_("{name} printed:", name=exercise.name), "bold"), result.output]
+            )
+        if self._launcher and result.status != "not started":
+            self._debugging.visit(exercise, result, self._runner)
+        return result
+
+    def pytest_sessionstart(self) -> None:
+        reporter = self._config.pluginmanager.get_plugin("terminalreporter")
+        self.console = Console.detect(colour=bool(reporter and reporter.hasmarkup))
+
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        # As a package, it would be imported.
+        return pytest.Dir.from_parent(parent, path=path) if path.resolve() == self.course.public else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
+        usual = yield
+        path = file_path.resolve()
+        if not path.is_relative_to(self.course.public):
+            return usual
+        if path.parent == self.course.public and path.suffix == ".py" and path.stem in self.course.modules:
+            return [ExerciseFile.from_parent(parent, path=file_path, feedback=self)]
+        # A student may write tests of their own.
+        return usual if path.name.startswith("test_") else []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        order = self.course.exercises
+        items.sort(
+            key=lambda item: order.index(item.exercise) if isinstance(item, ExerciseItem) else len(order)
+        )
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        if isinstance(item, ExerciseItem) and item.result:
+            self._results[item.nodeid] = item.result
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
+        result = self._results.get(report.nodeid)
+        if result and report.skipped:
+            return result.status, "-" if result.status == "not started" else "?", (result.status.upper(), {})
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_exception_interact(self, call: pytest.CallInfo[None]) -> None:
+        """Have --pdb land in the student's frame."""
+        if call.excinfo and isinstance(error := call.excinfo.value, Failed) and self._debugging.scene:
+            call.excinfo = pytest.ExceptionInfo.from_exception(error.with_traceback(self._debugging.scene))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+        problems = [report for kind in ("failed", "error") for report in terminalreporter.stats.get(kind, ())]
+        if all(report.nodeid in self._results for report in problems):
+            # The summary below takes the place of pytest's wall of failures.
+            self._config.option.tbstyle = "no"
+            if self._config.option.reportchars == "fE":
+                terminalreporter.reportchars = ""
+        yield
+        if self._results:
+            summary = Summary(self.console, self._checker, list(self._results.values()))
+            lines = ["", *summary.lines(every_failure=self._config.get_verbosity() > 0), ""]
+            if (self.course.root / "tests").is_dir() and self.course.secret.is_dir():
+                lines += [
+                    _("These are the course's exercises. The project's own tests are `pytest tests`."),
+                    "",
+                ]
+            terminalreporter.write_line(self.console.fit("\n".join(lines)))

@@ -1,0 +1,169 @@
+"""What a learner reads after a check: progress, the one thing to fix, and where to go next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from grader.course import Course
+from grader.i18n import _
+from grader.results import ExerciseResult
+from grader.statements import split
+from grader.student.checker import Checker
+from grader.student.console import Console, columns, pad
+from grader.student.work import shown
+
+_PRINTED_LINES = 8
+
+
+def next_to_do(
+    results: Sequence[ExerciseResult], known: Mapping[str, ExerciseResult], module: str | None = None
+) -> ExerciseResult | None:
+    """The root of the first failure, or else the first stub. Exercises of `module` come before all others."""
+    waiting = [result for result in results if result.status in ("failed", "not started")]
+    first = min(waiting, key=lambda r: (_module(r) != module, r.status != "failed"), default=None)
+    return first and _root(first, known)
+
+
+def progress(console: Console, course: Course, results: Sequence[ExerciseResult]) -> Iterator[str]:
+    modules = {module: [r for r in results if _module(r) == module] for module in course.modules}
+    modules = {module: own for module, own in modules.items() if own}
+    name_width, most = max(map(columns, modules)), max(map(len, modules.values()))
+    for module, own in modules.items():
+        marks = "".join(console.mark(result.status) for result in own) + " " * (most - len(own))
+        earned, possible = _points(own)
+        tally = f"{earned:>5g} / {possible:g}" if possible else f"    {_('optional')}"
+        yield f"  {pad(module, name_width)}  {marks} {tally}"
+    yield ""
+    earned, possible = _points(results)
+    if len(results) == len(course.exercises):
+        total = _("Points so far: {earned:g} of {possible:g}.", earned=earned, possible=possible)
+    else:
+        total = _(
+            "Points in the exercises just checked: {earned:g} of {possible:g}.",
+            earned=earned,
+            possible=possible,
+        )
+    yield console.paint(total, "bold")
+
+
+def names(results: Sequence[ExerciseResult]) -> str:
+    return ", ".join(result.id.partition(".")[2] for result in results)
+
+
+@dataclass(frozen=True)
+class Summary:
+    console: Console
+    checker: Checker
+    results: Sequence[ExerciseResult]  # those that were asked for
+
+    def lines(self, *, module: str | None = None, every_failure: bool = False) -> Iterator[str]:
+        """`module` is the one that the student is working on. Remarks on the others are left out."""
+        yield from progress(self.console, self.checker.course, self.results)
+        yield from self._remarks([r for r in self.results if module in (None, _module(r))])
+        target = next_to_do(self.results, self.checker.results, module)
+        others = [result for result in self.results if result.status == "failed" and result is not target]
+        for result in others if every_failure else ():
+            yield from self._failure(result)
+        if target and target.status == "failed":
+            yield from self._failure(target)
+        yield ""
+        if target is None:
+            yield from self.console.wrap(self._finished())
+            return
+        if not every_failure:
+            yield from self._other_failures(target, others)
+        yield from self._directions(target)
+
+    def _remarks(self, results: Sequence[ExerciseResult]) -> Iterator[str]:
+        """Provisional passes, tips, undecided answers, missing functions and unreadable lines."""
+        groups: dict[str, list[ExerciseResult]] = {}
+        for result in results:
+            if result.status == "not started" and not result.line:
+                remark = _("Not found in {file}. Was a name changed?", file=self._place(result))
+                groups.setdefault(remark, []).append(result)
+            elif result.feedback and result.status != "failed":
+                groups.setdefault(result.feedback, []).append(result)
+        for remark, group in groups.items():
+            first, *rest = self.console.wrap(f"{names(group)}\n{remark}", "  ")
+            yield from ("", self.console.mark(group[0].status) + first[1:], *rest)
+        # A stray line can make an answer look untouched. A failure's own feedback points to its line.
+        for module in dict.fromkeys(_module(result) for result in results if result.status == "not started"):
+            if source := self.checker.sources.get(module):
+                stray = [s.error for s in split(source.text, source.path) if s.error and not s.binds]
+                for error in stray[:1]:
+                    remark = _(
+                        "{file}, line {line}, was left out, because Python cannot read it: {error}. "
+                        "Is it indented as it should be?",
+                        file=source.path,
+                        line=error.lineno,
+                        error=error.msg,
+                    )
+                    yield ""
+                    yield from (self.console.paint(line, "yellow") for line in self.console.wrap(remark))
+
+    def _failure(self, result: ExerciseResult) -> Iterator[str]:
+        # Names of mistakes are not translated. The feedback explains them in any language.
+        named = result.mistake and self.checker.course.language == "en"
+        title = f"{names([result])}: {result.mistake}" if named else names([result])
+        place = self._place(result)
+        title = pad(f"{title}  ", self.console.width - columns(place) - 3)
+        yield ""
+        yield f"{self.console.mark('failed')} {self.console.paint(title, 'bold')}{place}"
+        yield from self.console.wrap(result.feedback, "  ")
+        if printed := result.output.splitlines():
+            yield f"  {_('It printed:')}"
+            yield from (f"      {line[:200]}" for line in printed[:_PRINTED_LINES])
+            if len(printed) > _PRINTED_LINES:
+                yield f"  {_('`pytest -s` shows more.')}"
+
+    def _other_failures(self, target: ExerciseResult, others: Sequence[ExerciseResult]) -> Iterator[str]:
+        blocked = [result for result in others if _root(result, self.checker.results) is target]
+        if blocked:
+            yield from self.console.wrap(
+                _(
+                    "These use {name}, and may pass once it does: {names}.",
+                    name=names([target]),
+                    names=names(blocked),
+                )
+            )
+        if rest := [result for result in others if result not in blocked]:
+            yield from self.console.wrap(
+                _("To fix later (`pytest -v` shows why): {names}.", names=names(rest))
+            )
+
+    def _directions(self, target: ExerciseResult) -> Iterator[str]:
+        course, name, place = self.checker.course, names([target]), self._place(target)
+        if target.status == "failed":
+            yield self.console.paint(_("Next: fix {name}, at {place}", name=name, place=place), "bold")
+        else:
+            yield self.console.paint(_("Next: write {name}, at {place}", name=name, place=place), "bold")
+        rows = {}
+        if (lesson := course.lesson(_module(target))).exists():
+            section = course.sections.get(target.id)
+            rows[_("Lesson")] = (
+                _('{file}, "{section}"', file=shown(lesson), section=section) if section else shown(lesson)
+            )
+        rows[_("Hint")] = f"grader hint {name}"
+        for label, value in rows.items():
+            yield f"  {pad(label, max(map(columns, rows)))}  {value}"
+
+    def _finished(self) -> str:
+        if len(self.results) < len(self.checker.course.exercises):
+            return _("Nothing here is left to fix. `pytest` alone checks the whole course.")
+        return _("Nothing is left to fix. Well done! `grader submit` packs your work to hand in.")
+
+    def _place(self, result: ExerciseResult) -> str:
+        path = shown(self.checker.course.public / f"{_module(result)}.py")
+        return f"{path}:{result.line}" if result.line else path
+
+
+def _module(result: ExerciseResult) -> str:
+    return result.id.partition(".")[0]
+
+
+def _points(results: Sequence[ExerciseResult]) -> tuple[float, float]:
+    return round(sum(r.score or 0 for r in results), 2), round(sum(r.max_score for r in results), 2)
+
+
+def _root(result: ExerciseResult, known: Mapping[str, ExerciseResult]) -> ExerciseResult:
+    """`fix_first` always names an exercise that was judged earlier, so this ends."""
+    return _root(known[result.fix_first], known) if result.fix_first in known else result

@@ -1,0 +1,53 @@
+"""The student's own files: what is checked at home is what is handed in."""
+
+import os
+from pathlib import Path
+
+from grader.course import Course, default_root, load_course
+from grader.errors import UserError
+from grader.i18n import _
+from grader.intake.choose import helper_names
+from grader.intake.code import CodeFile
+from grader.submission import Source, decode_source
+
+
+def own_course() -> Course:
+    """The course in whose folder the student stands, or else the one beside this engine."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "exercises" / "course.toml").is_file():
+            return load_course(folder)
+    course = load_course()
+    if not (default_root() / "conftest.py").exists():
+        raise UserError(_("Go to the folder of your exercises first. `grader handout DIR` makes one."))
+    return course
+
+
+def read_work(course: Course) -> dict[str, Source]:
+    """By import name, the module files and the helper modules that they import."""
+    sources: dict[str, Source] = {}
+    waiting = list(dict.fromkeys(exercise.module for exercise in course.offered))
+    for name in waiting:
+        if path := _locate(course, name):
+            source = sources[name] = Source(shown(path), decode_source(path.read_bytes()))
+            waiting += sorted(helper_names(course, name, as_code(source)).difference(waiting))
+    return sources
+
+
+def as_code(source: Source) -> CodeFile:
+    return CodeFile(source.path, Path(source.path).parts, source.text, None)
+
+
+def shown(path: Path) -> str:
+    """The path from where the student stands, which terminals and editors turn into a link."""
+    try:
+        return os.path.relpath(path)
+    except ValueError:  # on another drive
+        return str(path)
+
+
+def _locate(course: Course, name: str) -> Path | None:
+    parts = name.split(".")
+    if parts[0] == "checks":
+        return None
+    stem = course.public.joinpath(*parts)
+    return next((path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()), None)
