@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from grader.course import Course, Exercise
 from grader.errors import MachineError
 from grader.results import ExerciseResult
+from grader.run.launch import Launcher
 from grader.student.work import as_code
 from grader.submission import Source
 
@@ -45,8 +46,11 @@ class Checker:
             (self.results[exercise.id],) = judge_all([plan], runner, self.results.values())
         return self.results[exercise.id]
 
-    def check_all(self, runner: "Runner") -> list[ExerciseResult]:
-        return [self.check(exercise, runner) for exercise in self.course.exercises]
+    def check_all(self, launcher: Launcher, sources: Mapping[str, Source]) -> list[ExerciseResult]:
+        from grader.run.runner import ChildRunner
+
+        with ChildRunner(launcher, self.course, sources) as runner:
+            return [self.check(exercise, runner) for exercise in self.course.exercises]
 
     def plan(self, exercise: Exercise) -> "Plan":
         from grader.judge.plan import HOME_SEED, make_plan

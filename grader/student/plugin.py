@@ -169,7 +169,7 @@ class Feedback:
         yield
         if self._results:
             summary = Summary(self.console, self._checker, list(self._results.values()))
-            lines = ["", *summary.lines(every_failure=self._config.get_verbosity() > 0), ""]
+            lines = ["", *summary.lines(failures="all" if self._config.get_verbosity() > 0 else "listed"), ""]
             if (self.course.root / "tests").is_dir() and self.course.secret.is_dir():
                 lines += [
                     _("These are the course's exercises. The project's own tests are `pytest tests`."),

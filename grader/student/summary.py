@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from grader.course import Course
 from grader.i18n import _
@@ -30,7 +31,7 @@ def progress(console: Console, course: Course, results: Sequence[ExerciseResult]
     for module, own in modules.items():
         marks = "".join(console.mark(result.status) for result in own) + " " * (most - len(own))
         earned, possible = _points(own)
-        tally = f"{earned:>5g} / {possible:g}" if possible else f"    {_('optional')}"
+        tally = f"{earned:>5g} / {possible:g}" if possible else "    " + _("optional")
         yield f"  {pad(module, name_width)}  {marks} {tally}"
     yield ""
     earned, possible = _points(results)
@@ -45,6 +46,13 @@ def progress(console: Console, course: Course, results: Sequence[ExerciseResult]
     yield console.paint(total, "bold")
 
 
+def lesson_for(course: Course, exercise: str) -> str | None:
+    lesson = course.lesson(exercise.partition(".")[0])
+    if section := course.sections.get(exercise):
+        return _('{file}, "{section}"', file=shown(lesson), section=section)
+    return shown(lesson) if lesson.exists() else None
+
+
 def names(results: Sequence[ExerciseResult]) -> str:
     return ", ".join(result.id.partition(".")[2] for result in results)
 
@@ -55,13 +63,15 @@ class Summary:
     checker: Checker
     results: Sequence[ExerciseResult]  # those that were asked for
 
-    def lines(self, *, module: str | None = None, every_failure: bool = False) -> Iterator[str]:
+    def lines(
+        self, *, module: str | None = None, failures: Literal["next", "listed", "all"]
+    ) -> Iterator[str]:
         """`module` is the one that the student is working on. Remarks on the others are left out."""
         yield from progress(self.console, self.checker.course, self.results)
         yield from self._remarks([r for r in self.results if module in (None, _module(r))])
         target = next_to_do(self.results, self.checker.results, module)
         others = [result for result in self.results if result.status == "failed" and result is not target]
-        for result in others if every_failure else ():
+        for result in others if failures == "all" else ():
             yield from self._failure(result)
         if target and target.status == "failed":
             yield from self._failure(target)
@@ -69,7 +79,7 @@ class Summary:
         if target is None:
             yield from self.console.wrap(self._finished())
             return
-        if not every_failure:
+        if failures == "listed":
             yield from self._other_failures(target, others)
         yield from self._directions(target)
 
@@ -110,10 +120,10 @@ class Summary:
         yield f"{self.console.mark('failed')} {self.console.paint(title, 'bold')}{place}"
         yield from self.console.wrap(result.feedback, "  ")
         if printed := result.output.splitlines():
-            yield f"  {_('It printed:')}"
+            yield "  " + _("It printed:")
             yield from (f"      {line[:200]}" for line in printed[:_PRINTED_LINES])
             if len(printed) > _PRINTED_LINES:
-                yield f"  {_('`pytest -s` shows more.')}"
+                yield "  " + _("`pytest -s` shows more.")
 
     def _other_failures(self, target: ExerciseResult, others: Sequence[ExerciseResult]) -> Iterator[str]:
         blocked = [result for result in others if _root(result, self.checker.results) is target]
@@ -136,15 +146,9 @@ class Summary:
             yield self.console.paint(_("Next: fix {name}, at {place}", name=name, place=place), "bold")
         else:
             yield self.console.paint(_("Next: write {name}, at {place}", name=name, place=place), "bold")
-        rows = {}
-        if (lesson := course.lesson(_module(target))).exists():
-            section = course.sections.get(target.id)
-            rows[_("Lesson")] = (
-                _('{file}, "{section}"', file=shown(lesson), section=section) if section else shown(lesson)
-            )
-        rows[_("Hint")] = f"grader hint {name}"
-        for label, value in rows.items():
-            yield f"  {pad(label, max(map(columns, rows)))}  {value}"
+        if lesson := lesson_for(course, target.id):
+            yield "  " + _("Lesson: {lesson}", lesson=lesson)
+        yield "  " + _("Hint: grader hint {name}", name=name)
 
     def _finished(self) -> str:
         if len(self.results) < len(self.checker.course.exercises):

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from grader.course import Course, default_root, load_course
+from grader.course import Course, load_course
 from grader.errors import UserError
 from grader.i18n import _
 from grader.intake.choose import helper_names
@@ -17,7 +17,7 @@ def own_course() -> Course:
         if (folder / "exercises" / "course.toml").is_file():
             return load_course(folder)
     course = load_course()
-    if not (default_root() / "conftest.py").exists():
+    if not (course.root / "conftest.py").exists():
         raise UserError(_("Go to the folder of your exercises first. `grader handout DIR` makes one."))
     return course
 
@@ -27,7 +27,7 @@ def read_work(course: Course) -> dict[str, Source]:
     sources: dict[str, Source] = {}
     waiting = list(dict.fromkeys(exercise.module for exercise in course.offered))
     for name in waiting:
-        if path := _locate(course, name):
+        if path := locate(course, name):
             source = sources[name] = Source(shown(path), decode_source(path.read_bytes()))
             waiting += sorted(helper_names(course, name, as_code(source)).difference(waiting))
     return sources
@@ -45,7 +45,8 @@ def shown(path: Path) -> str:
         return str(path)
 
 
-def _locate(course: Course, name: str) -> Path | None:
+def locate(course: Course, name: str) -> Path | None:
+    """The file that holds the student's module of this import name."""
     parts = name.split(".")
     if parts[0] == "checks":
         return None

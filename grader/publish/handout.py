@@ -1,0 +1,158 @@
+"""What students get. Files are chosen by name or by reference, so nothing that merely lies nearby comes along."""
+
+import ast
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from string import Template
+
+from grader.course import Course
+from grader.errors import UserError
+from grader.i18n import DOMAIN, _
+from grader.publish.stubs import holds_work, stub_module
+from grader.submission import decode_source
+
+Files = dict[str, bytes]  # by path, with forward slashes
+
+_ENGINE = Path(__file__).resolve().parent.parent
+_TEMPLATES = Path(__file__).with_name("handout_files")
+_STUDENT_ENGINE = (
+    *("__init__", "__main__", "cli", "course", "errors", "i18n", "results", "statements", "submission"),
+    *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
+    *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
+)
+_LINUX_ONLY = _ENGINE / "run" / "confine.py"
+_LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
+
+
+def handout_files(course: Course) -> Files:
+    stubs = {f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules}
+    project = {name: (_TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "pyproject.toml")}
+    return {"README.md": _readme(course), **project, **stubs, **course_files(course), **engine_files(course)}
+
+
+def engine_files(course: Course) -> Files:
+    """The student's part of grader/."""
+    code = {path for pattern in _STUDENT_ENGINE for path in _ENGINE.glob(f"{pattern}.py")} - {_LINUX_ONLY}
+    return _read([*code, _translations(_ENGINE, course)], _ENGINE.parent)
+
+
+def course_files(course: Course) -> Files:
+    """The public part of exercises/ for the chosen exercises and language, apart from the stubs."""
+    public = course.public
+    code = [
+        *(public / f"{name}.py" for name in ("__init__", "figures", "checks/__init__", *course.support)),
+        *(public / "checks" / f"{module}.py" for module in course.modules),
+    ]
+    answers = {public / f"{exercise.module}.py" for exercise in course.offered}
+    paths = [
+        *_reachable(code, lambda path: set(_imported(path, public)) - answers),
+        *_reachable(map(course.lesson, course.modules), lambda path: _linked(path, public / "lessons")),
+        public / "course.toml",
+        *(public / "hints" / f"{language}.toml" for language in (course.language, "en")),
+        _translations(public, course),
+    ]
+    return {**_read(paths, course.root), "exercises/settings.toml": _settings(course)}
+
+
+def write_folder(course: Course, folder: Path) -> list[str]:
+    """Write the handout, or refresh an earlier one. Gives the files that hold work, and were left alone."""
+    if (folder / "solutions").exists() or folder.resolve().is_relative_to(course.public):
+        raise UserError(f"{folder} is part of the course itself. Choose another folder.")
+    is_handout = (folder / "exercises" / "course.toml").exists()
+    files = handout_files(course)
+    stubs = {f"exercises/{module}.py" for module in course.modules}
+    different = [
+        name for name in files if (folder / name).exists() and (folder / name).read_bytes() != files[name]
+    ]
+    if not is_handout and (foreign := [name for name in different if name not in stubs]):
+        raise UserError(
+            f"{folder / foreign[0]} is in the way. Choose an empty folder, or an earlier handout."
+        )
+    kept = [
+        name
+        for name in different
+        if name in stubs and holds_work(decode_source((folder / name).read_bytes()), files[name].decode())
+    ]
+    for name in files.keys() - kept:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(files[name])
+    return kept
+
+
+def write_zip(course: Course, path: Path) -> None:
+    """The files lie in one folder, named like the zip."""
+    files = handout_files(course)
+    if path.exists():
+        raise UserError(f"{path} exists already. Remove it, or choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in sorted(files.items()):
+            archive.writestr(f"{path.stem}/{name}", content)
+
+
+def _read(paths: Iterable[Path], root: Path) -> Files:
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+
+
+def _translations(package: Path, course: Course) -> Path:
+    return package / "locale" / course.language / "LC_MESSAGES" / f"{DOMAIN}.mo"
+
+
+def _reachable(start: Iterable[Path], references: Callable[[Path], Iterable[Path]]) -> list[Path]:
+    found = [path for path in start if path.is_file()]
+    for path in found:
+        found += {other for other in references(path) if other.is_file()}.difference(found)
+    return found
+
+
+def _imported(path: Path, public: Path) -> Iterator[Path]:
+    """The files of exercises/ that this one may import."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = (
+                path.parents[node.level - 1]
+                if isinstance(node, ast.ImportFrom) and node.level
+                else public.parent
+            )
+            for alias in node.names:
+                target = base
+                for part in f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split("."):
+                    target /= part
+                    if target.is_relative_to(public) and target != public:
+                        yield from (target.with_suffix(".py"), target / "__init__.py")
+
+
+def _linked(path: Path, lessons: Path) -> list[Path]:
+    """The figures and other lessons that a lesson points to."""
+    links = _LINK.findall(path.read_text("utf-8")) if path.suffix == ".md" else []
+    return [target for link in links if (target := (path.parent / link).resolve()).is_relative_to(lessons)]
+
+
+def _settings(course: Course) -> bytes:
+    """The settings in force, without any remarks that the instructor's file may hold."""
+    lines = [
+        f'language = "{course.language}"',
+        f"exercises = {json.dumps([exercise.id for exercise in course.exercises], indent=4, ensure_ascii=False)}",
+        "\n[points]",
+        *(f'"{exercise.id}" = {exercise.points!r}' for exercise in course.exercises),
+    ]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _readme(course: Course) -> bytes:
+    def row(module: str) -> str:
+        lesson = course.lesson(module)
+        link = f"[{lesson.name}]({lesson.relative_to(course.root).as_posix()})" if lesson.exists() else ""
+        return f"| {link} | `exercises/{module}.py` |"
+
+    template = Template((_TEMPLATES / f"README.{course.language}.md").read_text("utf-8"))
+    return template.substitute(
+        title=_(course.title),
+        modules="\n".join(map(row, course.modules)),
+        module=course.exercises[0].module,
+        exercise=course.exercises[0].name,
+        libraries=", ".join(course.libraries),
+    ).encode()

@@ -1,0 +1,81 @@
+"""Graded hints, one more at each asking."""
+
+import difflib
+import tomllib
+from contextlib import suppress
+
+from grader.course import Course, Exercise
+from grader.errors import UserError
+from grader.i18n import _
+from grader.run.launch import Launcher
+from grader.student.checker import Checker
+from grader.student.console import Console
+from grader.student.summary import lesson_for, next_to_do
+from grader.student.work import read_work
+
+
+def hint(course: Course, name: str | None, level: int | None) -> None:
+    console = Console.detect()
+    if level is not None and level < 1:
+        raise UserError(_("The level counts from 1."))
+    exercise = _named(course, name) if name else _next_exercise(course)
+    if exercise is None:
+        console.show([_("Nothing is left to fix. For the hints of one exercise, add its name.")])
+        return
+    hints = _hints(course, exercise)
+    level = level or _count_asking(course, exercise)
+    lines = [console.paint(exercise.name, "bold")]
+    for number, text in enumerate(hints[:level], 1):
+        lines += [
+            "",
+            _("Hint {number} of {count}", number=number, count=len(hints)),
+            *console.wrap(text, "  "),
+        ]
+    lines.append("")
+    if level < len(hints):
+        lines.append(_("For a stronger hint, ask again: grader hint {name}", name=exercise.name))
+    else:
+        lines.append(_("That was the last hint.") if hints else _("This exercise has no hints."))
+        if lesson := lesson_for(course, exercise.id):
+            lines.append(_("Lesson: {lesson}", lesson=lesson))
+    console.show(lines)
+
+
+def _named(course: Course, name: str) -> Exercise:
+    with suppress(UserError):
+        return course.find(name)
+    (nearest,) = difflib.get_close_matches(name, [exercise.name for exercise in course.exercises], 1, 0)
+    raise UserError(
+        _("There is no exercise named {name}. Did you mean {nearest}?", name=name, nearest=nearest)
+    )
+
+
+def _next_exercise(course: Course) -> Exercise | None:
+    checker = Checker(course)
+    with Launcher(course, "none") as launcher:
+        target = next_to_do(checker.check_all(launcher, read_work(course)), checker.results)
+    return target and course.find(target.id)
+
+
+def _hints(course: Course, exercise: Exercise) -> list[str]:
+    for language in (course.language, "en"):
+        path = course.public / "hints" / f"{language}.toml"
+        try:
+            return list(tomllib.loads(path.read_text("utf-8-sig"))[exercise.module][exercise.name])
+        except (FileNotFoundError, KeyError):
+            continue
+        except ValueError as error:
+            raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    return []
+
+
+def _count_asking(course: Course, exercise: Exercise) -> int:
+    """How often the student has now asked about this exercise."""
+    log = course.root / ".grader_cache" / "hints"
+    asked = [exercise.id]
+    with suppress(OSError):
+        asked += log.read_text("utf-8", "replace").split()
+    with suppress(OSError):
+        log.parent.mkdir(exist_ok=True)
+        log.write_text("\n".join(asked), "utf-8")
+    return asked.count(exercise.id)
