@@ -16,6 +16,8 @@ def configure(parser: ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--sheet", type=Path, metavar="FILE", help="fill in a copy of this downloaded sheet")
     what.add_argument("--feedback", action="store_true", help="pack the students' pages in a zip")
+    what.add_argument("--nbgrader", type=Path, metavar="COURSE_DIR", help="write into this nbgrader course")
+    parser.add_argument("--assignment", metavar="NAME", help="nbgrader's name for it, if not the course's")
     parser.add_argument("--column", metavar="NAME", help="the sheet's column for the grades")
     parser.add_argument(
         "--to", type=Path, metavar="FILE", help="default: filled.csv or feedback.zip, beside the results"
@@ -27,8 +29,14 @@ def run(arguments: Namespace) -> int:
 
     if arguments.column and not arguments.sheet:
         raise UserError("--column goes with --sheet.")
+    if arguments.assignment and not arguments.nbgrader:
+        raise UserError("--assignment goes with --nbgrader.")
+    if arguments.to and arguments.nbgrader:
+        raise UserError("--to goes with --sheet or --feedback.")
     with open_gradebook(arguments.out) as book:
-        if arguments.sheet:
+        if arguments.nbgrader:
+            _transfer(book, arguments.nbgrader, arguments.assignment)
+        elif arguments.sheet:
             _fill(book, arguments.sheet, arguments.column, arguments.to or book.folder / "filled.csv")
         else:
             _pack(book, arguments.to or book.folder / "feedback.zip")
@@ -54,3 +62,13 @@ def _pack(book: "Gradebook", target: Path) -> None:
 
     pack_feedback(book.folder / "feedback", book.results(), target, book["layout"])
     print(f"Wrote {target}. It holds every student's page, so do not hand the zip itself to the class.")
+
+
+def _transfer(book: "Gradebook", folder: Path, assignment: str | None) -> None:
+    from grader.nbgrader import require_nbgrader
+
+    require_nbgrader()
+    from grader.nbgrader.transfer import transfer
+
+    for line in transfer(book, folder, assignment):
+        print(line)

@@ -1,0 +1,28 @@
+"""The adapter for nbgrader, which is an extra. Only this module may be imported without it."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from grader.course import default_root
+from grader.errors import UserError
+
+
+def require_nbgrader() -> None:
+    if find_spec("nbgrader") is None:
+        raise UserError(
+            'This command needs nbgrader. In a clone of sa-grader, run: pip install ".[nbgrader]"'
+        )
+
+
+def configure(config: Any, *, course: str | None = None, trust_submissions: bool = False) -> None:
+    """For nbgrader_config.py. `course` and `trust_submissions` are as the options of `grader grade`."""
+    from nbgrader.apps import api, autogradeapp
+
+    from grader.nbgrader.autograde import ConfinedAutograde
+
+    # No setting chooses the converter, and the stock one drops a renamed notebook before any plugin sees it.
+    vars(api)["Autograde"] = vars(autogradeapp)["Autograde"] = ConfinedAutograde
+    config.ConfinedAutograde.course = str(course or default_root())
+    config.ConfinedAutograde.trust_submissions = trust_submissions
+    config.ExportApp.setdefault("plugin_class", "grader.nbgrader.plugins.Export")
+    config.ExchangeFactory.setdefault("collect", "grader.nbgrader.plugins.Collect")

@@ -1,0 +1,86 @@
+"""Writing one student's results where nbgrader keeps its own: its gradebook, and autograded/."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from nbgrader.api import MissingEntry
+from nbgrader.preprocessors import AssignLatePenalties
+
+from grader.errors import UserError
+from grader.nbgrader.assignment import Assignment
+from grader.nbgrader.autograded import autograded_notebook
+from grader.publish.notebooks import TEST_PREFIX
+from grader.results import StudentResult
+from grader.submission import Source
+
+# release_feedback finds its way back to the student by these.
+_RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+
+
+def require_listed(gradebook: Any, assignment: Assignment) -> None:
+    try:
+        listed = {notebook.name for notebook in gradebook.find_assignment(assignment.name).notebooks}
+    except MissingEntry:
+        listed = set()
+    if not listed.issuperset(assignment.notebooks):
+        raise UserError(
+            f"nbgrader's gradebook lacks {assignment.name}. "
+            f"Run: nbgrader generate_assignment {assignment.name} --force"
+        )
+
+
+def record(
+    gradebook: Any, assignment: Assignment, student: StudentResult, sources: Mapping[str, Source]
+) -> None:
+    """Manual grades, extra credit and comments are kept."""
+    _write_files(assignment, student, sources)
+    gradebook.update_or_create_student(student.id)
+    submission = gradebook.update_or_create_submission(assignment.name, student.id)
+    timestamp = assignment.coursedir.get_existing_timestamp(str(assignment.submitted(student.id)))
+    resubmitted = timestamp is not None and timestamp != submission.timestamp
+    submission.timestamp = timestamp or submission.timestamp
+
+    notebooks = [notebook for notebook in submission.notebooks if notebook.name in assignment.notebooks]
+    grades = {grade: grade.name for notebook in notebooks for grade in notebook.grades}
+    scores = {result.id.partition(".")[2]: result.score for result in student.exercises}
+    for grade, cell in grades.items():
+        # A cell that the instructor added has no score here, and so is left to them.
+        score = scores.get(cell.removeprefix(TEST_PREFIX)) if grade.max_score else 0.0
+        if grade.manual_score is None:
+            grade.needs_manual_grade = score is None
+        elif resubmitted or score != grade.auto_score:
+            grade.needs_manual_grade = True
+        grade.auto_score = score
+    if student.override and all(grade.manual_score is None for grade in grades):
+        # nbgrader has no place for a total, and must not export another as final.
+        next(grade for grade in grades if grade.max_score).needs_manual_grade = True
+    for notebook in notebooks:
+        notebook.late_submission_penalty = None
+    gradebook.db.commit()
+    if submission.total_seconds_late:
+        for notebook in notebooks:
+            _assign_late_penalty(assignment, student.id, notebook.name)
+
+
+def _write_files(assignment: Assignment, student: StudentResult, sources: Mapping[str, Source]) -> None:
+    origin, folder = assignment.submitted(student.id), assignment.autograded(student.id)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, released in assignment.notebooks.items():
+        path = folder / f"{name}.ipynb"
+        notebook = autograded_notebook(released, assignment.course, student, sources, origin / path.name)
+        # nbgrader leaves its files read-only.
+        path.unlink(missing_ok=True)
+        path.write_text(json.dumps(notebook), "utf-8")
+    for name in _RECEIPTS:
+        if (origin / name).is_file() and not (origin / name).is_symlink():
+            (folder / name).unlink(missing_ok=True)
+            shutil.copyfile(origin / name, folder / name)
+
+
+def _assign_late_penalty(assignment: Assignment, student: str, notebook: str) -> None:
+    names = {"student": student, "assignment": assignment.name, "notebook": notebook}
+    resources = {"nbgrader": {**names, "db_url": assignment.coursedir.db_url}}
+    AssignLatePenalties(parent=assignment.coursedir).preprocess(SimpleNamespace(cells=[]), resources)

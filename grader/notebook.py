@@ -1,0 +1,209 @@
+"""What a notebook's cells call: the public checks and the figures, on the code that the student has run."""
+
+import atexit
+import io
+import os
+import re
+import secrets
+import sys
+import tempfile
+import warnings
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
+from dataclasses import replace
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any, cast
+
+from grader.course import load_course
+from grader.i18n import N_, _
+from grader.intake import Unreadable, notebook_source
+from grader.judge.exercise import judge_all
+from grader.judge.plan import HOME_SEED, make_plan
+from grader.results import ExerciseResult, ProofExhibit
+from grader.run.launch import Launcher
+from grader.run.loader import PACKAGE, Workspace
+from grader.run.runner import ChildRunner, job_for
+from grader.statements import split
+from grader.submission import Source, decode_source
+
+CELL_HEADER = re.compile(r"^# %% cell \d+\n", re.MULTILINE)
+LINE_MARKS = {True: "✓", False: "✗", None: ""}
+_HEADLINES = {
+    "passed": N_("✓ {name}: {score:g} of {points:g} points"),
+    "failed": N_("✗ {name}: {score:g} of {points:g} points"),
+    "not started": N_("· {name}: not started"),
+    "undecided": N_("? {name}: needs a manual grade"),
+}
+
+
+class Lesson:
+    """One notebook's checks. They run its code in a child process, as grading does, so no loop can hang them."""
+
+    def __init__(self, module: str) -> None:
+        from IPython.core.getipython import get_ipython
+
+        self._course, self._module = load_course(), module
+        self._launcher = Launcher(self._course, "none")
+        atexit.register(self._launcher.close)
+        self._shell = cast(Any, get_ipython())
+        self._purpose = os.environ.get("NBGRADER_EXECUTION")
+        self._seed = secrets.randbits(128) if self._purpose == "autograde" else HOME_SEED
+        self._results: dict[str, ExerciseResult] = {}
+        self._folder = _submitted_folder() if self._purpose == "autograde" else Path.cwd()
+        self._imported: dict[str, Source] = {}
+        sys.meta_path.insert(0, self)
+        self._shell.events.register("pre_run_cell", self._forget_stale_imports)
+        if self._purpose == "autograde":
+            print(
+                _(
+                    "Graded in nbgrader's kernel by the public checks. This is only as cheat-proof as nbgrader."
+                )
+            )
+
+    def check(self, name: str) -> float:
+        """Show the verdict, and give the points. nbgrader reads anything but a plain float as full marks."""
+        exercise, sources = self._course.find(name), self._sources()
+        with (
+            warnings.catch_warnings(action="ignore"),
+            ChildRunner(self._launcher, self._course, sources) as runner,
+        ):
+            plan = make_plan(self._course, exercise, self._seed, hidden=False)
+            (result,) = judge_all([plan], runner, self._results.values())
+        self._results[result.id] = result
+        if result.status == "not started":
+            result = replace(result, feedback=_("Write your answer above, run that cell, then run this one."))
+        provisional = any(trial.check.provisional for trial in plan.trials)
+        text = verdict_text(result, sources, self._course.sections.get(result.id))
+        if provisional and result.status == "passed":
+            text = f"✓ {name}\n{result.feedback}"
+        # Only stderr reaches validate's report, but in autograde it would cost the partial credit.
+        complain = self._purpose == "validate" and result.status != "passed" and exercise.points
+        print(text, file=sys.stderr if complain else sys.stdout)
+        if result.exhibit and result.exhibit["kind"] == "proof":
+            self._show({"text/latex": _latex(result.exhibit)})
+        # The points of a provisional exercise are on its answer's cell, which nbgrader leaves to a person.
+        return 0.0 if provisional else float(min(max(result.score or 0, 0), exercise.points))
+
+    def draw(self, name: str) -> None:
+        """Show a figure, or what it is waiting for."""
+        from grader.student.plot import plot
+
+        if self._purpose == "validate":
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with redirect_stdout(io.StringIO()) as said:
+                plot(self._course, self._sources(), [name], Path(folder))
+            if (image := Path(folder, f"{name}.png")).exists():
+                self._show({"image/png": image.read_bytes(), "text/plain": name})
+            else:
+                print(said.getvalue(), end="")
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Python's import hook. It lets `mean` and `exercises.mean` stand for the answers in mean.ipynb."""
+        module = name.removeprefix(f"{PACKAGE}.")
+        if module not in self._course.modules or module not in (saved := self._saved()):
+            return None
+        job = job_for(self._course, saved)
+        # Definitions, and what this cell asks for by name. The rest is trial code, which must not run again.
+        wanted = [s.binds for s in split(saved[module].text, "") if s.is_definition]
+        wanted += [s.mentions for s in split(self._history()[-1], "") if s.is_definition]
+        job = replace(job, exercises=[f"{module}.{name}" for names in wanted for name in names])
+        self._imported = saved
+        return ModuleSpec(name, _Loaded(Workspace(job).modules[module]))
+
+    def _forget_stale_imports(self, cell: object) -> None:
+        if self._imported and self._imported != self._saved():
+            for module in self._imported.keys() & self._course.modules.keys():
+                sys.modules.pop(module, None)
+                sys.modules.pop(f"{PACKAGE}.{module}", None)
+                vars(sys.modules[PACKAGE]).pop(module, None)
+            self._imported = {}
+
+    def _history(self) -> list[str]:
+        """The cells that have been run, each in the place of its latest run."""
+        return list(dict.fromkeys(reversed(self._shell.history_manager.input_hist_raw)))[::-1]
+
+    def _sources(self) -> dict[str, Source]:
+        text = notebook_source({"cells": [{"source": cell} for cell in self._history()]})
+        return {**self._saved(), self._module: Source(f"{self._module}.ipynb", text)}
+
+    def _saved(self) -> dict[str, Source]:
+        """The student's other notebooks and Python files, as last saved."""
+        notebooks = [self._folder / f"{module}.ipynb" for module in self._course.modules]
+        sources = {}
+        for path in [*self._folder.glob("*.py"), *notebooks]:
+            if path.stem.isidentifier() and path.stem not in (self._module, *self._course.support):
+                with suppress(OSError, Unreadable):
+                    read = decode_source if path.suffix == ".py" else notebook_source
+                    sources[path.stem] = Source(path.name, read(path.read_bytes()))
+        return sources
+
+    def _show(self, data: dict[str, Any]) -> None:
+        self._shell.display_pub.publish(data)
+
+
+class _Loaded(Loader):
+    """Hands over a module that exists already."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = self._module
+
+
+def verdict_text(result: ExerciseResult, sources: Mapping[str, Source], section: str | None) -> str:
+    """The result as a test cell shows it. `section` is the lesson's heading for the exercise."""
+    module, _dot, name = result.id.partition(".")
+    feedback = result.feedback.replace(
+        _('Read "{section}" in the lesson {lesson}.', section=section, lesson=f"{module}.md"),
+        _('Read "{section}" above.', section=section),
+    )
+    for source in sources.values():
+        if CELL_HEADER.match(source.text):
+            feedback = _count_lines_by_cell(feedback, source)
+    parts = [_(_HEADLINES[result.status], name=name, score=result.score, points=result.max_score), feedback]
+    if result.override:
+        parts.append(
+            _(
+                "Your instructor gave {score:g} points: {reason}",
+                score=result.override.score,
+                reason=result.override.reason,
+            )
+        )
+    if result.output:
+        parts += [_("Your code printed:"), result.output.rstrip()]
+    return "\n".join(filter(None, parts))
+
+
+def _count_lines_by_cell(feedback: str, source: Source) -> str:
+    """The judge numbers the lines of a whole notebook, and Jupyter those of each cell."""
+    place = re.escape(_("{file}, line {line}:", file=source.path, line="\0")).replace("\0", r"(\d{1,7})")
+
+    def renumber(match: re.Match[str]) -> str:
+        above = "\n".join(source.text.split("\n")[: int(match[1])])
+        line = CELL_HEADER.split(above)[-1].count("\n") + 1
+        return _("{file}, line {line} of the cell:", file=source.path, line=line)
+
+    return re.sub(place, renumber, feedback)
+
+
+def _latex(proof: ProofExhibit) -> str:
+    start, *steps = proof["lines"]
+    rows = [f"& {start['latex']}"]
+    for number, line in enumerate(steps, start=1):
+        rule = re.sub(r"[^\w ]|_", "", line["rule"])
+        rows.append(
+            rf"{{}}={{}} & {line['latex']} && \quad\text{{{number}. {rule} {LINE_MARKS[line['valid']]}}}"
+        )
+    return r"$\displaystyle\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+
+
+def _submitted_folder() -> Path:
+    """nbgrader runs a notebook in autograded/, before it has copied the later notebooks there."""
+    here = Path.cwd()
+    submitted = here.joinpath("../../../submitted", *here.parts[-2:]).resolve()
+    return submitted if submitted.is_dir() else here
