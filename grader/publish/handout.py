@@ -1,6 +1,7 @@
 """What students get. Files are chosen by name or by reference, so nothing that merely lies nearby comes along."""
 
 import ast
+import hashlib
 import json
 import re
 import zipfile
@@ -11,8 +12,7 @@ from string import Template
 from grader.course import Course
 from grader.errors import UserError
 from grader.i18n import DOMAIN, _
-from grader.publish.stubs import holds_work, stub_module
-from grader.submission import decode_source
+from grader.publish.stubs import stub_module
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
@@ -24,13 +24,21 @@ _STUDENT_ENGINE = (
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
 _LINUX_ONLY = _ENGINE / "run" / "confine.py"
+# What each file held when it was written, so that a refresh can tell which ones are someone's work.
+_MANIFEST = ".handout"
 _LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
 
 
 def handout_files(course: Course) -> Files:
-    stubs = {f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules}
-    project = {name: (_TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "pyproject.toml")}
-    return {"README.md": _readme(course), **project, **stubs, **course_files(course), **engine_files(course)}
+    files = {
+        "README.md": _readme(course),
+        **{name: (_TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "pyproject.toml")},
+        **{f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules},
+        **course_files(course),
+        **engine_files(course),
+    }
+    manifest = "".join(f"{_digest(content)} {name}\n" for name, content in sorted(files.items()))
+    return {**files, _MANIFEST: manifest.encode()}
 
 
 def engine_files(course: Course) -> Files:
@@ -58,24 +66,20 @@ def course_files(course: Course) -> Files:
 
 
 def write_folder(course: Course, folder: Path) -> list[str]:
-    """Write the handout, or refresh an earlier one. Gives the files that hold work, and were left alone."""
+    """Write the handout, or refresh an earlier one. Gives the files that someone changed, which are left alone."""
     if (folder / "solutions").exists() or folder.resolve().is_relative_to(course.public):
         raise UserError(f"{folder} is part of the course itself. Choose another folder.")
-    is_handout = (folder / "exercises" / "course.toml").exists()
-    files = handout_files(course)
-    stubs = {f"exercises/{module}.py" for module in course.modules}
-    different = [
-        name for name in files if (folder / name).exists() and (folder / name).read_bytes() != files[name]
-    ]
-    if not is_handout and (foreign := [name for name in different if name not in stubs]):
-        raise UserError(
-            f"{folder / foreign[0]} is in the way. Choose an empty folder, or an earlier handout."
-        )
+    files, earlier = handout_files(course), _read_manifest(folder)
+    present = _read((folder / name for name in {*files, *earlier} - {_MANIFEST}), folder)
     kept = [
         name
-        for name in different
-        if name in stubs and holds_work(decode_source((folder / name).read_bytes()), files[name].decode())
+        for name, content in present.items()
+        if content != files.get(name) and _digest(content) != earlier.get(name)
     ]
+    if kept and not earlier:
+        raise UserError(f"{folder / kept[0]} is in the way. Choose an empty folder, or an earlier handout.")
+    for name in present.keys() - files.keys() - set(kept):
+        (folder / name).unlink()
     for name in files.keys() - kept:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(files[name])
@@ -91,6 +95,21 @@ def write_zip(course: Course, path: Path) -> None:
     with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as archive:
         for name, content in sorted(files.items()):
             archive.writestr(f"{path.stem}/{name}", content)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    path = folder / _MANIFEST
+    lines = path.read_text("utf-8", "replace").splitlines() if path.exists() else []
+    entries = (line.partition(" ") for line in lines)
+    return {
+        name: digest
+        for digest, _space, name in entries
+        if (folder / name).resolve().is_relative_to(folder.resolve())
+    }
 
 
 def _read(paths: Iterable[Path], root: Path) -> Files:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grader.course import Course, Exercise
@@ -28,9 +29,10 @@ class Checker:
     def check(
         self, exercise: Exercise, runner: "Runner", callers: tuple[Exercise, ...] = ()
     ) -> ExerciseResult:
-        from grader.judge.exercise import judge_all
+        from grader.judge.exercise import failing_request, judge_all
         from grader.judge.plan import Plan
         from grader.run.runner import Found, Stopped
+        from grader.run.wire import printable
 
         self._forget_outdated(runner.sources)
         if exercise.id not in self.results:
@@ -43,7 +45,15 @@ class Checker:
                 if other.id in found.calls and other not in callers:
                     self.check(other, runner, (*callers, exercise))
             plan = self.plan(exercise) if found.started else Plan(self.course, exercise, (), {})
-            (self.results[exercise.id],) = judge_all([plan], runner, self.results.values())
+            (result,) = judge_all([plan], runner, self.results.values())
+            if result.status == "failed" and result.output:
+                # What the failing call alone prints is far easier to follow.
+                with suppress(Stopped, MachineError):
+                    if request := failing_request(plan, runner):
+                        result = replace(
+                            result, output=printable(runner.run(exercise.id, request).output, 4000)
+                        )
+            self.results[exercise.id] = result
         return self.results[exercise.id]
 
     def check_all(self, launcher: Launcher, sources: Mapping[str, Source]) -> list[ExerciseResult]:

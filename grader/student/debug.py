@@ -4,7 +4,7 @@ import pdb
 import pickle
 import sys
 from bdb import Bdb, BdbQuit
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from traceback import walk_tb
@@ -38,10 +38,14 @@ def editor_is_debugging() -> bool:
 class StudentPdb(pdb.Pdb):
     """pdb that stops in, and shows, only the student's files."""
 
-    def __init__(self, files: Collection[str], introduce: Callable[[], None]) -> None:
+    def __init__(self, sources: Mapping[str, Source], introduce: Callable[[], None]) -> None:
         super().__init__()
         self.entered = self.quit_asked = False
-        self._files, self._introduce = files, introduce
+        self._files = {str(Path(source.path).resolve()) for source in sources.values()}
+        self._introduce = introduce
+
+    def shows(self, frame: FrameType) -> bool:
+        return frame.f_code.co_filename in self._files
 
     def set_trace(self, frame: FrameType | None = None, **options: Any) -> None:
         if not self.entered:
@@ -54,14 +58,10 @@ class StudentPdb(pdb.Pdb):
         super().set_quit()
 
     def stop_here(self, frame: FrameType) -> bool:
-        return frame.f_code.co_filename in self._files and super().stop_here(frame)
+        return self.shows(frame) and super().stop_here(frame)
 
     def get_stack(self, frame: FrameType | None, traceback: Any) -> tuple[list[tuple[FrameType, int]], int]:
-        stack = [
-            entry
-            for entry in super().get_stack(frame, traceback)[0]
-            if entry[0].f_code.co_filename in self._files
-        ]
+        stack = [entry for entry in super().get_stack(frame, traceback)[0] if self.shows(entry[0])]
         return stack, len(stack) - 1
 
 
@@ -70,6 +70,7 @@ class Debugging:
 
     def __init__(self, config: pytest.Config, checker: Checker) -> None:
         self._config, self._checker = config, checker
+        self._visited: set[tuple[str, int]] = set()
         self.scene: TracebackType | None = None  # the student's frames in the latest failure
 
     def local_runner(self, sources: Mapping[str, Source]) -> "LocalRunner":
@@ -80,42 +81,54 @@ class Debugging:
         return LocalRunner.from_sources(self._checker.course, located)
 
     def visit(self, exercise: Exercise, result: ExerciseResult, runner: "Runner") -> None:
-        """Repeat the failing call, or the calls of a passing exercise until one stops, if any of that is asked for."""
+        """If a debugger is asked for, repeat the failing call, or else the calls up to the first that stops."""
         from grader.judge.exercise import failing_request
-        from grader.run.runner import Stopped
 
         self.scene = None
-        post_mortem = self._config.getoption("usepdb", False) and result.status == "failed"
+        failed = result.status == "failed"
+        post_mortem = failed and self._config.getoption("usepdb", False)
         from_start = self._config.getoption("trace", False) or (post_mortem and result.mistake in _RUNAWAY)
-        if not (post_mortem or from_start or _has_breakpoint(exercise, runner.sources)):
+        breakpoints = _breakpoints(exercise, runner.sources)
+        # A breakpoint that has had its turn stops again only for a caller with a mistake of its own.
+        if failed and not result.fix_first:
+            self._visited -= breakpoints
+        if not (post_mortem or from_start or breakpoints - self._visited):
             return
+        self._visited |= breakpoints
         plan = self._checker.plan(exercise)
-        failing = failing_request(plan, runner) if result.status == "failed" else None
-        files = {str(Path(source.path).resolve()) for source in runner.sources.values()}
-        debugger = StudentPdb(files, lambda: _introduce(exercise, result))
-        last_return: list[FrameType] = []
+        failing = failing_request(plan, runner) if failed else None
+        requests = [failing] if failing else _single_calls(plan.requests)
+        with _uncaptured(self._config):
+            debugger = StudentPdb(runner.sources, lambda: _introduce(exercise, result))
+            self._repeat(exercise, requests, debugger, from_start)
+        if debugger.quit_asked:
+            pytest.exit(_("You quit the debugger."))
+
+    def _repeat(
+        self, exercise: Exercise, requests: Iterable[bytes], debugger: StudentPdb, from_start: bool
+    ) -> None:
+        from grader.run.runner import Stopped
+
+        returned: list[tuple[FrameType, int]] = []
 
         def observe(frame: FrameType, event: str, value: object) -> None:
-            if frame.f_code.co_filename not in files:
-                return
-            if event == "call" and from_start and not debugger.entered:
+            if event == "call" and from_start and not debugger.entered and debugger.shows(frame):
                 debugger.set_trace(frame)
-            elif event == "return":
-                frame.f_locals["__return__"] = value  # for pdb's `retval`
-                last_return[:] = [frame]
+            elif event == "return" and debugger.shows(frame):
+                returned[:] = [(frame, frame.f_lineno)]
+                if value is not None:
+                    frame.f_locals["__return__"] = value  # for pdb's `retval`
 
-        with _uncaptured(self._config), _breakpoints_go_to(debugger), suppress(BdbQuit, Stopped):
-            local = self.local_runner(runner.sources)
+        with _breakpoints_go_to(debugger), suppress(BdbQuit, Stopped):
+            local = self.local_runner(self._checker.sources)
             sys.setprofile(observe)
-            for request in [failing] if failing else _single_calls(plan.requests):
+            for request in requests:
                 local.run(exercise.id, request)
                 if debugger.entered:
                     break
-            raised = [entry for entry in walk_tb(local.traceback) if entry[0].f_code.co_filename in files]
-            for frame, line in reversed(raised or [(frame, frame.f_lineno) for frame in last_return]):
-                self.scene = TracebackType(self.scene, frame, -1, line)
-        if debugger.quit_asked:
-            pytest.exit(_("You quit the debugger."))
+            raised = [(frame, line) for frame, line in walk_tb(local.traceback) if debugger.shows(frame)]
+            for frame, line in reversed(raised or returned):
+                self.scene = TracebackType(self.scene, frame, frame.f_lasti, line)
 
 
 @contextmanager
@@ -141,11 +154,12 @@ def _breakpoints_go_to(debugger: StudentPdb) -> Iterator[None]:
             sys.settrace(tracer)
 
 
-def _has_breakpoint(exercise: Exercise, sources: Mapping[str, Source]) -> bool:
+def _breakpoints(exercise: Exercise, sources: Mapping[str, Source]) -> set[tuple[str, int]]:
+    """The file and line of each function with a breakpoint that this exercise may reach."""
     if not any(word in source.text for source in sources.values() for word in _BREAKPOINTS):
-        return False
-    statements = [statement for source in sources.values() for statement in split(source.text, source.path)]
-    return any(statement.mentions & _BREAKPOINTS for statement in needed(statements, [exercise.name]))
+        return set()
+    files = {statement: s.path for s in sources.values() for statement in split(s.text, s.path)}
+    return {(files[s], s.line) for s in needed(files, [exercise.name]) if s.mentions & _BREAKPOINTS}
 
 
 def _single_calls(requests: list[bytes]) -> Iterator[bytes]:

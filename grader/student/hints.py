@@ -54,7 +54,7 @@ def _next_exercise(course: Course) -> Exercise | None:
     checker = Checker(course)
     with Launcher(course, "none") as launcher:
         target = next_to_do(checker.check_all(launcher, read_work(course)), checker.results)
-    return target and course.find(target.id)
+    return course.find(target.id) if target else None
 
 
 def _hints(course: Course, exercise: Exercise) -> list[str]:

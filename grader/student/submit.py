@@ -27,7 +27,9 @@ def submit(course: Course) -> bool:
             console.show(console.wrap("\n".join(lines)))
             return False
         results = Checker(course).check_all(launcher, submission.sources)
-    warnings = [console.paint(line, "yellow") for text in _warnings(results) for line in console.wrap(text)]
+    warnings = [
+        console.paint(line, "yellow") for text in _warnings(course, results) for line in console.wrap(text)
+    ]
     contents = _("Packed {files}.", files=", ".join(packed))
     done = console.paint(_("Hand in {file}", file=shown(path)), "bold")
     console.show([*progress(console, course, results), *warnings, "", *console.wrap(contents), done])
@@ -42,11 +44,15 @@ def _pack(course: Course, path: Path) -> list[str]:
         return archive.namelist()
 
 
-def _warnings(results: Sequence[ExerciseResult]) -> Iterator[str]:
+def _warnings(course: Course, results: Sequence[ExerciseResult]) -> Iterator[str]:
     counted = [result for result in results if result.max_score]
     if failing := [result for result in counted if result.status == "failed"]:
         yield _("Still failing (`pytest` shows why): {names}.", names=names(failing))
     if waiting := [result for result in counted if result.status == "not started"]:
-        yield _("Not started: {names}.", names=names(waiting))
+        ids, listed = {result.id for result in waiting}, []
+        for module, exercises in course.modules.items():
+            own = [exercise.name for exercise in exercises if exercise.id in ids]
+            listed += [f"{module}.py"] if len(own) == len(exercises) else own
+        yield _("Not started: {names}.", names=", ".join(listed))
     if undecided := [result for result in counted if result.status == "undecided"]:
         yield _("Your instructor will decide: {names}.", names=names(undecided))

@@ -170,4 +170,4 @@ def _points(results: Sequence[ExerciseResult]) -> tuple[float, float]:
 
 def _root(result: ExerciseResult, known: Mapping[str, ExerciseResult]) -> ExerciseResult:
     """`fix_first` always names an exercise that was judged earlier, so this ends."""
-    return _root(known[result.fix_first], known) if result.fix_first in known else result
+    return _root(known[result.fix_first], known) if result.fix_first else result
