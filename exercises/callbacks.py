@@ -60,6 +60,16 @@ class Curve:
         return f"{name}(w) = " + " + ".join(text if c == 1 else f"{c:g}*{text}" for c, text in terms if c)
 
 
+class Identity:
+    """Returns the very array that it is given, as `lambda w: w` does."""
+
+    def __call__(self, w: Any) -> Any:
+        return w
+
+    def describe(self, name: str) -> str:
+        return f"{name}(w) = w"
+
+
 class Cubic:
     def __call__(self, w: Any) -> Any:
         return np.power(w, 3.0) - 5

@@ -26,7 +26,7 @@ Grad: TypeAlias = Callable[[Point, Point], Point]
 def squared_loss_grad(w: Point, x: Point) -> Point:
     """Return the gradient in w of the loss ||w - x||**2 / 2.
 
-    w and x are numbers, or arrays of shape (d,). Given a stack of samples x, return one gradient a row.
+    w and x are numbers, or arrays of shape (d,).
     """
     raise NotImplementedError
 
@@ -83,8 +83,8 @@ def minibatch_gd(
 def relative_error(noisy: Point, true: Point) -> float:
     """Return the relative error of a stochastic gradient, ||noisy - true|| / ||true||.
 
-    Both are numbers, or arrays of shape (d,), and ||.|| is the Euclidean length. true is not zero, though it
-    may be small.
+    Both are numbers, or arrays of shape (d,), and ||.|| is the Euclidean length. true is not zero, though its
+    length may be as small as 1e-5.
     """
     raise NotImplementedError
 
@@ -92,7 +92,8 @@ def relative_error(noisy: Point, true: Point) -> float:
 def relative_error_bound(noisy: Point, true: Point, w: Point, w_star: Point, c: float) -> float:
     """Return the bound on that relative error, ||noisy - true|| / (c * ||w - w_star||).
 
-    c is a positive number. The others are numbers, or arrays of shape (d,), and w is not w_star.
+    c is a positive number. The others are numbers, or arrays of shape (d,), and w is not w_star, though
+    the denominator may be as small as 1e-5.
     """
     raise NotImplementedError
 

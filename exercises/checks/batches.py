@@ -90,9 +90,11 @@ class Draws:
                 drawn[:, :-1],
             ),
             ("cycles through the data", cycle, drawn[:, self.rows :], drawn[:, : -self.rows]),
-            ("fixed seed", _(FIXED_SEED), drawn[1:], drawn[:-1]),
         ]:
             yield Suspicion(likeliest**later.size if (later == earlier).all() else 1.0, mistake, cause)
+        twins = len({run.tobytes() for run in drawn}) < len(drawn)
+        odds = math.comb(len(drawn), 2) * likeliest ** drawn.shape[1]
+        yield Suspicion(odds if twins else 1.0, "fixed seed", _(FIXED_SEED))
 
     def uniformity(self) -> Iterator[Suspicion]:
         rows, draws = self.rows, self.drawn.size * self.m
@@ -184,11 +186,12 @@ def _disjoint_pairs(length: int, lag: int) -> list[Integers]:
     return [phase for parity in (0, 1) if (phase := earlier[earlier // lag % 2 == parity]).size]
 
 
-def wide_suspicions(distinct: Array, repeated: Array, m: int) -> Iterator[Suspicion]:
+def wide_suspicions(distinct: Array, repeated: Array, halves: Array, m: int) -> Iterator[Suspicion]:
     """Faults that show only on larger data, in runs too short to use every row.
 
     `distinct` are the batches of a run on rows that all differ. `repeated` are those of a run in which three
-    rows in four are alike, and are counted in the first column.
+    rows in four are alike, and are counted in the first column. `halves` are those of a run on very many
+    rows, counted by the half of the data that they are in.
     """
     rows, draws = distinct.shape[1], len(distinct) * m
     counts = distinct.sum(axis=0)
@@ -196,8 +199,8 @@ def wide_suspicions(distinct: Array, repeated: Array, m: int) -> Iterator[Suspic
     apart = math.prod(math.comb(rows - m * done, m) / math.comb(rows, m) for done in range(len(distinct)))
     cause = _("In a short run, no row was ever drawn twice. Draws must not depend on earlier ones.")
     yield Suspicion(apart if counts.max() <= 1 else 1.0, "reshuffled epochs", cause)
-    cause = _("With {rows} rows, the draws come from only part of the data.", rows=rows)
-    yield Suspicion(chance.frequency(counts[: rows // 2].sum(), draws, 0.5)[0], "rows not uniform", cause)
+    cause = _("When there are many rows, the draws come from only part of them.")
+    yield Suspicion(chance.frequency(halves[:, 0].sum(), len(halves) * m, 0.5)[0], "rows not uniform", cause)
     cause = _("Rows may repeat, and a row that is there three times must be drawn three times as often.")
     yield Suspicion(
         chance.frequency(repeated[:, 0].sum(), len(repeated) * m, 0.75)[0], "repeated rows merged", cause

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from exercises.callbacks import Step
-from exercises.checks.mean import PAIRS, TRIPLE, are_running_means
+from exercises.checks.mean import MANY, PAIRS, TRIPLE, are_running_means
 from exercises.checks.paths import PathRule, Suspect, Updates
 from exercises.checks.setups import CHANGING_STEPS, Setup, setups
 from grader.checks import Array, Call, exact
@@ -77,7 +77,9 @@ running_quantile = [
         N_("Steps up or down, as each sample lies above or below"),
         PathRule(quantile_moves, quantile_suspects, length=lambda call: len(call.samples)),
         setups(CHANGING_STEPS, [0], longest=20).map(quantile_case),
-        examples=[Call(samples=TRIPLE, q=0.9, w1=w1, step=Step(1, 1, 1)) for w1 in (3, 2)],
+        examples=[
+            Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=Step(1, 1, 1)) for w1 in (3, 2, 2 - 1e-9)
+        ],
     )
 ]
 
@@ -86,6 +88,6 @@ polyak_average = [
         N_("Averages the path so far, at each step"),
         lambda call, value: are_running_means(call.path, value),
         setups(CHANGING_STEPS, [0, 2, 3]).map(lambda setup: Call(path=setup.samples(setup.n))),
-        examples=[Call(path=TRIPLE), Call(path=PAIRS)],
+        examples=[Call(path=path) for path in (TRIPLE, PAIRS, PAIRS[:2], MANY)],
     )
 ]

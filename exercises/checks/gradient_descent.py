@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from exercises.callbacks import Step
+from exercises.callbacks import Identity, Step
 from exercises.checks import comparison, square
 from exercises.checks.paths import PathRule, Suspect, Updates, path_checks
 from exercises.checks.sampling import GRADIENT_AT_MEAN, sampling_checks
@@ -46,10 +46,10 @@ squared_loss_grad = [
         examples=[Call(w=8, x=3), Call(w=-1.5, x=2.0), Call(w=2.0, x=2.0)],
     ),
     exact(
-        N_("Is the slope of the loss, for vectors and stacks of samples"),
+        N_("Is the slope of the loss, for vectors"),
         is_the_slope,
         VECTORS.map(loss_case),
-        examples=[Call(w=U, x=V), Call(w=U, x=np.array([V, -V, 2 * U])), Call(w=1.5, x=U)],
+        examples=[Call(w=U, x=V), Call(w=U[:1], x=V[:1])],
     ),
 ]
 
@@ -59,7 +59,9 @@ def descent_case(setup: Setup) -> Call:
 
 
 gradient_descent = path_checks(
-    PathRule(lambda call, u: u.size(call.step) * call.true_grad(u.w)), descent_case
+    PathRule(lambda call, u: u.size(call.step) * call.true_grad(u.w)),
+    descent_case,
+    worked=[Call(true_grad=Identity(), w1=U, step=Step(0.25), n=2)],
 )
 
 
@@ -122,7 +124,7 @@ def minibatch_case(setup: Setup) -> Call:
 
 
 sgd_on_data = sampling_checks(on_data_case, m=None, updates=150)
-minibatch_gd = sampling_checks(minibatch_case, m=2, updates=36)
+minibatch_gd = sampling_checks(minibatch_case, m=2, updates=60)
 
 
 def error_case(setup: Setup) -> Call:
@@ -166,7 +168,7 @@ def measures_the_error(call: Call, value: Any, unit: Any, suspects: list[tuple[s
         ),
     ]
     for mistake, result, cause in (*suspects, *general):
-        if close(yours, result):
+        if yours and close(yours, result):
             raise Wrong(mistake, cause, evidence=evidence)
     raise Wrong("wrong value", _("Compare your code with the docstring, term by term."), evidence=evidence)
 
@@ -192,7 +194,7 @@ def relative_to_distance(call: Call, value: Any) -> None:
     measures_the_error(call, value, call.c * gap, suspects)
 
 
-GRADIENTS = [(7, 4), (1.0, -4.0), (-9.0, -2.0), (2.0, 2.0), (0.0, 3.0), (3.0, 1e-4)]
+GRADIENTS = [(7, 4), (1.0, -4.0), (-9.0, -2.0), (2.0, 2.0), (0.0, 3.0), (3.0, 1e-5), (1.000005, 1.0)]
 
 relative_error = [
     exact(

@@ -90,12 +90,13 @@ class PathRule:
     def _explain(self, call: Call, updates: Updates, moves: Array, first: int) -> tuple[str, str]:
         if not np.isfinite(updates.moved[first]).all():
             return "not finite", _("Update {k} gives a value that is not a finite number.", k=first + 1)
-        if not updates.moved.any():
-            return "never moves", _("The path never leaves its start. Is the new iterate stored?")
-        if not updates.moved[first:].any() and first > 0 and updates.w[first:].size > updates.w[0].size:
-            return "stops early", _(
-                "The path stands still from update {k} on. Make every update.", k=first + 1
+        if not updates.moved[first:].any() and first + 1 < len(moves):
+            if first == 0 and np.abs(moves[0]).max() > 1e-3:
+                return "never moves", _("The path never leaves its start. Is the new iterate stored?")
+            cause = _(
+                "The path stands still from update {k} on. Make every update, however small.", k=first + 1
             )
+            return "stops early", cause
         ends = updates.w - updates.moved
         if (ends == np.trunc(ends)).all() and (np.abs(updates.moved - moves) < 2).all():
             return "integer array", _(_TRUNCATED)
@@ -208,14 +209,14 @@ def path_checks(rule: PathRule, make: Maker, worked: Sequence[Call] = ()) -> lis
             N_("Uses the right step size in each update, however large or small"),
             rule,
             setups(CHANGING_STEPS, [0]).map(make),
-            examples=[*map(make, changing_step_examples()), *worked],
+            examples=[*map(make, changing_step_examples()), *(c for c in worked if np.ndim(c.w1) == 0)],
             count=2,
         ),
         exact(
             N_("Works on vectors, and leaves its arguments as they were"),
             rule,
             setups(CHANGING_STEPS, [2, 3, 5]).map(make),
-            examples=[*map(make, vector_examples())],
+            examples=[*map(make, vector_examples()), *(c for c in worked if np.ndim(c.w1) == 1)],
             count=2,
         ),
     ]

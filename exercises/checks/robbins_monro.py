@@ -113,6 +113,14 @@ projected_rm = path_checks(
     worked=[
         Call(observe=noiseless(Cubic()), w1=0, step=Step(1, 0, 1), n=12, low=0, high=3),
         Call(observe=noiseless(Curve(4)), w1=-1, step=Step(0.5), n=2, low=-2, high=0),
+        Call(
+            observe=noiseless(Curve(np.array([-9.0, 9.0]))),
+            w1=np.zeros(2),
+            step=Step(0.5),
+            n=1,
+            low=-1,
+            high=1,
+        ),
     ],
 )
 

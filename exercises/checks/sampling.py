@@ -81,6 +81,7 @@ def sampling_checks(make: Maker, *, m: int | None, updates: int) -> list[Check]:
         return [
             landing_on_batch_means(rng, np.eye(WIDE), WIDE // size, size),
             landing_on_batch_means(rng, three_in_four_alike, 2 * WIDE // size, size),
+            landing_on_batch_means(rng, np.eye(2).repeat(300, axis=0), 2 * WIDE // size, size),
         ]
 
     def draws(runs: Sequence[Run]) -> Draws:
@@ -116,4 +117,4 @@ def _wide(runs: Sequence[Run]) -> Iterator[Suspicion]:
             or (batches.round().sum(axis=1) != m).any()
         ):
             raise not_a_batch()
-    return wide_suspicions(counts[0].round(), counts[1].round(), m)
+    return wide_suspicions(counts[0].round(), counts[1].round(), counts[2].round(), m)

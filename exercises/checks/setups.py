@@ -85,7 +85,8 @@ def changing_step_examples() -> list[Setup]:
         Setup(3, Step(1e-6, 1, 1), start=0),
         Setup(3, Step(1, 1, 1), at_rest=True),
         Setup(2, Step(1, 1, 1), size=1e5),
-        Setup(3, Step(1, 1, 1), size=1e-6),
+        Setup(3, Step(1, 1, 1), size=1e-8),
+        Setup(3, Step(1, 0, 1)),
         Setup(110, Step(0.05, 1, 0.3), rows=3),
     ]
 

@@ -18,7 +18,7 @@ def call_reference(reference: Callable[..., Any], call: Call) -> Any:
     arguments = [
         np.random.default_rng(0) if isinstance(a, Rng) else deepcopy(a) for a in call.arguments.values()
     ]
-    return call.driver(reference, *arguments) if call.driver else reference(*arguments)
+    return call.make(reference, arguments)
 
 
 def like(
