@@ -132,15 +132,13 @@ class _Memoriser:
 
     def run(self, exercise: str, request: bytes) -> Reply:
         seed, calls = pickle.loads(request)
-        lookups = [Call(**call.arguments).through(partial(self._look_up, call.driver)) for call in calls]
+        lookups = [Call(**call.arguments).through(partial(self._look_up, call)) for call in calls]
         return Reply(Executor((), Output()).answer(self._reference, seed, lookups))
 
-    def _look_up(
-        self, driver: Callable[..., object] | None, reference: Callable[..., object], *arguments: object
-    ) -> object:
+    def _look_up(self, call: Call, reference: Callable[..., object], *arguments: object) -> object:
         key = pickle.dumps(arguments)
         if self.learning:
-            self._table[key] = driver(reference, *arguments) if driver else reference(*arguments)
+            self._table[key] = call.make(reference, arguments)
         return self._table.get(key, next(iter(self._table.values())))
 
 

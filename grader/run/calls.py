@@ -1,6 +1,6 @@
 """What goes in to student code: public classes and plain data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,6 +16,10 @@ class Call:
         """Have `driver(function, *arguments)`, from one of the course's support modules, make the call."""
         self.driver = driver
         return self
+
+    def make(self, function: Callable[..., Any], arguments: Iterable[Any]) -> Any:
+        """`arguments` are this call's, made ready for use."""
+        return self.driver(function, *arguments) if self.driver else function(*arguments)
 
     def __getattr__(self, name: str) -> Any:
         try:

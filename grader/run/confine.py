@@ -5,10 +5,12 @@ import errno
 import os
 import signal
 import site
+import stat
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 import py_landlock as landlock
 import pyseccomp as seccomp
@@ -27,22 +29,23 @@ _SYSCALLS = """
     futex set_robust_list rseq sched_yield sched_getaffinity getcpu membarrier exit exit_group
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall pause
     clock_gettime clock_getres gettimeofday time times nanosleep clock_nanosleep select pselect6 poll ppoll
-    getpid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo
+    getpid getppid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo
 """
+_NOBODY = 61_357  # an id that no account has
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG = 1
 # F_DUPFD, F_GETFD, F_SETFD, F_GETFL and F_DUPFD_CLOEXEC. Other commands can lock a file or direct signals.
 _FCNTL_COMMANDS = (0, 1, 2, 3, 1030)
 
 
-class Confinement:
+class Landlocked:
     """Rules that the server prepares once, and that each child enters."""
 
     def __init__(self, scratch: Path, secrets: Iterable[Path]) -> None:
         handled = get_supported_fs(landlock.get_abi_version())
         attributes = landlock.RulesetAttr()
         attributes.handled_access_fs = handled
-        self.ruleset = landlock.create_ruleset(attributes)
+        self._ruleset = landlock.create_ruleset(attributes)
         rules = [
             *((path, _READ) for path in _readable(secrets)),
             # Imports list this folder. The right reaches down to the names in site-packages, but to no content.
@@ -56,16 +59,52 @@ class Confinement:
                 rule = landlock.PathBeneathAttr()
                 rule.allowed_access = access & handled & (handled if path.is_dir() else ~AccessFs.READ_DIR)
                 rule.parent_fd = os.open(path, os.O_PATH)
-                landlock.add_rule(self.ruleset, rule)
+                landlock.add_rule(self._ruleset, rule)
                 os.close(rule.parent_fd)
         self._filter = syscall_filter()
 
     def enter(self) -> None:
         landlock.prctl.set_no_new_privs()
-        landlock.restrict_self(self.ruleset, None)
-        os.close(self.ruleset)
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        self._filter.load()
+        landlock.restrict_self(self._ruleset, None)
+        os.close(self._ruleset)
+        _seal(self._filter)
+
+
+class Unprivileged:
+    """In Landlock's place, a user who owns nothing but the scratch folder. Only root can become it."""
+
+    def __init__(self, scratch: Path) -> None:
+        os.chown(scratch, _NOBODY, _NOBODY)
+        scratch.parent.chmod(0o711)
+        for prefix in {sys.prefix, sys.base_prefix}:
+            if not all(parent.stat().st_mode & stat.S_IXOTH for parent in Path(prefix).parents):
+                _import_through_descriptor(prefix)
+        self._filter = syscall_filter()
+
+    def enter(self) -> None:
+        os.setgroups([])
+        os.setgid(_NOBODY)
+        os.setuid(_NOBODY)
+        _seal(self._filter)
+
+
+def _import_through_descriptor(prefix: str) -> None:
+    """Keep a Python that lies in root's home importable, without opening that home."""
+    shortcut = f"/proc/self/fd/{os.open(prefix, os.O_PATH)}"
+    packages = [
+        vars(module).get("__path__") for module in sys.modules.values() if isinstance(module, ModuleType)
+    ]
+    for paths in (sys.path, *packages):
+        if isinstance(paths, list):
+            paths[:] = [
+                shortcut + p.removeprefix(prefix) if Path(p).is_relative_to(prefix) else p for p in paths
+            ]
+
+
+def _seal(rules: seccomp.SyscallFilter) -> None:
+    """From here on the child dies with its server, and cannot undo that."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    rules.load()
 
 
 def syscall_filter() -> seccomp.SyscallFilter:

@@ -123,10 +123,7 @@ class Executor:
         }
         before = {name: state for name, value in arguments.items() if (state := _state(value)) is not None}
         try:
-            if call.driver:
-                value = call.driver(function, *arguments.values())
-            else:
-                value = function(*arguments.values())
+            value = call.make(function, arguments.values())
             changed = [name for name, state in before.items() if _state(arguments[name]) != state]
             return ["returned", encoder.encode(value), changed]
         except (MemoryError, TooLarge):

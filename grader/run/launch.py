@@ -17,7 +17,8 @@ from typing import IO, Any, Literal, Self
 from grader.course import Course
 from grader.errors import MachineError, UserError
 
-Isolation = Literal["landlock", "none"]
+# "user" is for root in a container without Landlock, where file modes keep the secrets.
+Isolation = Literal["landlock", "user", "none"]
 
 _BOOTSTRAP = (
     "import json, sys; settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"

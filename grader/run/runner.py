@@ -1,6 +1,7 @@
 """A student's functions as the judge sees them: requests go in, and untrusted replies come out."""
 
 import pickle
+import re
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,8 +17,9 @@ from grader.run.wire import Decoder, Garbled, frame, printable, read_frame
 from grader.submission import Source
 
 MAX_SKIPPED = 10
-# Loaded in every server, so never on demand.
+# Loaded in every server. Other libraries, and SymPy's solvers, are loaded once a submission mentions them.
 _WARM = ("numpy", "sympy", "mpmath")
+_SYMPY_SOLVERS = re.compile(r"(simplify|solve|solveset|inequalit\w+|limit|summation|doit)\(")
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ class ChildRunner:
         self._launcher, self._job = launcher, job_for(course, sources)
         text = "\n".join(source.text for source in sources.values()).replace("pylab", "matplotlib")
         self._libraries = [name for name in course.libraries if name not in _WARM and name in text]
+        if _SYMPY_SOLVERS.search(text):
+            self._libraries.append("sympy")
         self._seconds = CHECK_SECONDS * (PLOTTING_FACTOR if "matplotlib" in self._libraries else 1)
         self._live: tuple[Child, Watchdog] | None = None
         self._found: dict[str, Found] | None = None

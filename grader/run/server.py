@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import pdb
 import pickle
 import random
 import shutil
@@ -68,6 +69,8 @@ def _warm_up(public: Path, support: list[str]) -> None:
     warnings.simplefilter("ignore")
     # Recursion is a fair way to write a loop.
     sys.setrecursionlimit(10_000)
+    # A breakpoint costs no points. At home, pytest stops there in a call of its own.
+    sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
     _pin_entropy()
 
 
@@ -83,6 +86,11 @@ def _pin_entropy() -> None:
 def _import_libraries(names: list[str]) -> None:
     for name in names:
         importlib.import_module(name)
+    if "sympy" in names:
+        import sympy as sp
+
+        n = sp.Symbol("n", positive=True)
+        sp.solveset(sp.simplify(n / (n + 1)) > sp.limit(sp.log(n) / n, n, sp.oo), n, sp.Reals)
     if "matplotlib" in names:
         import matplotlib.pyplot as plt
         from matplotlib.figure import Figure
@@ -109,7 +117,7 @@ def _fork_children(control: socket.socket, settings: dict[str, Any]) -> None:
             return
         libraries = json.loads(request)
         if loaded is None or not loaded.issuperset(libraries):
-            _import_libraries(libraries)
+            _import_libraries([name for name in libraries if name not in (loaded or ())])
             loaded = {*(loaded or ()), *libraries}
             enter = _prepare_confinement(settings)
             gc.freeze()
@@ -136,9 +144,11 @@ def _fork_children(control: socket.socket, settings: dict[str, Any]) -> None:
 def _prepare_confinement(settings: dict[str, Any]) -> Callable[[], None] | None:
     if settings["isolation"] == "none":
         return None
-    from grader.run.confine import Confinement
+    from grader.run.confine import Landlocked, Unprivileged
 
-    return Confinement(Path(settings["scratch"]), map(Path, settings["secrets"])).enter
+    if settings["isolation"] == "user":
+        return Unprivileged(Path(settings["scratch"])).enter
+    return Landlocked(Path(settings["scratch"]), map(Path, settings["secrets"])).enter
 
 
 def _limit_resources() -> None:

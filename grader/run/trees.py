@@ -32,7 +32,7 @@ _NODES = {
         *(sp.Sum, sp.Product, sp.Limit, sp.Derivative, sp.Integral, sp.Subs, sp.Tuple, sp.Indexed),
         *(sp.Piecewise, sp.functions.elementary.piecewise.ExprCondPair, sp.And, sp.Or, sp.Not),
         *(sp.Eq, sp.Ne, sp.Lt, sp.Le, sp.Gt, sp.Ge),
-        *(sp.Interval, sp.FiniteSet, sp.Union, sp.Intersection, sp.Complement, sp.ConditionSet),
+        *(sp.Interval, sp.Range, sp.FiniteSet, sp.Union, sp.Intersection, sp.Complement, sp.ConditionSet),
     )
 }
 

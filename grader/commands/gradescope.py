@@ -1,0 +1,26 @@
+"""Write an autograder zip for Gradescope."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from grader.commands import add_course_options, chosen_course
+from grader.errors import UserError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "zip", type=Path, nargs="?", default=Path("autograder.zip"), help="default: autograder.zip"
+    )
+    add_course_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from grader.gradescope.package import write_autograder
+
+    if arguments.zip.exists():
+        raise UserError(f"{arguments.zip} exists already. Remove it, or give another name.")
+    write_autograder(chosen_course(arguments), arguments.settings, arguments.zip)
+    print(
+        f"Wrote {arguments.zip}. It holds the solutions: upload it to Gradescope, and give it to no student."
+    )
+    return 0

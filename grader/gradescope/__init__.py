@@ -1,0 +1,1 @@
+"""The Gradescope adapter: `package` makes the autograder's zip, and `autograde` runs inside it."""

@@ -1,0 +1,77 @@
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+from student_home import Home, make_python
+
+from grader.course import load_course
+from grader.publish.handout import write_folder
+
+
+@pytest.fixture(scope="session")
+def open_folder():
+    """Unlike pytest's own temporary folders, other users can enter this one."""
+    with tempfile.TemporaryDirectory(prefix="grader-tests-") as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def project_copy(open_folder):
+    """The project's files, as in a fresh clone."""
+    copy = open_folder / "checkout"
+    for name in ("grader", "exercises", "solutions"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    return copy
+
+
+@pytest.fixture(scope="session")
+def install(open_folder):
+    """Installs a requirement in a new environment that borrows this one's libraries, and gives its folder."""
+
+    def install(name, requirement):
+        folder = open_folder / name
+        venv.create(folder, symlinks=True)
+        packages = next(folder.glob("lib/python*/site-packages"))
+        (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+        pip = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--ignore-installed", "--no-index"]
+        subprocess.run([*pip, "--no-deps", "--no-build-isolation", requirement], check=True, cwd=folder)
+        return folder
+
+    if sys.platform != "linux":
+        pytest.skip("installed copies are tried on Linux")
+    return install
+
+
+@pytest.fixture(scope="session")
+def wheel(project_copy, open_folder):
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", open_folder / "dist"]
+    subprocess.run([*build, project_copy], check=True, capture_output=True)
+    return next((open_folder / "dist").glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def wheel_environment(install, wheel):
+    return install("from-wheel", wheel)
+
+
+@pytest.fixture(scope="session")
+def student_python(tmp_path_factory):
+    if sys.platform == "win32":
+        pytest.skip("the student's Python is made of links")
+    return make_python(tmp_path_factory.mktemp("python"))
+
+
+@pytest.fixture
+def home(tmp_path, student_python):
+    folder = tmp_path / "第六讲 handout"
+    write_folder(load_course(ROOT), folder)
+    return Home(folder, student_python)
