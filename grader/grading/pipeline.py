@@ -52,6 +52,8 @@ def grade_class(
     intake = read_submissions(path, course, skip=out)
     isolation = choose_isolation(trust)
     listed = read_roster(roster, intake.ids) if roster else None
+    if listed and match_roster(listed, intake.ids).keys().isdisjoint(intake.ids):
+        raise UserError(f"No id in {roster} is that of a submission. Their ids look like {intake.ids[0]!r}.")
     with open_gradebook(out, create=True) as book:
         if listed is not None:
             book["roster"] = listed

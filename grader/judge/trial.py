@@ -1,5 +1,6 @@
 """The verdict of one check on one reply."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -33,7 +34,7 @@ class Verdict:
 def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Verdict:
     """It depends on nothing but its arguments."""
     try:
-        with deadline(), np.errstate(all="ignore"):
+        with deadline(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return _decide(plan, check, calls, Decoder(reply, plan.vocabulary))
     except Garbled:
         return Verdict(explain_stop(Stopped("garbled")))

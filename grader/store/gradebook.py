@@ -109,7 +109,8 @@ class Gradebook:
         if data is None:
             raise UserError(f"Nothing has been graded into {self.folder} yet.")
         lists = {key: tuple(Exercise(**entry) for entry in data[key]) for key in ("exercises", "offered")}
-        course = Course(**{**data, **lists, "root": Path(data["root"] or default_root())})
+        names = {key: tuple(data[key]) for key in ("libraries", "support")}
+        course = Course(**{**data, **lists, **names, "root": Path(data["root"] or default_root())})
         course.activate()
         return course
 
