@@ -52,14 +52,14 @@ class Console:
         return self.paint(*_MARKS[status])
 
     def wrap(self, text: str, indent: str = "") -> list[str]:
-        """Prose is wrapped. Indented lines are code or tables, and stay as they are."""
+        """Prose is wrapped, but not at an equals sign. Indented lines are code or tables, and stay as they are."""
         wrapper = textwrap.TextWrapper(
             self.width - 1, indent, indent, break_long_words=False, break_on_hyphens=False
         )
         return [
-            part
+            part.replace("\0", " ")
             for line in text.splitlines()
-            for part in ([indent + line] if line[:1] in " " else wrapper.wrap(line))
+            for part in ([indent + line] if line[:1] in " " else wrapper.wrap(line.replace(" = ", "\0=\0")))
         ]
 
     def fit(self, text: str) -> str:

@@ -1,7 +1,9 @@
 """pytest as a student's feedback: one item an exercise. pytest itself never imports the student's files."""
 
+import gc
 import os
 import re
+from bdb import BdbQuit
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from functools import cached_property
@@ -55,7 +57,7 @@ class ExerciseItem(pytest.Item):
             self.add_report_section("call", "output", result.output)
             raise Failed(result.feedback)
         if result.status != "passed":
-            pytest.skip(result.feedback or _("not started"))
+            pytest.skip(result.feedback or _("not written yet"))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failed | UserError):
@@ -67,13 +69,16 @@ class ExerciseItem(pytest.Item):
 
 
 class ExerciseFile(pytest.File):
-    def __init__(self, *, feedback: "Feedback", **options: Any) -> None:
+    def __init__(self, *, module: str | None, feedback: "Feedback", **options: Any) -> None:
+        """Any other file of exercises/ that is named on the command line has no `module`, and no items."""
         super().__init__(**options)
-        self._feedback = feedback
+        self._module, self._feedback = module, feedback
 
     def collect(self) -> Iterator[ExerciseItem]:
-        text = self._feedback.sources[self.path.stem].text
-        for exercise in self._feedback.course.modules[self.path.stem]:
+        if self._module is None:
+            return
+        text = self._feedback.sources[self._module].text
+        for exercise in self._feedback.course.modules[self._module]:
             definitions = re.finditer(rf"^(def\s+{exercise.name}\b|{exercise.name}\s*=)", text, re.MULTILINE)
             line = max((text.count("\n", 0, found.start()) for found in definitions), default=0)
             yield ExerciseItem.from_parent(
@@ -97,8 +102,6 @@ class Feedback:
 
     @cached_property
     def _runner(self) -> "Runner":
-        # The judge is imported first, while the child is still starting.
-        import grader.judge.exercise  # noqa: F401
         from grader.run.runner import ChildRunner
 
         if self._launcher is None:
@@ -106,7 +109,10 @@ class Feedback:
         return self._cleanup.enter_context(ChildRunner(self._launcher, self.course, self.sources))
 
     def check(self, exercise: Exercise) -> ExerciseResult:
-        result = self._checker.check(exercise, self._runner)
+        try:
+            result = self._checker.check(exercise, self._runner)
+        except BdbQuit:
+            pytest.exit(_("You quit the debugger."))
         if result.output and self._config.getoption("capture") == "no":
             self.console.show(
                 ["", self.console.paint(_("{name} printed:", name=exercise.name), "bold"), result.output]
@@ -129,10 +135,12 @@ class Feedback:
         path = file_path.resolve()
         if not path.is_relative_to(self.course.public):
             return usual
-        if path.parent == self.course.public and path.suffix == ".py" and path.stem in self.course.modules:
-            return [ExerciseFile.from_parent(parent, path=file_path, feedback=self)]
+        is_module = any(path == self.course.public / f"{module}.py" for module in self.course.modules)
         # A student may write tests of their own.
-        return usual if path.name.startswith("test_") else []
+        if not is_module and (not usual or path.name.startswith("test_")):
+            return usual
+        module = path.stem if is_module else None
+        return [ExerciseFile.from_parent(parent, path=file_path, module=module, feedback=self)]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -157,6 +165,10 @@ class Feedback:
         """Have --pdb land in the student's frame."""
         if call.excinfo and isinstance(error := call.excinfo.value, Failed) and self._debugging.scene:
             call.excinfo = pytest.ExceptionInfo.from_exception(error.with_traceback(self._debugging.scene))
+
+    def pytest_sessionfinish(self) -> None:
+        # Else a tenth of the run goes on sweeping SymPy's objects, just before the process ends.
+        gc.freeze()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:

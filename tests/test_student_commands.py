@@ -1,0 +1,87 @@
+"""watch, hint and submit, from a handout."""
+
+import signal
+import subprocess
+import threading
+import zipfile
+
+import pytest
+from helpers import all_solutions, grader, read_results, solution
+from student_home import LIKE_WINDOWS, make_python
+
+HELPED = "from exercises.tools import average\nreturn average(samples)"
+
+
+@pytest.mark.parametrize("startup", ["", LIKE_WINDOWS], ids=["with fork", "as on Windows"])
+def test_watch_checks_what_a_save_can_affect(home, tmp_path, startup):
+    calls = tmp_path / "calls"
+    logged = f"open({str(calls)!r}, 'a').write('.')\nreturn w - x"
+    home.write(
+        mean=solution("mean", batch_mean=HELPED),
+        tools="def average(rows):\n    return sum(rows)",
+        gradient_descent=f"def squared_loss_grad(w, x):\n    {logged.replace(chr(10), '; ')}",
+    )
+    command = [make_python(tmp_path / "python", startup), "-m", "grader", "watch"]
+    with subprocess.Popen(command, cwd=home.folder, stdout=subprocess.PIPE, encoding="utf-8") as watch:
+        patience = threading.Timer(60, watch.kill)
+        patience.start()
+
+        def screen():
+            lines = []
+            for line in watch.stdout:
+                if "Ctrl+C" in line:
+                    break
+                lines.append(line)
+            return "".join(lines)
+
+        try:
+            assert "batch_mean: not divided" in screen()
+            calls.unlink()
+            home.write(tools="def average(rows):\n    return sum(rows) / len(rows)")
+            assert "Next: write robbins_monro" in screen()
+            home.write(mean=solution("mean", update_mean="return (w"))
+            assert "update_mean: syntax error" in screen()
+            assert not calls.exists()
+            watch.send_signal(signal.SIGINT)
+            assert watch.wait() == 0
+        finally:
+            patience.cancel()
+            watch.kill()
+
+
+def test_hints_grow_and_start_from_the_next_to_fix(home):
+    hints = home.folder / "exercises" / "hints"
+    hints.mkdir(exist_ok=True)
+    (hints / "en.toml").write_text('[mean]\nupdate_mean = ["A nudge.", "Some more.", "Nearly all."]')
+    home.write(mean=solution("mean", update_mean="return w"))
+    first, second = home.grader("hint").stdout, home.grader("hint", "update_mean").stdout
+    assert "A nudge." in first and "Some more." not in first
+    assert "Some more." in second and "Nearly all." not in second
+    assert "That was the last hint." in home.grader("hint", "mean.update_mean", "--level", 9).stdout
+    assert "no hints" in home.grader("hint", "sgd").stdout
+    assert "Did you mean update_mean?" in home.grader("hint", "updatemean").stderr
+
+
+def test_finished_work_is_packed_and_gets_full_marks(home, tmp_path):
+    home.write(**{name.removesuffix(".py"): text for name, text in all_solutions().items()})
+    home.write(
+        mean=solution("mean", batch_mean=f"breakpoint()\n{HELPED}"),
+        tools="def average(rows):\n    return sum(rows) / len(rows)",
+        mean_old=solution("mean", batch_mean="return 0"),
+    )
+    output = home.grader("submit").stdout
+    assert "100 of 100" in output
+    assert "Not started" not in output
+    with zipfile.ZipFile(home.folder / "submission.zip") as archive:
+        assert set(archive.namelist()) == {*all_solutions(), "tools.py"}
+    grader("grade", home.folder / "submission.zip", "--out", tmp_path / "out", "--trust-submissions")
+    (student,) = read_results(tmp_path / "out").values()
+    assert student["score"] == 100
+
+
+def test_submit_warns_of_what_is_unfinished(home):
+    home.write(mean=solution("mean", update_mean="return w", tracking_step="raise NotImplementedError"))
+    output = home.grader("submit").stdout
+    assert "shows why): update_mean." in output
+    assert "Not started: tracking_step, robbins_monro.py," in output
+    assert "Hand in submission.zip" in output
