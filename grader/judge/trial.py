@@ -13,6 +13,7 @@ from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.messages import explain_error, explain_stop
 from grader.judge.plan import Plan
 from grader.results import Exhibit
+from grader.run.limits import limited_memory
 from grader.run.runner import Place, Stopped
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled, printable
@@ -34,7 +35,12 @@ class Verdict:
 def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Verdict:
     """It depends on nothing but its arguments."""
     try:
-        with deadline(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        with (
+            deadline(),
+            limited_memory(),
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore"),
+        ):
             return _decide(plan, check, calls, Decoder(reply, plan.vocabulary))
     except Garbled:
         return Verdict(explain_stop(Stopped("garbled")))

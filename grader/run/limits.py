@@ -4,8 +4,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 CHECK_SECONDS = 2.0
@@ -21,6 +21,53 @@ STALL_SECONDS = 300.0
 _TICK = 0.05
 # Where the system does not show a process's own time, it is charged this share of the clock's.
 _CLOCK_SHARE = 0.4
+
+
+def limit_resources() -> None:
+    """For good, in a child. Only Linux has these limits."""
+    if ceiling := _memory_ceiling():
+        import resource
+
+        for kind, limit in (
+            (resource.RLIMIT_AS, ceiling),
+            (resource.RLIMIT_FSIZE, FILE_BYTES),
+            (resource.RLIMIT_NOFILE, 32),
+            (resource.RLIMIT_CORE, 0),
+        ):
+            _lower(kind, limit, for_good=True)
+
+
+@contextmanager
+def limited_memory() -> Iterator[None]:
+    """For a while, in the judge."""
+    if ceiling := _memory_ceiling():
+        import resource
+
+        before = _lower(resource.RLIMIT_AS, ceiling, for_good=False)
+    try:
+        yield
+    finally:
+        if ceiling:
+            resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def _memory_ceiling() -> int | None:
+    try:
+        import resource
+
+        return int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize() + MEMORY_BYTES
+    except (ImportError, OSError):
+        return None
+
+
+def _lower(kind: int, limit: int, *, for_good: bool) -> tuple[int, int]:
+    """Gives the limits as they were. One that is lower already stays."""
+    import resource
+
+    soft, hard = resource.getrlimit(kind)
+    limit = limit if soft == resource.RLIM_INFINITY else min(limit, soft)
+    resource.setrlimit(kind, (limit, limit if for_good else hard))
+    return soft, hard
 
 
 class Watchdog:

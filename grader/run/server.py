@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from grader.run.execute import Executor, Output, seed_globals, stopped, student_place
-from grader.run.limits import FILE_BYTES, MEMORY_BYTES
+from grader.run.limits import limit_resources
 from grader.run.loader import PACKAGE, Job, Workspace
 from grader.run.wire import Encoder, frame, read_frame
 
@@ -151,22 +151,6 @@ def _prepare_confinement(settings: dict[str, Any]) -> Callable[[], None] | None:
     return Landlocked(Path(settings["scratch"]), map(Path, settings["secrets"])).enter
 
 
-def _limit_resources() -> None:
-    try:
-        import resource
-
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    except (ImportError, OSError):
-        return
-    for kind, limit in (
-        (resource.RLIMIT_AS, in_use + MEMORY_BYTES),
-        (resource.RLIMIT_FSIZE, FILE_BYTES),
-        (resource.RLIMIT_NOFILE, 32),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        resource.setrlimit(kind, (limit, limit))
-
-
 def _serve(
     requests: IO[bytes], replies: IO[bytes], scratch: str, enter: Callable[[], None] | None
 ) -> NoReturn:
@@ -179,7 +163,7 @@ def _serve(
 
     try:
         os.chdir(scratch)
-        _limit_resources()
+        limit_resources()
         if enter:
             enter()
     except BaseException:
