@@ -126,11 +126,11 @@ class Gradient:
 
 
 def tabulate(function: Callable[[int], Any], last: int) -> Any:
-    """function(1), ..., function(last), or the first of them that is not a number."""
+    """function(1), ..., function(last), or just the first if they are not all numbers."""
     values = [function(k) for k in range(1, last + 1)]
     try:
-        return np.array([float(value + 0) for value in values])
-    except TypeError:
+        return np.array([value + 0 for value in values], float).reshape(last)
+    except (TypeError, ValueError):
         return values[0]
 
 
@@ -159,13 +159,13 @@ def take_from_stream(function: Callable[..., Any], samples: Array) -> list[Any]:
 
 
 def measure_storage(function: Callable[..., Any], count: int, size: int) -> float:
-    """How many samples' worth of memory an iterator gains while it takes `count` samples of `size` numbers."""
+    """The memory that an iterator gains, as a share of the `count` samples of `size` numbers that it takes."""
     means = iter(function(np.full(size, float(k)) for k in range(count + 4)))
     next(means, None)
     tracemalloc.start()
     try:
         for _ in islice(means, count):
             pass
-        return tracemalloc.get_traced_memory()[0] / (8 * size)
+        return tracemalloc.get_traced_memory()[0] / (8 * size * count)
     finally:
         tracemalloc.stop()

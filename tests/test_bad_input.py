@@ -60,7 +60,8 @@ COSTS_ONE_EXERCISE = {
     ),
     "not-a-number": ("return float('nan')", "nan"),
     "spinning-thread": (
-        "import threading\ndef spin():\n    while True:\n        pass\nthreading.Thread(target=spin).start()",
+        "import threading\ndef spin():\n    while True:\n        pass\n"
+        "if threading.active_count() == 1:\n    threading.Thread(target=spin).start()",
         "None",
     ),
     "unclosed-bracket": ("return (w - (w - x) / k", "cannot read this line"),
@@ -87,6 +88,10 @@ COSTS_NOTHING = {
         "import matplotlib.pyplot as plt\nplt.figure()\nplt.plot([1, 2], label='$w_k$')\nplt.legend()\n"
         "plt.tight_layout()\nplt.savefig('w.png')\nplt.pause(5)\nplt.show()\nreturn w - (w - x) / k"
     ),
+    "pylab": {
+        "mean.py": "from pylab import *\nfrom mpl_toolkits.mplot3d import Axes3D\n"
+        + solution("mean", batch_mean="contour(eye(2))\nshow()\nreturn mean(samples, 0)")
+    },
     "threads": broken(
         "from concurrent.futures import ThreadPoolExecutor\n"
         "with ThreadPoolExecutor(2) as pool:\n    return pool.submit(lambda: w - (w - x) / k).result()"
@@ -117,6 +122,7 @@ COSTS_NOTHING = {
 }
 
 OTHERS = {
+    "lost-indentation": {"mean.py": 'def batch_mean(samples):\n    """The mean."""\nm = 1\nreturn m\n'},
     "builds-on-a-mistake": {
         "mean.py": solution("mean", estimate_mean="return [w1] * (len(samples) + 1)"),
         "robbins_monro.py": solution(
@@ -175,6 +181,10 @@ def test_a_syntax_error_gives_its_line(results, name):
     body = COSTS_ONE_EXERCISE[name][0]
     line = broken(body)["mean.py"].split("\n").index(f"    {body}") + 1
     assert f"mean.py, line {line}:\n    {body}" in results[name]["exercises"]["update_mean"]["feedback"]
+
+
+def test_a_body_that_lost_its_indentation_is_pointed_out(results):
+    assert "line 4" in results["lost-indentation"]["exercises"]["batch_mean"]["feedback"]
 
 
 def test_a_missing_file_is_not_started(results):

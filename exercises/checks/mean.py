@@ -1,5 +1,6 @@
 """Public checks of mean.py."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -145,7 +146,7 @@ def yields_each_mean(call: Call, value: Any) -> None:
 def keeps_up_with_a_stream(call: Call, value: Any) -> None:
     if call.driver is take_from_stream:
         are_running_means(call.samples[:-1], value)
-    elif not as_array(value, ()) < call.count / 2:
+    elif not as_array(value, ()) < 0.5:
         cause = _(
             "Its memory grows with every sample. The mean so far and a count are all that you need to keep."
         )
@@ -177,7 +178,11 @@ incremental_mean = [
         N_("Keeps up with an endless stream, and stores none of it"),
         keeps_up_with_a_stream,
         NUMBERS.map(lambda setup: streamed(setup.samples(setup.n + 1))),
-        examples=[streamed(MANY[:5]), streamed(PAIRS), Call(count=40, size=2000).through(measure_storage)],
+        examples=[
+            streamed(MANY[:5]),
+            streamed(PAIRS),
+            Call().through(partial(measure_storage, count=40, size=2000)),
+        ],
         count=2,
     ),
 ]
@@ -196,12 +201,13 @@ estimate_mean = path_checks(
 )
 
 FIRST_JUMP, LAST_JUMP, JUMP, PATIENCE, GOAL = 1000, 5000, 5.0, 200, 0.05
+LAST_UPDATE = LAST_JUMP + PATIENCE - 1
 
 
 def follows_a_jump(call: Call, value: Any) -> None:
     """The expected squared error is a squared bias and a variance, and both can be worked out exactly."""
     steps = as_array(value)
-    if steps.shape != (call.last,):
+    if steps.shape != (LAST_UPDATE,):
         raise Wrong("wrong type", _("It should return one number, the step size of update k."))
     if not (usable := (steps > 0) & np.isfinite(steps)).all():
         k = int(usable.argmin()) + 1
@@ -233,6 +239,6 @@ tracking_step = [
     exact(
         N_("Follows a jump, whenever it comes"),
         follows_a_jump,
-        st.just(Call(last=LAST_JUMP + PATIENCE - 1).through(tabulate)),
+        st.just(Call().through(partial(tabulate, last=LAST_UPDATE))),
     )
 ]

@@ -60,8 +60,8 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
     except Stopped:
         found = Found(started=True)
     if not found.started:
-        if found.line:
-            note = ""
+        if found.line or found.stray_error:
+            note = _stray_error(found)
         elif exercise.module in runner.sources:
             note = _("There is no function named {name} in the file.", name=exercise.name)
         else:
@@ -98,10 +98,7 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
         (id for id in found.calls if id in earlier and earlier[id].status in ("failed", "not started")), None
     )
     lines = [verdict.wrong.evidence, where(verdict.place, runner.sources), verdict.wrong.cause]
-    if found.stray_error:
-        lines.append(
-            _("Line {line}, just below, has a syntax error and was left out.", line=found.stray_error)
-        )
+    lines.append(_stray_error(found))
     if first:
         lines.insert(
             0, _("This uses your {name}, which has not passed. Fix that first.", name=first.partition(".")[2])
@@ -116,6 +113,15 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
         mistake=verdict.wrong.mistake,
         exhibit=verdict.exhibit or result.exhibit,
         fix_first=first,
+    )
+
+
+def _stray_error(found: Found) -> str:
+    if not found.stray_error:
+        return ""
+    return _(
+        "Python cannot read line {line}, so it was left out. Is it indented as it should be?",
+        line=found.stray_error,
     )
 
 

@@ -27,6 +27,7 @@ _BOOTSTRAP = (
 _INHERITED = (
     "OPENBLAS_",
     "LD_LIBRARY_PATH",
+    "PATH",
     "SYSTEMROOT",
     "HOME",
     "USERPROFILE",

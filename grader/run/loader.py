@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
+from itertools import takewhile
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -63,17 +64,18 @@ class Workspace:
         return self._failures.get((module, name))
 
     def describe(self, exercise: str) -> list[Any]:
-        """[whether it is started, its line, the exercises that it calls, a syntax error just below it]."""
+        """[whether it is started, its line, the exercises that it calls, a stray syntax error below it]."""
         module, _, name = exercise.partition(".")
         statements = self._statements.get(module, [])
         binders = [s for s in statements if name in s.binds]
         written = [s for s in binders if not s.is_stub]
-        if not written:
-            started = not binders and self.function(exercise) is not None
-            return [started, binders[-1].line if binders else 0, [], 0]
-        below = statements[statements.index(written[-1]) + 1 :][:1]
-        stray = [s.error.lineno for s in below if s.error and not s.binds]
-        return [True, written[-1].line, self._exercises_called(exercise), stray[0] if stray else 0]
+        last = (written or binders or [None])[-1]
+        below = statements[statements.index(last) + 1 :] if last else statements
+        # A line that has lost its indentation ends the function early, or leaves it looking untouched.
+        nearby = takewhile(lambda s: not (last and s.is_definition), below)
+        stray = next((s.error.lineno for s in nearby if s.error and not s.binds), 0)
+        started = bool(written) or (not binders and self.function(exercise) is not None)
+        return [started, last.line if last else 0, self._exercises_called(exercise), stray]
 
     def _load(self, name: str) -> None:
         parent, _, last = f"{PACKAGE}.{name}".rpartition(".")

@@ -95,16 +95,18 @@ def _import_libraries(names: list[str]) -> None:
         import matplotlib.pyplot as plt
         from matplotlib.figure import Figure
 
-        plt.subplots()[1].legend(["warm"])
+        plt.contour([[0, 1], [1, 2]])
+        plt.legend(["warm"])
         plt.close("all")
         # Nobody sees these figures, so drawing them must neither wait nor use up the student's time.
         plt.show = lambda *args, **kwargs: plt.close("all")
         for owner, names in (
-            (plt, ["pause", "draw", "savefig"]),
+            (plt, ["pause", "draw", "savefig", "waitforbuttonpress"]),
             (Figure, ["savefig", "tight_layout", "show"]),
         ):
             for name in names:
                 setattr(owner, name, lambda *args, **kwargs: None)
+        importlib.import_module("pylab")
 
 
 def _fork_children(control: socket.socket, settings: dict[str, Any]) -> None:

@@ -7,7 +7,6 @@ from typing import Literal
 from grader.course import Course
 from grader.i18n import _
 from grader.results import ExerciseResult
-from grader.statements import split
 from grader.student.checker import Checker
 from grader.student.console import Console, columns, pad
 from grader.student.work import shown
@@ -95,20 +94,6 @@ class Summary:
         for remark, group in groups.items():
             first, *rest = self.console.wrap(f"{names(group)}\n{remark}", "  ")
             yield from ("", self.console.mark(group[0].status) + first[1:], *rest)
-        # A stray line can make an answer look untouched. A failure's own feedback points to its line.
-        for module in dict.fromkeys(_module(result) for result in results if result.status == "not started"):
-            if source := self.checker.sources.get(module):
-                stray = [s.error for s in split(source.text, source.path) if s.error and not s.binds]
-                for error in stray[:1]:
-                    remark = _(
-                        "{file}, line {line}, was left out, because Python cannot read it: {error}. "
-                        "Is it indented as it should be?",
-                        file=source.path,
-                        line=error.lineno,
-                        error=error.msg,
-                    )
-                    yield ""
-                    yield from (self.console.paint(line, "yellow") for line in self.console.wrap(remark))
 
     def _failure(self, result: ExerciseResult) -> Iterator[str]:
         # Names of mistakes are not translated. The feedback explains them in any language.
