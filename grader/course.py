@@ -86,7 +86,7 @@ class Course:
 
     def activate(self) -> None:
         """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
-        use_language(self.language, self.public / "locale")
+        use_language(self.language, self.public / "locale", self.secret / "locale")
         for folder in (self.public, self.secret):
             if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
                 for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:

@@ -10,11 +10,11 @@ ENGINE_LOCALE = Path(__file__).parent / "locale"
 _catalogue = gettext.NullTranslations()
 
 
-def use_language(language: str, course_locale: Path) -> None:
-    """Translate from now on, by the course's catalogue first and then the engine's."""
+def use_language(language: str, *course_locales: Path) -> None:
+    """Translate from now on, by the course's catalogues first and then the engine's."""
     global _catalogue
     _catalogue = gettext.NullTranslations()
-    for folder in (course_locale, ENGINE_LOCALE):
+    for folder in (*course_locales, ENGINE_LOCALE):
         _catalogue.add_fallback(gettext.translation(DOMAIN, folder, [language], fallback=True))
 
 

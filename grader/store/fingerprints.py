@@ -32,7 +32,7 @@ def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
         *(path for pattern in _DECIDING_PARTS for path in _ENGINE.glob(pattern)),
         *(
             path
-            for folder in (_ENGINE, course.public)
+            for folder in (_ENGINE, course.public, course.secret)
             for path in folder.glob(f"locale/{course.language}/*/*.mo")
         ),
         *(path for path in data if path.suffix != ".py" and path.is_file()),
