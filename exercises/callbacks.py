@@ -44,19 +44,21 @@ class Step:
 
 @dataclass(frozen=True)
 class Curve:
-    """slope * (w - root) + bend * tanh(w - root)"""
+    """slope * (w - root) + bend * tanh(w - root), and a coupling that lets each coordinate depend on another."""
 
     root: float | Array
     slope: float = 1.0
     bend: float = 0.0
+    coupling: float = 0.0
 
     def __call__(self, w: Any) -> Any:
         offset = np.subtract(w, self.root)
-        return self.slope * offset + self.bend * np.tanh(offset) if self.bend else self.slope * offset
+        value = self.slope * offset + self.bend * np.tanh(offset)
+        return value + self.coupling * offset[..., ::-1] if self.coupling else value
 
     def describe(self, name: str) -> str:
         offset = f"(w - {show(self.root)})".replace("- -", "+ ")
-        terms = [(self.slope, offset), (self.bend, f"tanh{offset}")]
+        terms = [(self.slope, offset), (self.bend, f"tanh{offset}"), (self.coupling, f"{offset}[::-1]")]
         return f"{name}(w) = " + " + ".join(text if c == 1 else f"{c:g}*{text}" for c, text in terms if c)
 
 
@@ -109,9 +111,10 @@ class Observe:
 
 @dataclass(frozen=True)
 class Gradient:
-    """w - x + bend * sin(w + 2x). With a bend, it is linear in neither w nor x."""
+    """w - x + bend * sin(w + 2x). With a bend, it is linear in neither w nor x. The coupling is as in Curve."""
 
     bend: float = 0.0
+    coupling: float = 0.0
 
     def __call__(self, w: Any, x: Any) -> Any:
         try:
@@ -119,10 +122,13 @@ class Gradient:
         except TypeError:
             w, x = np.asarray(w), np.asarray(x)
             difference = w - x
+        if self.coupling:
+            difference = difference + self.coupling * np.atleast_1d(difference)[..., ::-1]
         return difference + self.bend * np.sin(np.add(w, x) + x) if self.bend else difference
 
     def describe(self, name: str) -> str:
-        return f"{name}(w, x) = w - x" + (f" + {self.bend:g}*sin(w + 2*x)" if self.bend else "")
+        terms = [(self.bend, "sin(w + 2*x)"), (self.coupling, "(w - x)[::-1]")]
+        return f"{name}(w, x) = w - x" + "".join(f" + {c:g}*{text}" for c, text in terms if c)
 
 
 def tabulate(function: Callable[[int], Any], last: int) -> Any:

@@ -88,6 +88,12 @@ COSTS_NOTHING = {
         "import matplotlib.pyplot as plt\nplt.figure()\nplt.plot([1, 2], label='$w_k$')\nplt.legend()\n"
         "plt.tight_layout()\nplt.savefig('w.png')\nplt.pause(5)\nplt.show()\nreturn w - (w - x) / k"
     ),
+    "library-with-optional-imports": broken(
+        "import sympy\nreturn sympy.lambdify('w x k'.split(), 'w - (w - x) / k')(w, x, k)"
+    ),
+    "import-star": {
+        "mean.py": f"from numpy import *\n{solution('mean', batch_mean='return mean(samples, 0)')}"
+    },
     "pylab": {
         "mean.py": "from pylab import *\nfrom mpl_toolkits.mplot3d import Axes3D\n"
         + solution("mean", batch_mean="contour(eye(2))\nshow()\nreturn mean(samples, 0)")

@@ -27,6 +27,7 @@ class Setup:
     def __post_init__(self) -> None:
         self.w1 = self.numbers() if self.start is None else self.start
         self.bend = 0.5 if self.size == 1 and not self.at_rest else 0.0
+        self.coupling = 0.2 if self.d > 1 else 0.0
 
     def numbers(self, *rows: int) -> Any:
         """Short decimals, none of them zero: one point, or as many rows as asked."""
@@ -47,13 +48,13 @@ class Setup:
         return Tape(self.samples(self.n + 2) - (self.w1 if self.at_rest else 0))
 
     def curve(self) -> Curve:
-        return Curve(self.w1 if self.at_rest else self.numbers(), 0.8, self.bend)
+        return Curve(self.w1 if self.at_rest else self.numbers(), 0.8, self.bend, self.coupling)
 
     def observe(self) -> Observe:
         return Observe(self.curve(), self.noise())
 
     def gradient(self) -> Gradient:
-        return Gradient(self.bend)
+        return Gradient(self.bend, self.coupling)
 
     def data(self) -> Array:
         """A row is repeated, when there are more than four."""

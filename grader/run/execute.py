@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from grader.run.calls import Call, Misuse, Rng
 from grader.run.loader import NotAllowed
 from grader.run.trees import TooLarge
-from grader.run.wire import MAX_TEXT, Encoder
+from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
 
 KEPT_OUTPUT = 4000
 MAX_OUTPUT = 50 * 10**6
@@ -164,3 +165,9 @@ def _state(value: object) -> object:
     if isinstance(value, list):
         return [_state(item) or repr(item) for item in value]
     return None
+
+
+def drain(function: Callable[..., Any], *arguments: Any) -> Any:
+    """A driver that turns an iterator into a list, since only data can come back from the child."""
+    result = function(*arguments)
+    return list(islice(result, MAX_ITEMS + 1)) if isinstance(result, Iterator) else result

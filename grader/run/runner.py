@@ -10,6 +10,7 @@ from typing import Any, Protocol, Self
 
 from grader.course import Course
 from grader.errors import MachineError
+from grader.i18n import _
 from grader.run.launch import Child, Launcher
 from grader.run.limits import CHECK_SECONDS, PLOTTING_FACTOR, Watchdog
 from grader.run.loader import Job
@@ -17,9 +18,12 @@ from grader.run.wire import Decoder, Garbled, frame, printable, read_frame
 from grader.submission import Source
 
 MAX_SKIPPED = 10
-# Loaded in every server. Other libraries, and SymPy's solvers, are loaded once a submission mentions them.
-_WARM = ("numpy", "sympy", "mpmath")
-_SYMPY_SOLVERS = re.compile(r"(simplify|solve|solveset|inequalit\w+|limit|summation|doit)\(")
+# A library is loaded, once for all, when a submission mentions it. The core of these is loaded in any case.
+_MENTIONS = {
+    "numpy": r"numpy import \*|lambdify",
+    "sympy": r"(simplify|solve|solveset|inequalit\w+|limit|summation|doit)\(",
+    "matplotlib": r"matplotlib|pylab|mpl_toolkits",
+}
 
 
 @dataclass(frozen=True)
@@ -102,10 +106,8 @@ class ChildRunner:
     def __init__(self, launcher: Launcher, course: Course, sources: Mapping[str, Source]) -> None:
         self.sources = sources
         self._launcher, self._job = launcher, job_for(course, sources)
-        text = "\n".join(source.text for source in sources.values()).replace("pylab", "matplotlib")
-        self._libraries = [name for name in course.libraries if name not in _WARM and name in text]
-        if _SYMPY_SOLVERS.search(text):
-            self._libraries.append("sympy")
+        text = "\n".join(source.text for source in sources.values())
+        self._libraries = [name for name in course.libraries if re.search(_MENTIONS.get(name, name), text)]
         self._seconds = CHECK_SECONDS * (PLOTTING_FACTOR if "matplotlib" in self._libraries else 1)
         self._live: tuple[Child, Watchdog] | None = None
         self._found: dict[str, Found] | None = None
@@ -208,7 +210,7 @@ class ChildRunner:
         if status is None:
             raise MachineError("the fork server died")
         signals = {-number.value: number.name for number in signal.Signals}
-        return Stopped("crashed", detail=signals.get(status, f"exit code {status}"))
+        return Stopped("crashed", detail=signals.get(status) or _("exit code {code}", code=status))
 
     def _end(self) -> int | None:
         if self._live is None:

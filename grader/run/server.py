@@ -86,6 +86,8 @@ def _pin_entropy() -> None:
 def _import_libraries(names: list[str]) -> None:
     for name in names:
         importlib.import_module(name)
+    if "numpy" in names:
+        exec("from numpy import *", {})
     if "sympy" in names:
         import sympy as sp
 
@@ -100,11 +102,11 @@ def _import_libraries(names: list[str]) -> None:
         plt.close("all")
         # Nobody sees these figures, so drawing them must neither wait nor use up the student's time.
         plt.show = lambda *args, **kwargs: plt.close("all")
-        for owner, names in (
+        for owner, methods in (
             (plt, ["pause", "draw", "savefig", "waitforbuttonpress"]),
             (Figure, ["savefig", "tight_layout", "show"]),
         ):
-            for name in names:
+            for name in methods:
                 setattr(owner, name, lambda *args, **kwargs: None)
         importlib.import_module("pylab")
 
@@ -153,6 +155,13 @@ def _prepare_confinement(settings: dict[str, Any]) -> Callable[[], None] | None:
     return Landlocked(Path(settings["scratch"]), map(Path, settings["secrets"])).enter
 
 
+def _forget_other_packages() -> None:
+    """The course's libraries are loaded by now. Any that they would use if present must look absent, not unreadable."""
+    sys.path[:] = [
+        p for p in sys.path if Path(p).name in ("lib-dynload", "DLLs") or Path(p, "os.py").exists()
+    ]
+
+
 def _serve(
     requests: IO[bytes], replies: IO[bytes], scratch: str, enter: Callable[[], None] | None
 ) -> NoReturn:
@@ -165,6 +174,7 @@ def _serve(
 
     try:
         os.chdir(scratch)
+        _forget_other_packages()
         limit_resources()
         if enter:
             enter()

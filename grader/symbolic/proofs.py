@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from grader.checks.verdicts import Undecided, Wrong
-from grader.i18n import _
+from grader.i18n import _, columns, pad
 from grader.results import ProofExhibit, ProofLine
 from grader.symbolic.examples import Facts
 from grader.symbolic.forms import MAX_WORK, TooHard
@@ -127,8 +127,8 @@ def _as_line(entry: object) -> _Line | None:
 
 def _excerpt(before: sp.Expr, line: _Line | None, number: int) -> str:
     labels = [_("line {line}", line=number - 1) if number > 1 else _("start"), _("line {line}", line=number)]
-    width = max(map(len, labels))
+    width = max(map(columns, labels))
     exprs = [before, line.expr] if line else []
     return "\n".join(
-        f"    {label:{width}}   {text(expr)}" for label, expr in zip(labels, exprs, strict=False)
+        f"    {pad(label, width)}   {text(expr)}" for label, expr in zip(labels, exprs, strict=False)
     )

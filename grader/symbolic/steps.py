@@ -11,7 +11,7 @@ from grader.i18n import N_, _
 from grader.symbolic.examples import Counterexample, Facts, refute, require_value
 from grader.symbolic.forms import Ring, TooHard
 from grader.symbolic.merging import follows_by_linearity
-from grader.symbolic.operators import E
+from grader.symbolic.operators import D, E
 from grader.symbolic.theory import MULTIPLY_OUT, Theory
 
 RULES = ("algebra", "linearity", "interchange", "differentiate", "split", "shift", "given")
@@ -57,6 +57,11 @@ def objection(before: sp.Expr, after: sp.Expr, rule: str, line: int, facts: Fact
         return undecided(line)
     if not (true or right) and _has_special_function(before, after):
         return undecided(line)
+    if true and rule == "linearity" and _swaps_a_constant(before, after):
+        cause = N_(
+            "Line {line} is true only by luck. A term inside D has turned into a different one, which D then drops."
+        )
+        return Wrong("constant changed inside D", _(cause, line=line))
     if rule not in RULES:
         cause = N_("Line {line} names {rule!r}, which is not a rule. The rules are: {rules}.")
         return Wrong("unknown rule", _(cause, line=line, rule=rule[:40], rules=", ".join(RULES)))
@@ -81,8 +86,17 @@ def undecided(line: int) -> Undecided:
 
 def _follows(ring: Ring, before: sp.Expr, after: sp.Expr, rule: str, facts: Facts) -> bool:
     if rule == "linearity":
-        return follows_by_linearity(ring, before, after)
+        return follows_by_linearity(ring, before, after) and not _swaps_a_constant(before, after)
     return _equal(ring, before, after, (rule,) if rule in RULES else (), facts)
+
+
+def _swaps_a_constant(before: sp.Expr, after: sp.Expr) -> bool:
+    """Constants under D may be dropped or added, but one that becomes another is an error that D hides."""
+    if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
+        return False
+    theory = Theory(Ring(), ("linearity", MULTIPLY_OUT))
+    old, new = (theory.read(line.args[0]) for line in (before, after))
+    return bool(old.terms.keys() - new.terms.keys()) and bool(new.terms.keys() - old.terms.keys())
 
 
 def _equal(ring: Ring, before: sp.Expr, after: sp.Expr, rules: Collection[str], facts: Facts) -> bool:

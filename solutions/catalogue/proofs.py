@@ -44,6 +44,16 @@ prove_incremental_mean: list[Answer] = [
 ]
 
 prove_gradient: list[Answer] = [
+    mistake(
+        "constant changed inside D",
+        """
+        return [
+            (D(E(w**2 / 2 - w * X + X**2 / 2), w), "algebra"),
+            (D(w**2 / 2 - w * E(X) + E(X) ** 2 / 2, w), "linearity"),
+            (w - E(X), "differentiate"),
+        ]
+        """,
+    ),
     right(
         lines(
             "D(E(0.5*w**2 - w*X + 0.5*X**2), w), 'algebra'",
