@@ -5,10 +5,9 @@ The figure is drawn here, while each call that it makes runs in a child process,
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +17,11 @@ from grader.errors import MachineError, UserError
 from grader.i18n import _
 from grader.judge.messages import explain_error, explain_stop
 from grader.judge.plan import make_request
+from grader.run.execute import drain
 from grader.run.launch import Launcher
 from grader.run.runner import ChildRunner, Place, Runner, Stopped
-from grader.run.wire import MAX_ITEMS, Decoder, printable
+from grader.run.wire import Decoder, printable
+from grader.student.console import Console
 from grader.submission import Source
 
 DPI = 110
@@ -28,7 +29,7 @@ DPI = 110
 
 def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], folder: Path) -> bool:
     """Save the figures that are ready, with a line on each. False if the student's code spoiled one."""
-    sound = True
+    sound, console = True, Console.detect()
     with Launcher(course, "none") as launcher, ChildRunner(launcher, course, sources) as runner:
         for name, (draw, needs) in _choose(course, names).items():
             answers = _Answers(course, runner)
@@ -40,7 +41,7 @@ def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], fo
             except MachineError:
                 raise
             except Exception as error:
-                print(answers.explain(name, error))
+                console.show(console.wrap(answers.explain(name, error)))
                 sound = False
                 continue
             folder.mkdir(parents=True, exist_ok=True)
@@ -96,7 +97,7 @@ class _Answers:
     def call(self, exercise: Exercise, *arguments: Any) -> Any:
         self._exercise = exercise
         self._calls += 1
-        call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(_drain)
+        call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(drain)
         decoder = Decoder(self._runner.run(exercise.id, make_request(self._calls, [call])).body, {})
         match decoder.message:
             case ["outcomes", [["returned", value, *_rest]]]:
@@ -128,9 +129,3 @@ class _Answers:
             exercise=self._exercise.name,
             cause=cause,
         )
-
-
-def _drain(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Runs in the child, since only data can come back from there, and no iterator."""
-    result = function(*arguments)
-    return list(islice(result, MAX_ITEMS + 1)) if isinstance(result, Iterator) else result
