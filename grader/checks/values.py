@@ -1,6 +1,5 @@
 """Reading, comparing and showing numbers. Diagnosis goes in a fixed order: nothing, type, shape, values."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from grader.checks.verdicts import Wrong
-from grader.i18n import _
+from grader.i18n import _, columns, pad
 from grader.run.calls import Call, Rng
 from grader.run.display import show
 from grader.run.wire import Opaque
@@ -108,12 +107,7 @@ def side_by_side(yours: Sequence[Any] | Array, expected: Sequence[Any] | Array, 
     table = [
         [label, *["..."] * cut, *row] for label, row in zip((_("yours"), _("expected")), rows, strict=True)
     ]
-    widths = [max(_width(row[i]) for row in table if i < len(row)) for i in range(max(map(len, table)))]
+    widths = [max(columns(row[i]) for row in table if i < len(row)) for i in range(max(map(len, table)))]
     return "\n".join(
-        "    " + "   ".join(cell + " " * (widths[i] - _width(cell)) for i, cell in enumerate(row)).rstrip()
-        for row in table
+        "    " + "   ".join(pad(cell, widths[i]) for i, cell in enumerate(row)).rstrip() for row in table
     )
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) == "W" else 1 for c in text)

@@ -24,9 +24,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from grader.student.plot import plot
+    from grader.student.work import legible
     from grader.submission import Source, decode_source
 
-    course = load_course(arguments.course, arguments.settings)
+    course = legible(load_course(arguments.course, arguments.settings))
     if arguments.reference:
         course.require_solutions()
     folder = course.secret if arguments.reference else course.public

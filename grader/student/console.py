@@ -1,14 +1,15 @@
 """Text for whatever terminal the student has: any encoding, with colour or without."""
 
 import os
+import re
 import shutil
 import sys
-import textwrap
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from grader.i18n import columns
 from grader.results import Status
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
@@ -31,6 +32,11 @@ _PLAIN = {
     "³": "^3",
 }
 _WIDEST = 100
+_CHINESE, _OPENING, _CLOSING = r"\u4e00-\u9fff", "（“", "，。、：；？！）”…"
+# A line may end after a space or beside a Chinese character, but punctuation stays with its words.
+_BREAK = re.compile(
+    rf"(?<!= )(?<![{_OPENING}])(?:(?<=[ {_CHINESE}{_CLOSING}])|(?=[{_CHINESE}{_OPENING}]))(?!= |[ {_CLOSING}])"
+)
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,11 @@ class Console:
 
     def wrap(self, text: str, indent: str = "") -> list[str]:
         """Prose is wrapped, but not at an equals sign. Indented lines are code or tables, and stay as they are."""
-        wrapper = textwrap.TextWrapper(
-            self.width - 1, indent, indent, break_long_words=False, break_on_hyphens=False
-        )
+        room = self.width - 1 - len(indent)
         return [
-            part.replace("\0", " ")
+            indent + part
             for line in text.splitlines()
-            for part in ([indent + line] if line[:1] in " " else wrapper.wrap(line.replace(" = ", "\0=\0")))
+            for part in ([line] if line[:1] in " " else _fill(line, room))
         ]
 
     def fit(self, text: str) -> str:
@@ -79,12 +83,13 @@ def is_terminal() -> bool:
     return True
 
 
-def columns(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
-def pad(text: str, width: int) -> str:
-    return text + " " * (width - columns(text))
+def _fill(line: str, room: int) -> list[str]:
+    lines = [""]
+    for piece in _BREAK.split(line):
+        if lines[-1] and columns(lines[-1] + piece.rstrip()) > room:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
 def _stand_in(character: str) -> str:

@@ -21,7 +21,7 @@ from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.debug import Debugging, editor_is_debugging
 from grader.student.summary import Summary
-from grader.student.work import read_work
+from grader.student.work import legible, read_work
 
 if TYPE_CHECKING:
     from grader.run.runner import Runner
@@ -36,7 +36,7 @@ def install(config: pytest.Config, root: Path) -> None:
     if any(path.is_relative_to(public) or public.is_relative_to(path) for path in paths):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
-            config.pluginmanager.register(Feedback(config, load_course(root)), "grader-feedback")
+            config.pluginmanager.register(Feedback(config, legible(load_course(root))), "grader-feedback")
         except UserError as error:
             raise pytest.UsageError(str(error)) from error
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from grader.course import Course
-from grader.i18n import _
+from grader.i18n import _, columns, pad
 from grader.results import ExerciseResult
 from grader.student.checker import Checker
-from grader.student.console import Console, columns, pad
+from grader.student.console import Console
 from grader.student.work import shown
 
 _PRINTED_LINES = 8

@@ -1,6 +1,8 @@
 """The student's own files: what is checked at home is what is handed in."""
 
 import os
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course, load_course
@@ -15,10 +17,20 @@ def own_course() -> Course:
     """The course in whose folder the student stands, or else the one beside this engine."""
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / "exercises" / "course.toml").is_file():
-            return load_course(folder)
+            return legible(load_course(folder))
     course = load_course()
     if not (course.root / "conftest.py").exists():
         raise UserError(_("Go to the folder of your exercises first. `grader handout DIR` makes one."))
+    return legible(course)
+
+
+def legible(course: Course) -> Course:
+    """The course in English, if its own language would come out as question marks."""
+    # pytest stands in for sys.stdout while it starts.
+    encoding = sys.__stdout__.encoding if sys.__stdout__ else "utf-8"
+    if "?" in _("not started").encode(encoding, "replace").decode(encoding):
+        course = replace(course, language="en")
+        course.activate()
     return course
 
 
