@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -29,14 +29,14 @@ class _PlainCatalog(Catalog):
     @property
     def mime_headers(self) -> list[tuple[str, str]]:
         return [
-            ("Language", str(self.locale)),
+            ("Language", str(self.locale_identifier)),
             ("MIME-Version", "1.0"),
             ("Content-Type", "text/plain; charset=utf-8"),
-            ("Content-Transfer-Encoding", "8bit"),
+            ("Content-Transfer-Encoding", "8bit\n"),
         ]
 
     @mime_headers.setter
-    def mime_headers(self, headers: list[tuple[str, str]]) -> None:
+    def mime_headers(self, headers: Iterable[tuple[str, str]]) -> None:
         raise NotImplementedError
 
 
@@ -97,7 +97,7 @@ def _marked(package: Path) -> Iterator[tuple[str, Path]]:
         calls = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call))
         for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
             match call:
-                case ast.Call(ast.Name(name), [ast.Constant(str(message)), *_rest]) if name in _MARKERS:
+                case ast.Call(ast.Name(name), [ast.Constant(str(message)), *_]) if name in _MARKERS:
                     yield message, path
     for path in sorted(package.rglob("*.html")):
         options = {"silent": "false"}
