@@ -1,5 +1,6 @@
 """What a notebook's cells call: the public checks and the figures, on the code that the student has run."""
 
+import ast
 import atexit
 import io
 import os
@@ -8,7 +9,7 @@ import secrets
 import sys
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from importlib.abc import Loader
@@ -17,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from grader.course import load_course
+from grader.course import Course, load_course
 from grader.i18n import N_, _
 from grader.intake import Unreadable, notebook_source
 from grader.judge.exercise import judge_all
@@ -53,9 +54,9 @@ class Lesson:
         self._seed = secrets.randbits(128) if self._purpose == "autograde" else HOME_SEED
         self._results: dict[str, ExerciseResult] = {}
         self._folder = _submitted_folder() if self._purpose == "autograde" else Path.cwd()
-        self._imported: dict[str, Source] = {}
-        sys.meta_path.insert(0, self)
-        self._shell.events.register("pre_run_cell", self._forget_stale_imports)
+        importer = _Importer(self._course, self._saved)
+        sys.meta_path.insert(0, importer)
+        self._shell.events.register("pre_run_cell", importer.before_cell)
         if self._purpose == "autograde":
             print(
                 _(
@@ -101,27 +102,6 @@ class Lesson:
             else:
                 print(said.getvalue(), end="")
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        """Python's import hook. It lets `mean` and `exercises.mean` stand for the answers in mean.ipynb."""
-        module = name.removeprefix(f"{PACKAGE}.")
-        if module not in self._course.modules or module not in (saved := self._saved()):
-            return None
-        job = job_for(self._course, saved)
-        # Definitions, and what this cell asks for by name. The rest is trial code, which must not run again.
-        wanted = [s.binds for s in split(saved[module].text, "") if s.is_definition]
-        wanted += [s.mentions for s in split(self._history()[-1], "") if s.is_definition]
-        job = replace(job, exercises=[f"{module}.{name}" for names in wanted for name in names])
-        self._imported = saved
-        return ModuleSpec(name, _Loaded(Workspace(job).modules[module]))
-
-    def _forget_stale_imports(self, cell: object) -> None:
-        if self._imported and self._imported != self._saved():
-            for module in self._imported.keys() & self._course.modules.keys():
-                sys.modules.pop(module, None)
-                sys.modules.pop(f"{PACKAGE}.{module}", None)
-                vars(sys.modules[PACKAGE]).pop(module, None)
-            self._imported = {}
-
     def _history(self) -> list[str]:
         """The cells that have been run, each in the place of its latest run."""
         return list(dict.fromkeys(reversed(self._shell.history_manager.input_hist_raw)))[::-1]
@@ -145,14 +125,32 @@ class Lesson:
         self._shell.display_pub.publish(data)
 
 
-class _Loaded(Loader):
-    """Hands over a module that exists already."""
+class _Importer(Loader):
+    """Lets `mean` and `exercises.mean` stand for the answers in mean.ipynb, as they do in grading."""
 
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
+    def __init__(self, course: Course, saved: Callable[[], dict[str, Source]]) -> None:
+        self._course, self._saved, self._cell = course, saved, ""
 
-    def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = self._module
+    def before_cell(self, info: Any) -> None:
+        """Every cell that imports gets the notebooks as they are now."""
+        self._cell = info.raw_cell
+        for module in self._course.modules if "import" in self._cell else ():
+            sys.modules.pop(module, None)
+            sys.modules.pop(f"{PACKAGE}.{module}", None)
+            vars(sys.modules[PACKAGE]).pop(module, None)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        module = name.removeprefix(f"{PACKAGE}.")
+        return ModuleSpec(name, self) if module in self._course.modules and module in self._saved() else None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        module, saved = placeholder.__name__.removeprefix(f"{PACKAGE}."), self._saved()
+        # Definitions, and what this cell asks for by name. The rest is trial code, which must not run again.
+        wanted = [s.binds for source in saved.values() for s in split(source.text, "") if s.is_definition]
+        wanted += [s.mentions for s in split(self._cell, "") if isinstance(s.node, ast.ImportFrom)]
+        ids = [f"{module}.{name}" for names in wanted for name in names]
+        workspace = Workspace(replace(job_for(self._course, saved), exercises=ids))
+        sys.modules[placeholder.__name__] = workspace.modules[module]
 
 
 def verdict_text(result: ExerciseResult, sources: Mapping[str, Source], section: str | None) -> str:

@@ -18,11 +18,12 @@ Notebook = dict[str, Any]
 class Assignment:
     name: str
     coursedir: Any  # nbgrader's CourseDirectory
+    config: Any  # and its configuration
     notebooks: dict[str, Notebook]  # by name. These come from release/, so they hold no secret
     course: Course  # with the exercises, points and language that the notebooks have
 
     @classmethod
-    def open(cls, coursedir: Any, name: str, course: Course) -> Self:
+    def open(cls, coursedir: Any, config: Any, name: str, course: Course) -> Self:
         notebooks = dict(_notebooks(coursedir, coursedir.release_directory, name))
         origin = _origin(notebooks)
         if origin is None:
@@ -44,7 +45,7 @@ class Assignment:
             raise UserError(f"{name} has no test cell for any exercise of {course.root}.")
         course = replace(course, exercises=exercises, language=origin["language"])
         course.activate()
-        return cls(name, coursedir, notebooks, course)
+        return cls(name, coursedir, config, notebooks, course)
 
     def submitted(self, student: str) -> Path:
         return Path(self.coursedir.format_path(self.coursedir.submitted_directory, student, self.name))

@@ -2,13 +2,12 @@
 
 import glob
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import MissingEntry
 from nbgrader.converters import Autograde, NbGraderException
 from traitlets import Bool, Unicode
 
@@ -39,7 +38,9 @@ class ConfinedAutograde(Autograde):  # type: ignore[misc]
     def start(self) -> None:
         with ExitStack() as self._resources:
             try:
-                self._graders = self._open_assignments() if self.course else {}
+                # The address of the database may be relative.
+                with chdir(self.coursedir.root):
+                    self._graders = self._open_assignments() if self.course else {}
             except (UserError, MachineError) as error:
                 self.log.error("%s", error)
                 raise NbGraderException(str(error)) from error
@@ -83,9 +84,9 @@ class ConfinedAutograde(Autograde):  # type: ignore[misc]
         names = {resource["nbgrader"]["assignment"] for resource in resources}
         graders = {}
         for name in sorted(name for name in names if is_ours(self.coursedir, name)):
-            course = load_course(Path(self.coursedir.root, self.course))
+            course = load_course(Path(self.course))
             course.require_solutions()
-            assignment = Assignment.open(self.coursedir, name, course)
+            assignment = Assignment.open(self.coursedir, self.config, name, course)
             chosen = {
                 n: nb for n, nb in assignment.notebooks.items() if fnmatch(n, self.coursedir.notebook_id)
             }
@@ -119,17 +120,15 @@ class _Grader:
                 self._cases[id] = self._marker.plan(id).requests
                 book.save_cases(checks[id], self._cases[id])
         # Imported only now, so that nbgrader's other commands need not load the judge.
-        from grader.nbgrader.record import require_listed
+        from grader.nbgrader.record import nbgrader_gradebook
 
-        self._gradebook: Any = resources.enter_context(Gradebook(coursedir.db_url, coursedir.course_id))
-        require_listed(self._gradebook, assignment)
+        self._gradebook = resources.enter_context(nbgrader_gradebook(assignment))
 
     def grade(self, id: str, *, create: bool) -> StudentResult:
         from grader.nbgrader.record import record
 
         course = self.assignment.course
         course.activate()
-        self._gradebook.db.rollback()
         try:
             self._gradebook.find_student(id)
         except MissingEntry as error:
@@ -149,5 +148,10 @@ class _Grader:
         except Exception as error:
             # nbgrader would drop this student, and then export a 0.
             student = replace(student, reason=_("The grader failed here: {error}.", error=error))
-        record(self._gradebook, self.assignment, student, sources)
+        try:
+            record(self._gradebook, self.assignment, student, sources)
+        except Exception:
+            # nbgrader goes on to the next student.
+            self._gradebook.db.rollback()
+            raise
         return student

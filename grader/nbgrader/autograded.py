@@ -26,6 +26,7 @@ from grader.submission import Source
 MAX_CELLS = 200
 MAX_CELL_SIZE = 20_000
 
+_PROOF_STYLE = "text-align: left; font-size: 15px; padding: 0.5em 1em"
 _DEFINITION = re.compile(r"^(?:@.*\n){0,9}def\s", re.MULTILINE)
 
 
@@ -120,7 +121,7 @@ def _table(proof: ProofExhibit) -> str:
     for number, line in enumerate(proof["lines"]):
         formula = f'<math displaystyle="true">{"<mo>=</mo>" if number else ""}{line["mathml"]}</math>'
         reason = f"{number}. {escape(line['rule'])} {LINE_MARKS[line['valid']]}" if number else ""
-        cells = (f'<td style="text-align: left; font-size: 15px">{text}</td>' for text in (formula, reason))
+        cells = (f'<td style="{_PROOF_STYLE}">{text}</td>' for text in (formula, reason))
         rows.append(f"<tr>{''.join(cells)}</tr>")
     return visible(f"<table>{''.join(rows)}</table>")
 

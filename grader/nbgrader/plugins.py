@@ -18,15 +18,17 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
     def export(self, gradebook: Any) -> None:
         super().export(gradebook)
         ours = {a.name for a in gradebook.assignments if is_ours(self.parent.coursedir, a.name)}
+        ids = {student.id for student in gradebook.students}
         path = Path(self.to or "grades.csv")
-        # The stock plugin quotes nothing, so a name with a comma shifts what follows it.
+        # The stock plugin quotes nothing, so an id or a name with a comma shifts what follows it.
         rows = [line.split(",") for line in path.read_text().splitlines()]
         for row in rows:
             if row[0] in ours:
-                form = self._form(gradebook, row[0], row[3])
+                id = max(ids.intersection(",".join(row[3:end]) for end in range(4, len(row))), key=len)
+                form = self._form(gradebook, row[0], id)
                 row[-4], row[-2] = form.format(row[-4]), form.format(row[-2])
                 if form != "{}":
-                    self.log.warning("%s has no final score for %s.", row[3], row[0])
+                    self.log.warning("%s has no final score for %s.", id, row[0])
         path.write_text("".join(",".join(row) + "\n" for row in rows))
 
     def _form(self, gradebook: Any, assignment: str, student: str) -> str:

@@ -2,11 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
-from nbgrader.api import MissingEntry
+from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
 from grader.errors import UserError
@@ -20,16 +21,23 @@ from grader.submission import Source
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 
 
-def require_listed(gradebook: Any, assignment: Assignment) -> None:
-    try:
-        listed = {notebook.name for notebook in gradebook.find_assignment(assignment.name).notebooks}
-    except MissingEntry:
-        listed = set()
-    if not listed.issuperset(assignment.notebooks):
-        raise UserError(
-            f"nbgrader's gradebook lacks {assignment.name}. "
-            f"Run: nbgrader generate_assignment {assignment.name} --force"
-        )
+@contextmanager
+def nbgrader_gradebook(assignment: Assignment) -> Iterator[Any]:
+    with Gradebook(assignment.coursedir.db_url, assignment.coursedir.course_id) as gradebook:
+        # With this, and `cells` held, the assignment's cells are read once and not for every student.
+        session = gradebook.db()
+        session.autoflush = session.expire_on_commit = False
+        try:
+            notebooks = gradebook.find_assignment(assignment.name).notebooks
+        except MissingEntry:
+            notebooks = []
+        cells = {notebook.name: notebook.grade_cells for notebook in notebooks}
+        if not cells.keys() >= assignment.notebooks.keys():
+            raise UserError(
+                f"nbgrader's gradebook lacks {assignment.name}. "
+                f"Run: nbgrader generate_assignment {assignment.name} --force"
+            )
+        yield gradebook
 
 
 def record(
@@ -48,7 +56,7 @@ def record(
     scores = {result.id.partition(".")[2]: result.score for result in student.exercises}
     for grade, cell in grades.items():
         # A cell that the instructor added has no score here, and so is left to them.
-        score = scores.get(cell.removeprefix(TEST_PREFIX)) if grade.max_score else 0.0
+        score = scores.get(cell.removeprefix(TEST_PREFIX)) if grade.cell.max_score else 0.0
         if grade.manual_score is None:
             grade.needs_manual_grade = score is None
         elif resubmitted or score != grade.auto_score:
@@ -56,7 +64,7 @@ def record(
         grade.auto_score = score
     if student.override and all(grade.manual_score is None for grade in grades):
         # nbgrader has no place for a total, and must not export another as final.
-        next(grade for grade in grades if grade.max_score).needs_manual_grade = True
+        next(grade for grade in grades if grade.cell.max_score).needs_manual_grade = True
     for notebook in notebooks:
         notebook.late_submission_penalty = None
     gradebook.db.commit()
@@ -83,4 +91,4 @@ def _write_files(assignment: Assignment, student: StudentResult, sources: Mappin
 def _assign_late_penalty(assignment: Assignment, student: str, notebook: str) -> None:
     names = {"student": student, "assignment": assignment.name, "notebook": notebook}
     resources = {"nbgrader": {**names, "db_url": assignment.coursedir.db_url}}
-    AssignLatePenalties(parent=assignment.coursedir).preprocess(SimpleNamespace(cells=[]), resources)
+    AssignLatePenalties(config=assignment.config).preprocess(SimpleNamespace(cells=[]), resources)

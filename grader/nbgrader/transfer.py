@@ -7,13 +7,12 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-import nbgrader.api
 from nbgrader.apps import NbGrader
 
 from grader.errors import UserError
 from grader.intake import read_submission
 from grader.nbgrader.assignment import Assignment, is_ours
-from grader.nbgrader.record import record, require_listed
+from grader.nbgrader.record import nbgrader_gradebook, record
 from grader.report.text import count, one_line, points
 from grader.store.gradebook import Gradebook
 from grader.submission import Submission
@@ -34,7 +33,7 @@ def transfer(book: Gradebook, folder: Path, name: str | None) -> Iterator[str]:
             f"{folder} has no assignment {name} that `grader notebooks` wrote. "
             "If it has another name there, give --assignment NAME."
         )
-    assignment = Assignment.open(coursedir, name, book.course)
+    assignment = Assignment.open(coursedir, app.config, name, book.course)
     for exercise in assignment.course.exercises:
         if exercise not in book.course.exercises:
             raise UserError(
@@ -43,8 +42,7 @@ def transfer(book: Gradebook, folder: Path, name: str | None) -> Iterator[str]:
             )
     written = 0
     # The address of the database may be relative.
-    with chdir(coursedir.root), nbgrader.api.Gradebook(coursedir.db_url, coursedir.course_id) as gradebook:
-        require_listed(gradebook, assignment)
+    with chdir(coursedir.root), nbgrader_gradebook(assignment) as gradebook:
         for id in [student.id for student in book.results()]:
             student, submission = book.result(id), book.record(id).submission
             submitted = assignment.submitted(id)
