@@ -51,6 +51,13 @@ def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], fo
     return sound
 
 
+def read_reference(course: Course) -> dict[str, Source]:
+    """The solutions, as if a student had written them."""
+    course.require_solutions()
+    paths = {exercise.module: course.secret / f"{exercise.module}.py" for exercise in course.offered}
+    return {module: Source(str(path), path.read_text("utf-8")) for module, path in paths.items()}
+
+
 def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:
     """The figures that these names select, each with the exercises that it needs."""
     if not (course.public / "figures.py").exists():
