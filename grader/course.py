@@ -17,6 +17,7 @@ from typing import Any
 from grader.errors import UserError
 from grader.i18n import LANGUAGES, use_language
 
+ENGINE = Path(__file__).resolve().parent
 # A lesson places each exercise with this line, after the text that prepares for it.
 EXERCISE_MARKER = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
@@ -64,6 +65,15 @@ class Course:
             modules.setdefault(exercise.module, []).append(exercise)
         return modules
 
+    @cached_property
+    def offered_modules(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(exercise.module for exercise in self.offered))
+
+    @property
+    def stub_paths(self) -> set[Path]:
+        """Someone may have solved these in place, so they are no part of what is shipped or graded with."""
+        return {self.public / f"{module}.py" for module in self.offered_modules}
+
     def find(self, name: str) -> Exercise:
         """The exercise with this id or function name."""
         for exercise in self.exercises:
@@ -107,8 +117,7 @@ class Course:
 
 def default_root() -> Path:
     """The course that came with this engine: inside it when installed, beside it in a checkout or handout."""
-    engine = Path(__file__).resolve().parent
-    return engine / "bundled" if (engine / "bundled").is_dir() else engine.parent
+    return ENGINE / "bundled" if (ENGINE / "bundled").is_dir() else ENGINE.parent
 
 
 def load_course(root: Path | None = None, settings: Path | None = None) -> Course:

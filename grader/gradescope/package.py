@@ -5,19 +5,18 @@ import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
-from grader.course import Course
+from grader.course import ENGINE, Course
 
 _HERE = Path(__file__).parent
 
 
 def write_autograder(course: Course, settings: Path | None, target: Path) -> None:
-    stubs = {course.public / f"{exercise.module}.py" for exercise in course.offered}
     files = {
         path.relative_to(folder.parent).as_posix(): path.read_bytes()
-        for folder in (_HERE.parent, course.public, course.secret)
+        for folder in (ENGINE, course.public, course.secret)
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and path not in stubs
+        and path not in course.stub_paths
         and {"__pycache__", "bundled"}.isdisjoint(path.relative_to(folder).parts)
     }
     if settings:

@@ -111,7 +111,7 @@ class Choice:
 
 def helper_names(course: Course, importer_name: str, importer: CodeFile) -> set[str]:
     """The import names under which a file may load the student's own helper modules."""
-    taken = {*_NEVER_HELPERS, *course.support, *(exercise.module for exercise in course.offered)}
+    taken = {*_NEVER_HELPERS, *course.support, *course.offered_modules}
     package = importer_name if importer.import_name == "__init__" else importer_name.rpartition(".")[0]
     names = set()
     for dotted in importer.imports:

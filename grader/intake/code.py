@@ -80,7 +80,7 @@ class CodeFile:
 
 def is_code(name: str, course: Course) -> bool:
     bare = name.lower().removesuffix(".txt")
-    return bool(_CODE_ENDING.search(name)) or any(bare == exercise.module for exercise in course.offered)
+    return bool(_CODE_ENDING.search(name)) or bare in course.offered_modules
 
 
 def module_named(name: str, course: Course) -> str | None:
@@ -88,7 +88,7 @@ def module_named(name: str, course: Course) -> str | None:
     words = re.sub(r"[^a-z\d]", "_", name.lower())
     named = [
         module
-        for module in {exercise.module for exercise in course.offered}
+        for module in course.offered_modules
         if words.startswith(module.lower()) and not words[len(module) :][:1].isalpha()
     ]
     return max(named, key=len, default=None)

@@ -9,21 +9,20 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from string import Template
 
-from grader.course import Course
+from grader.course import ENGINE, Course
 from grader.errors import UserError
 from grader.i18n import DOMAIN, _
 from grader.publish.stubs import stub_module
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
-_ENGINE = Path(__file__).resolve().parent.parent
 _TEMPLATES = Path(__file__).with_name("handout_files")
 _STUDENT_ENGINE = (
     *("__init__", "__main__", "cli", "course", "errors", "i18n", "results", "statements", "submission"),
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
-_LINUX_ONLY = _ENGINE / "run" / "confine.py"
+_LINUX_ONLY = ENGINE / "run" / "confine.py"
 # What each file held when it was written, so that a refresh can tell which ones are someone's work.
 _MANIFEST = ".handout"
 _LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
@@ -43,8 +42,8 @@ def handout_files(course: Course) -> Files:
 
 def engine_files(course: Course) -> Files:
     """The student's part of grader/."""
-    code = {path for pattern in _STUDENT_ENGINE for path in _ENGINE.glob(f"{pattern}.py")} - {_LINUX_ONLY}
-    return _read([*code, _translations(_ENGINE, course)], _ENGINE.parent)
+    code = {path for pattern in _STUDENT_ENGINE for path in ENGINE.glob(f"{pattern}.py")} - {_LINUX_ONLY}
+    return _read([*code, _translations(ENGINE, course)], ENGINE.parent)
 
 
 def course_files(course: Course) -> Files:
@@ -54,9 +53,8 @@ def course_files(course: Course) -> Files:
         *(public / f"{name}.py" for name in ("__init__", "figures", "checks/__init__", *course.support)),
         *(public / "checks" / f"{module}.py" for module in course.modules),
     ]
-    answers = {public / f"{exercise.module}.py" for exercise in course.offered}
     paths = [
-        *_reachable(code, lambda path: set(_imported(path, public)) - answers),
+        *_reachable(code, lambda path: set(_imported(path, public)) - course.stub_paths),
         *_reachable(map(course.lesson, course.modules), lambda path: _linked(path, public / "lessons")),
         public / "course.toml",
         *(public / "hints" / f"{language}.toml" for language in (course.language, "en")),

@@ -6,12 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-import grader
-from grader.course import Course
+from grader.course import ENGINE, Course
 from grader.statements import split
 from grader.store.gradebook import Gradebook
 
-_ENGINE = Path(grader.__file__).parent
 _DECIDING_PARTS = ("checks/**/*.py", "judge/*.py", "run/*.py", "symbolic/**/*.py", "statements.py")
 
 
@@ -21,18 +19,17 @@ def digest(*parts: object) -> str:
 
 def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
     """By exercise id. An edit changes the fingerprints of just those exercises whose checks can reach it."""
-    stubs = {course.public / f"{exercise.module}.py" for exercise in course.offered}
     code = sorted(
         {*course.public.rglob("*.py"), *course.secret.rglob("*.py")}
-        - stubs
+        - course.stub_paths
         - {*course.secret.glob("catalogue/*")}
     )
     data = [*course.public.glob("checks/*.*"), *course.secret.glob("hidden/*.*")]
     shared = [
-        *(path for pattern in _DECIDING_PARTS for path in _ENGINE.glob(pattern)),
+        *(path for pattern in _DECIDING_PARTS for path in ENGINE.glob(pattern)),
         *(
             path
-            for folder in (_ENGINE, course.public, course.secret)
+            for folder in (ENGINE, course.public, course.secret)
             for path in folder.glob(f"locale/{course.language}/*/*.mo")
         ),
         *(path for path in data if path.suffix != ".py" and path.is_file()),
