@@ -61,6 +61,14 @@ class ExerciseResult:
     override: Override | None = None
 
     @property
+    def module(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(".")[2]
+
+    @property
     def is_machine_fault(self) -> bool:
         """Whether no check could be run, so that another try may decide it."""
         return self.status == "undecided" and not self.checks
@@ -102,9 +110,14 @@ class StudentResult:
         return round(sum((exercise.score or 0.0 for exercise in self.exercises), 0.0), 2)
 
     @property
+    def undecided(self) -> list[ExerciseResult]:
+        """The exercises that carry points and have no score yet."""
+        return [result for result in self.exercises if result.score is None and result.max_score > 0]
+
+    @property
     def provisional(self) -> bool:
         """Whether the total leaves out an exercise that the instructor has still to decide."""
-        return not self.override and any(e.score is None and e.max_score > 0 for e in self.exercises)
+        return not self.override and bool(self.undecided)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -179,9 +179,8 @@ class Summary:
         if student.status == "not graded":
             add(self._not_graded, student.reason or "")
         elif student.provisional:
-            for result in student.exercises:
-                if result.score is None and result.max_score > 0:
-                    add(self._undecided, result.feedback, result.id)
+            for result in student.undecided:
+                add(self._undecided, result.feedback, result.id)
         overrides = [(None, student.override), *((r.id, r.override) for r in student.exercises if r.override)]
         for exercise, override in overrides:
             if override and override.stale:

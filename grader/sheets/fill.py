@@ -88,7 +88,7 @@ def _grade(student: StudentResult) -> _Grade:
     if student.score is None:
         return _Grade(student.name, None, f"not graded. {student.reason}", stale)
     if student.provisional:
-        undecided = ", ".join(r.id for r in student.exercises if r.score is None and r.max_score > 0)
+        undecided = ", ".join(result.id for result in student.undecided)
         return _Grade(student.name, None, f"the total is provisional until you decide {undecided}.", stale)
     return _Grade(student.name, student.score, "", stale)
 

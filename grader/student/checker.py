@@ -82,4 +82,4 @@ class Checker:
                 name for name in sources if name not in outdated and imported[name] & {*changed.split(".")}
             ]
         self.sources = sources
-        self.results = {id: r for id, r in self.results.items() if id.partition(".")[0] not in outdated}
+        self.results = {id: r for id, r in self.results.items() if r.module not in outdated}
