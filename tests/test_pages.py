@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from grader.course import load_course
-from grader.report.feedback import feedback_page, page_name
+from grader.report.feedback import feedback_page
+from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.results import ExerciseResult, Move, Override, StudentResult
 from grader.submission import FileNote, Source

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from grader.course import load_course
 from grader.errors import UserError
-from grader.report.feedback import page_name
+from grader.report.names import page_name
 from grader.report.pack import pack_feedback
 from grader.report.plot import plot_paths
 from grader.report.summary import Summary, override_command

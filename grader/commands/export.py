@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path) -> None:
-    from grader.grading.outputs import replace_file
+    from grader.report.files import replace_file
     from grader.sheets import fill_sheet
 
     filled = fill_sheet(sheet, book.results(), book.course, column=column)

@@ -1,10 +1,12 @@
 """The files that a run writes from its gradebook. Each is replaced whole, or not at all."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from grader.report.feedback import feedback_page, page_name
+from grader.report.feedback import feedback_page
+from grader.report.files import replace_file
+from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
 from grader.results import FORMAT, Move
@@ -44,15 +46,3 @@ def write_class_files(book: Gradebook) -> list[Move]:
         page_path(book.folder, id).unlink(missing_ok=True)
     book.mark_published(totals)
     return moves
-
-
-def replace_file(path: Path, parts: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(parts)
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from error

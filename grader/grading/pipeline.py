@@ -14,11 +14,12 @@ from rich.progress import MofNCompleteColumn, Progress
 from grader.course import Course
 from grader.errors import UserError
 from grader.grading.marker import Marker, choose_isolation
-from grader.grading.outputs import CLASS_FILES, page_path, replace_file, write_class_files
+from grader.grading.outputs import CLASS_FILES, page_path, write_class_files
 from grader.grading.pool import Pool, core_count
 from grader.i18n import _
 from grader.intake import Intake, read_submissions
 from grader.report.feedback import feedback_page
+from grader.report.files import replace_file
 from grader.report.terminal import print_summary
 from grader.sheets import match_roster, read_roster
 from grader.store.fingerprints import digest, fingerprints

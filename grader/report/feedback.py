@@ -5,13 +5,10 @@ from dataclasses import dataclass
 
 from grader.course import Course
 from grader.report.listing import Listing, listing
-from grader.report.names import page_name
 from grader.report.plot import plot_paths
 from grader.report.templating import render
 from grader.results import ExerciseResult, StudentResult
 from grader.submission import Source
-
-__all__ = ["feedback_page", "page_name"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
     """A self-contained page, in the language of the active course."""
     by_module: dict[str, list[ExerciseResult]] = {}
     for result in student.exercises:
-        by_module.setdefault(result.id.partition(".")[0], []).append(result)
+        by_module.setdefault(result.module, []).append(result)
     listings = {
         name: listing(name, sources[name], [r.line for r in by_module.get(name, ()) if r.line])
         for name in dict.fromkeys([*by_module, *sorted(sources)])
@@ -45,7 +42,7 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
         student=student,
         modules=[Module(name, results, listings.get(name)) for name, results in by_module.items()],
         listings=listings.values(),
-        troubled={r.id.partition(".")[0] for r in student.exercises if r.status in ("failed", "undecided")},
+        troubled={r.module for r in student.exercises if r.status in ("failed", "undecided")},
         first=_first_to_fix(student),
         plot_paths=plot_paths,
     )

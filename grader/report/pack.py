@@ -6,6 +6,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.errors import UserError
+from grader.report.files import replacing
 from grader.report.names import page_name
 from grader.report.text import one_line
 from grader.results import StudentResult
@@ -13,9 +14,11 @@ from grader.results import StudentResult
 
 def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, layout: str = "") -> None:
     """Write the zip, laid out for the platform's bulk upload. A failure leaves `target` as it was."""
-    partial = target.parent / f"{target.name}.partial"
     try:
-        with ZipFile(partial, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+        with (
+            replacing(target) as partial,
+            ZipFile(partial, "w", ZIP_DEFLATED, strict_timestamps=False) as archive,
+        ):
             for student in students:
                 page = pages / page_name(student.id)
                 if not page.is_file():
@@ -23,12 +26,8 @@ def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, 
                         f"{pages} has no page for {one_line(student.id)}. Run grader grade again to write it."
                     )
                 archive.write(page, _entry(student, layout))
-        partial.replace(target)
     except OSError as error:
         raise UserError(f"Cannot write {target}: {error.strerror}.") from error
-    finally:
-        if partial.is_file():
-            partial.unlink()
 
 
 def _entry(student: StudentResult, layout: str) -> str:
