@@ -47,10 +47,8 @@ def _canvas(layout: Layout, course: Course, wanted: str | None) -> GradeColumn:
 
 
 def _moodle(layout: Layout, rows: list[Row], wanted: str | None) -> GradeColumn:
-    labels = layout.header.labels
-
     def headed(headings: tuple[str, ...]) -> int | None:
-        return next((labels.index(heading) for heading in headings if heading in labels), None)
+        return next(iter(layout.header.columns(headings)), None)
 
     maximum = headed(_MOODLE_MAXIMUM) or moodle_maximum_column(rows)
     if maximum is None and headed(_MOODLE_SCALE):

@@ -38,6 +38,11 @@ class Row:
     def labels(self) -> list[str]:
         return [label(cell) for cell in self.cells]
 
+    def columns(self, headings: Iterable[str]) -> list[int]:
+        """Where this header has these headings, in their order."""
+        labels = self.labels
+        return [labels.index(heading) for heading in headings if heading in labels]
+
 
 @dataclass(frozen=True)
 class Grid:

@@ -11,31 +11,10 @@ from grader.sheets.ids import pair_ids, require_intact, tidy_id
 
 # As `label` spells them, the most likely first.
 _ID_HEADINGS = (
-    *(
-        "学号",
-        "學號",
-        "学生学号",
-        "学号工号",
-        "学工号",
-        "studentid",
-        "studentnumber",
-        "studentno",
-        "sid",
-        "id",
-    ),
-    *("idnumber", "userid", "identifier", "sisuserid", "sisloginid", "orgdefinedid", "username", "login"),
-    *(
-        "loginid",
-        "netid",
-        "folder",
-        "用户名",
-        "账号",
-        "帐号",
-        "email",
-        "emailaddress",
-        "邮箱",
-        "电子邮件地址",
-    ),
+    *("学号", "學號", "学生学号", "学号工号", "学工号"),
+    *("studentid", "studentnumber", "studentno", "sid", "id", "idnumber", "userid", "identifier"),
+    *("sisuserid", "sisloginid", "orgdefinedid", "username", "login", "loginid", "netid", "folder"),
+    *("用户名", "账号", "帐号", "email", "emailaddress", "邮箱", "电子邮件地址"),
 )
 NAME_HEADINGS = ("name", "fullname", "studentname", "student", "姓名", "学生姓名", "全名", "学生", "名字")
 _GIVEN_NAME_HEADINGS = ("firstname", "givenname", "first", "名")
@@ -59,7 +38,7 @@ class Layout:
 
     def choose_id_column(self, submitted: Collection[str]) -> int:
         """The column of ids that the submissions are named by: the usual one, unless another fits better."""
-        columns = [self.id_column, *_columns(self.header, _ID_HEADINGS)]
+        columns = [self.id_column, *self.header.columns(_ID_HEADINGS)]
         return max(columns, key=lambda c: len(pair_ids((self._id(row, c) for row in self.rows), submitted)))
 
     def students(self, column: int) -> list[tuple[str, Row]]:
@@ -74,7 +53,7 @@ class Layout:
     @cached_property
     def _name_columns(self) -> list[list[int]]:
         headings = (NAME_HEADINGS, _GIVEN_NAME_HEADINGS, _FAMILY_NAME_HEADINGS)
-        return [_columns(self.header, kind) for kind in headings]
+        return [self.header.columns(kind) for kind in headings]
 
     def name(self, row: Row) -> str:
         whole, given, family = self._name_columns
@@ -105,15 +84,15 @@ def find_layout(grid: Grid) -> Layout | None:
     """None when no row is a header. Titles may stand above it."""
     if moodle := _moodle(grid):
         return moodle
-    headers = [row for row in grid.rows[:_HEADER_WITHIN] if _columns(row, _ID_HEADINGS)]
+    headers = [row for row in grid.rows[:_HEADER_WITHIN] if row.columns(_ID_HEADINGS)]
     if not headers:
         return None
     # A title can hold the word "ID" too, but a header names more.
-    header = max(headers, key=lambda row: len(_columns(row, _ID_HEADINGS + NAME_HEADINGS)))
+    header = max(headers, key=lambda row: len(row.columns(_ID_HEADINGS + NAME_HEADINGS)))
     labels = header.labels
     if {"id", "section"} <= set(labels) and {"student", "lastname"} & set(labels):
         return Layout("Canvas", grid, header, grid.below(header), labels.index("id"))
-    return Layout(None, grid, header, grid.below(header), _columns(header, _ID_HEADINGS)[0])
+    return Layout(None, grid, header, grid.below(header), header.columns(_ID_HEADINGS)[0])
 
 
 def number(cell: str) -> float | None:
@@ -153,8 +132,3 @@ def _moodle(grid: Grid) -> Layout | None:
             ):
                 return Layout("Moodle", grid, header, grid.below(header), column)
     return None
-
-
-def _columns(header: Row, headings: tuple[str, ...]) -> list[int]:
-    labels = header.labels
-    return [labels.index(heading) for heading in headings if heading in labels]
