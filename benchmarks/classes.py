@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.publish.stubs import STUB_BODY, read_solution
-from grader.verify import catalogue
+from grader.verify import known_answers
 
 # Each student's code, as its parts by module: the imports, and then one function an exercise.
 Work = dict[str, list[str]]
@@ -16,7 +16,7 @@ Work = dict[str, list[str]]
 def make_class(course: Course, size: int, seed: int = 1) -> Iterator[tuple[str, Work]]:
     """On average 75% of the answers are right, 17% wrong and 8% unfinished. None loops, which would favour us."""
     dice = random.Random(seed)
-    answers = {exercise: catalogue(course, exercise) for exercise in course.exercises}
+    answers = {exercise: known_answers(course, exercise) for exercise in course.exercises}
     for number in range(size):
         skill, work = dice.betavariate(6, 2), {}
         for module, exercises in course.modules.items():
@@ -26,11 +26,11 @@ def make_class(course: Course, size: int, seed: int = 1) -> Iterator[tuple[str, 
                 function = solution.functions[exercise.name]
                 wrong = dice.random() > skill
                 # Answers that import another module cannot go in the peers' single notebook.
-                bodies = [a.apply(function.body) for a in answers[exercise] if bool(a.mistake) == wrong]
+                bodies = [body for mistake, body in answers[exercise] if bool(mistake) == wrong]
                 bodies = [
                     body for body in bodies if not re.search(r"from \S*(mean|robbins_monro) import", body)
                 ]
-                body = dice.choice(bodies if wrong else [function.body, *bodies])
+                body = dice.choice(bodies)
                 work[module].append(function.source(STUB_BODY if wrong and dice.random() < 1 / 3 else body))
         yield f"example-{number:04}", work
 

@@ -8,8 +8,7 @@ import textwrap
 
 from grader.course import load_course
 from grader.grading.marker import Marker, choose_isolation
-from grader.publish.stubs import read_solution
-from grader.verify import catalogue, with_body
+from grader.verify import known_answers, with_body
 
 SLOWED = """\
 import time
@@ -28,13 +27,9 @@ def main() -> int:
     tried = failed = 0
     with Marker(course, 1, choose_isolation(trust=False)) as marker:
         for exercise in course.exercises:
-            reference = read_solution(course, exercise.module).functions[exercise.name].body
             function = getattr(course.load(f"solutions.{exercise.module}"), exercise.name).__code__
             parameters = ", ".join(function.co_varnames[: function.co_argcount])
-            for body in (
-                reference,
-                *(a.apply(reference) for a in catalogue(course, exercise) if not a.mistake),
-            ):
+            for body in (body for mistake, body in known_answers(course, exercise) if not mistake):
                 # A recursive answer should call its own fast self.
                 inner = textwrap.indent(body.replace(f"= {exercise.name}(", "= answer("), "    ")
                 slowed = SLOWED.format(parameters=parameters, body=inner, factor=factor)

@@ -52,17 +52,20 @@ def verify(
     return not faults
 
 
-def catalogue(course: Course, exercise: Exercise) -> list[Answer]:
-    if not (course.secret / "catalogue" / f"{exercise.module}.py").exists():
-        return []
-    return list(getattr(course.load(f"solutions.catalogue.{exercise.module}"), exercise.name, []))
+def known_answers(course: Course, exercise: Exercise) -> list[tuple[str | None, str]]:
+    """The reference and then the catalogue's entries, each as (its mistake or None, its body)."""
+    reference = read_solution(course, exercise.module).functions[exercise.name].body
+    listed: list[Answer] = []
+    if (course.secret / "catalogue" / f"{exercise.module}.py").exists():
+        listed = getattr(course.load(f"solutions.catalogue.{exercise.module}"), exercise.name, [])
+    return [(None, reference), *((answer.mistake, answer.apply(reference)) for answer in listed)]
 
 
 def with_body(course: Course, exercise: Exercise, body: str) -> dict[str, Source]:
     """The reference solutions as a submission, with this body for one function."""
     solution = read_solution(course, exercise.module)
     texts = {exercise.module: solution.with_body(exercise.name, body)}
-    for module in {other.module for other in course.offered} - {exercise.module}:
+    for module in set(course.offered_modules) - {exercise.module}:
         if module in body:
             texts[module] = read_solution(course, module).text
     return {module: Source(f"{module}.py", text) for module, text in texts.items()}
@@ -71,26 +74,24 @@ def with_body(course: Course, exercise: Exercise, body: str) -> dict[str, Source
 def _verify_exercise(marker: Marker, _shared: None, exercise: Exercise) -> tuple[str, list[Finding]]:
     course = marker.course
     graded, home = marker.plan(exercise.id), make_plan(course, exercise, HOME_SEED, hidden=False)
-    reference = read_solution(course, exercise.module).functions[exercise.name].body
-    answers = catalogue(course, exercise)
+    answers = known_answers(course, exercise)
 
     def judge(body: str) -> list[ExerciseResult]:
         """In grading, and in the student's own pytest."""
         return [marker.judge(with_body(course, exercise, body), [plan])[0] for plan in (graded, home)]
 
     findings = []
-    for body in (reference, *(answer.apply(reference) for answer in answers if not answer.mistake)):
+    for body in (body for mistake, body in answers if not mistake):
         failed = next((result for result in judge(body) if result.status != "passed"), None)
         findings.append(Finding("right answers", _report("a right answer fails", body, failed)))
     provisional = any(trial.check.provisional for trial in home.trials)
-    for answer in (answer for answer in answers if answer.mistake):
-        body = answer.apply(reference)
+    for mistake, body in ((mistake, body) for mistake, body in answers if mistake):
         results = judge(body)
-        missed = next((r for r in results if r.mistake != answer.mistake), None)
+        missed = next((r for r in results if r.mistake != mistake), None)
         if provisional and missed is results[1] and missed.status == "passed":
             missed = None
-        findings.append(Finding("mistakes", _report(f"expected {answer.mistake!r}", body, missed)))
-    if {bool(answer.mistake) for answer in answers} != {True, False}:
+        findings.append(Finding("mistakes", _report(f"expected {mistake!r}", body, missed)))
+    if {bool(mistake) for mistake, _body in answers[1:]} != {True, False}:
         findings.append(
             Finding("incomplete catalogues", "its catalogue needs a right alternative and a mistake")
         )

@@ -17,8 +17,7 @@ from grader.course import Exercise, load_course
 from grader.grading.marker import Marker, choose_isolation
 from grader.grading.pool import Pool, core_count
 from grader.judge.plan import Plan, make_plan
-from grader.publish.stubs import read_solution
-from grader.verify import catalogue, with_body
+from grader.verify import known_answers, with_body
 
 LOOSE_LEVEL = 0.01
 SIGNIFICANCE = 1e-4
@@ -52,10 +51,8 @@ def run_chunk(marker: Marker, wrong_seeds: int, task: tuple[Exercise, range]) ->
         return Tally()  # No seed reaches these.
     seen: list[tuple[str, bool]] = []
     plans = [observed(make_plan(course, exercise, seed, hidden=True), seen) for seed in seeds]
-    reference = read_solution(course, exercise.module).functions[exercise.name].body
-    answers = [(None, reference), *((a.mistake, a.apply(reference)) for a in catalogue(course, exercise))]
     tally = Tally()
-    for number, (mistake, body) in enumerate(answers):
+    for number, (mistake, body) in enumerate(known_answers(course, exercise)):
         name = f"{exercise.id} #{number}"
         seen.clear()
         tried = plans if mistake is None else plans[: max(0, wrong_seeds - seeds.start)]
