@@ -5,7 +5,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.intake.entries import Unreadable, on_disk, printable
+from grader.intake.entries import Unreadable, escape_name, on_disk
 from grader.intake.layout import Layout, find_layout
 from grader.intake.notebooks import notebook_source
 from grader.intake.student import Student, read_student
@@ -34,7 +34,7 @@ class Intake:
 
 def read_submissions(path: Path, course: Course, *, skip: Path | None = None) -> Intake:
     """Find the students under a path. `skip` is the output folder, which may lie inside it."""
-    shown = printable(str(path))
+    shown = escape_name(str(path))
     try:
         layout = find_layout(on_disk(path, skip), course)
     except OSError as error:
@@ -53,9 +53,9 @@ def read_submission(path: Path, course: Course, id: str) -> Submission:
         entry = on_disk(path)
     except OSError as error:
         raise _cannot_open(path, error) from error
-    return read_student(Student(printable(id), uploads=[Upload(entry)]), course)
+    return read_student(Student(escape_name(id), uploads=[Upload(entry)]), course)
 
 
 def _cannot_open(path: Path, error: OSError) -> UserError:
     fault = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
-    return UserError(f"{printable(str(path))} {fault}.")
+    return UserError(f"{escape_name(str(path))} {fault}.")

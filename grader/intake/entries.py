@@ -62,7 +62,7 @@ class Entry:
         raise Unreadable(_("is larger than {limit} MB", limit=limit // MB))
 
 
-def printable(text: str) -> str:
+def escape_name(text: str) -> str:
     """Safe to show and to store, while different names stay different."""
     return _UNPRINTABLE.sub(lambda match: f"%{ord(match[0]):02X}", text)
 
@@ -145,7 +145,7 @@ def _is_junction(item: os.DirEntry[str]) -> bool:
 
 def _disk_name(name: str) -> str:
     # Unpacking a zip from Chinese Windows leaves GBK bytes in names.
-    return printable(name if name.isascii() else _decode_names([os.fsencode(name)])[0])
+    return escape_name(name if name.isascii() else _decode_names([os.fsencode(name)])[0])
 
 
 def _decode_names(names: list[bytes]) -> list[str]:
@@ -182,7 +182,7 @@ def _list_members(
             entries.append(_refused(path, _("has too long a name")))
         elif slash:
             children = partial(_list_members, archive, members, f"{folder}{name}/")
-            entries.append(Entry(printable(name), "folder", children))
+            entries.append(Entry(escape_name(name), "folder", children))
             position = bisect_left(members, f"{folder}{name}0", key=_PATH)  # "0" comes right after "/"
         elif name:
             entries.append(_member(archive, name, info))
@@ -198,11 +198,11 @@ def _member(archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> Entry
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return _refused(name, _("is compressed by an unusual method"))
     size = max(info.file_size, info.compress_size)
-    return Entry(printable(name), "file", open=partial(archive.open, info), size=size)
+    return Entry(escape_name(name), "file", open=partial(archive.open, info), size=size)
 
 
 def _refused(path: str, fault: str) -> Entry:
-    return Entry(printable(path[:_LONGEST_NAME]), "refused", fault=fault)
+    return Entry(escape_name(path[:_LONGEST_NAME]), "refused", fault=fault)
 
 
 def _sorted(entries: Iterable[Entry]) -> list[Entry]:

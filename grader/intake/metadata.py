@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from grader.i18n import _
-from grader.intake.entries import MB, Entry, Unreadable, printable
+from grader.intake.entries import MB, Entry, Unreadable, escape_name
 from grader.submission import decode_source
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -51,7 +51,7 @@ def latest(times: set[str]) -> set[str]:
 
 def first_line(entry: Entry) -> str:
     try:
-        return printable(decode_source(entry.read(MB))[:200].partition("\n")[0].strip())
+        return escape_name(decode_source(entry.read(MB))[:200].partition("\n")[0].strip())
     except Unreadable:
         return ""
 
@@ -69,9 +69,9 @@ def read_submitters(entry: Entry) -> dict[str, list[dict[str, str]]]:
     for path, value in _yaml_scalars(entry.read(_MAX_YAML)):
         match path:
             case [folder, "created_at"]:
-                times[folder] = printable(value[:200])
+                times[folder] = escape_name(value[:200])
             case [folder, "submitters", position, key] if value.strip() not in ("", "~", "null"):
-                people.setdefault(folder, {}).setdefault(position, {})[key] = printable(value[:200].strip())
+                people.setdefault(folder, {}).setdefault(position, {})[key] = escape_name(value[:200].strip())
     return {
         folder: [person | {"created_at": times.get(folder, "")} for person in listed.values()]
         for folder, listed in people.items()

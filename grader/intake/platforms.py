@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from grader.i18n import _
-from grader.intake.entries import Entry, Unreadable, printable
+from grader.intake.entries import Entry, Unreadable, escape_name
 from grader.intake.metadata import latest, read_receipt, read_submitters, shown_time
 from grader.intake.student import Student
 from grader.intake.walk import Upload
@@ -66,7 +66,7 @@ def _by_submitters(items: list[Item], index: Entry | None) -> Iterator[Item]:
             emails.setdefault(person.get("sid", ""), set()).add(person.get("email", ""))
     folders = {item.id: item.entry for item in items}
     for folder in sorted(folders.keys() | submitters.keys()):
-        entry = folders.get(folder) or Entry(printable(folder), "folder")
+        entry = folders.get(folder) or Entry(escape_name(folder), "folder")
         for person in submitters.get(folder) or [{}]:
             sid = person.get("sid", "")
             # Students may type their own sid, so two can share one.
