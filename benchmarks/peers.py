@@ -121,7 +121,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     for code in (
-        sysconfig.get_path("purelib"),
+        Path(sysconfig.get_path("purelib")),
         *(ROOT / name for name in ("grader", "exercises", "solutions")),
     ):
         compileall.compile_dir(code, quiet=2, workers=0)
@@ -146,7 +146,8 @@ def main() -> None:
         print(time_pytest(folder / "pytest", sample).row("A loop over pytest", len(sample)))
         results = json.loads((folder / "results/results.json").read_text("utf-8"))["students"]
     print(
-        f"\nAgainst the same checks: {same.wall / ours.wall:.1f} times the throughput, {same.cpu / ours.cpu:.1f} a CPU second."
+        f"\nAgainst the same checks: {same.wall / ours.wall:.1f} times the throughput, "
+        f"{same.cpu / ours.cpu:.1f} a CPU second."
     )
     print(f"Against nothing to check: {empty.wall / ours.wall:.1f} times the throughput.")
     agree = sum(abs(student["score"] - scores[student["id"]]) < 0.01 for student in results)
