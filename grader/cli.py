@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from grader import commands
 from grader.errors import MachineError, UserError
+from grader.text import visible
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,17 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     # The arrays are tiny, and the parallelism is the grader's own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    parser = argparse.ArgumentParser(
-        prog="grader", description="Work through a course's exercises, or grade them."
-    )
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{found.name}")
-        subparser = subparsers.add_parser(found.name, help=command.__doc__, description=command.__doc__)
-        subparser.set_defaults(run=command.run)
-        command.configure(subparser)
-    arguments = parser.parse_args(argv)
     try:
+        arguments = _parser().parse_args(argv)
         return int(arguments.run(arguments))
     except (UserError, MachineError) as error:
         message = str(error)
@@ -39,5 +31,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return 130
-    print("grader:", "".join(c if c.isprintable() or c == "\n" else "?" for c in message), file=sys.stderr)
+    print("grader:", visible(message), file=sys.stderr)
     return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="grader", description="Work through a course's exercises, or grade them."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}")
+        subparser = subparsers.add_parser(found.name, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(run=command.run)
+        command.configure(subparser)
+    return parser

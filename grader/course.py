@@ -44,6 +44,7 @@ class Course:
     support: tuple[str, ...]  # public modules of exercises/ that are loaded beside a student's code
     exercises: tuple[Exercise, ...]  # those that the instructor chose, in order
     offered: tuple[Exercise, ...]  # all that the course has
+    has_settings: bool = False  # whether an instructor's settings apply
 
     @property
     def public(self) -> Path:
@@ -89,9 +90,10 @@ class Course:
         """By exercise id, the heading of the lesson's section that prepares for it."""
         sections = {}
         for module in self.modules:
-            text = self.lesson(module).read_text("utf-8") if self.lesson(module).exists() else ""
+            text = self.lesson(module).read_text("utf-8-sig") if self.lesson(module).exists() else ""
             for marker in EXERCISE_MARKER.finditer(text):
-                sections[f"{module}.{marker[1]}"] = _HEADING.findall(text, 0, marker.start())[-1]
+                if headings := _HEADING.findall(text, 0, marker.start()):
+                    sections[f"{module}.{marker[1]}"] = headings[-1]
         return sections
 
     def activate(self) -> None:
@@ -101,9 +103,7 @@ class Course:
             if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
                 for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:
                     del sys.modules[name]
-                package = module_from_spec(ModuleSpec(folder.name, None, is_package=True))
-                package.__path__ = [str(folder)]
-                sys.modules[folder.name] = package
+                mount(folder)
 
     def load(self, module: str) -> ModuleType:
         """Import one of the course's modules, such as `exercises.checks.mean`."""
@@ -115,6 +115,13 @@ class Course:
             raise UserError(f"{self.root} has no solutions folder. This command needs the whole course.")
 
 
+def mount(folder: Path) -> ModuleType:
+    """Make the folder importable as a package, without running any of it."""
+    package = sys.modules[folder.name] = module_from_spec(ModuleSpec(folder.name, None, is_package=True))
+    package.__path__ = [str(folder)]
+    return package
+
+
 def default_root() -> Path:
     """The course that came with this engine: inside it when installed, beside it in a checkout or handout."""
     return ENGINE / "bundled" if (ENGINE / "bundled").is_dir() else ENGINE.parent
@@ -124,7 +131,7 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
     """Read a course, under the instructor's settings: the file given, or else exercises/settings.toml."""
     root = (root or default_root()).resolve()
     path = root / "exercises" / "course.toml"
-    data = _read_toml(path)
+    data = read_toml(path)
     offered = tuple(
         Exercise(key.partition(".")[0], key.partition(".")[2], points)
         for key, points in _points(data, path).items()
@@ -149,7 +156,7 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
 
 
 def _apply_settings(course: Course, path: Path) -> Course:
-    data = _read_toml(path)
+    data = read_toml(path)
     if unknown := sorted(data.keys() - {"language", "exercises", "points"}):
         raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use language, exercises and [points].")
     points = _points(data, path)
@@ -164,10 +171,12 @@ def _apply_settings(course: Course, path: Path) -> Course:
         for exercise in course.offered
         if exercise.id in chosen or exercise.module in chosen
     )
-    return replace(course, language=_language(data, path, course.language), exercises=exercises)
+    return replace(
+        course, language=_language(data, path, course.language), exercises=exercises, has_settings=True
+    )
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:

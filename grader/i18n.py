@@ -1,7 +1,6 @@
 """Translation of everything that a student reads."""
 
 import gettext
-import unicodedata
 from pathlib import Path
 
 LANGUAGES = ("en", "zh_CN")
@@ -28,12 +27,3 @@ def _(message: str, /, **fields: object) -> str:
 def N_(message: str) -> str:
     """Mark a message that is translated later, when the language is known."""
     return message
-
-
-def columns(text: str) -> int:
-    """How wide the text is in a terminal, where a Chinese character takes two columns."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
-def pad(text: str, width: int) -> str:
-    return text + " " * (width - columns(text))

@@ -76,7 +76,7 @@ class Lesson:
         self._results[result.id] = result
         if result.status == "not started":
             result = replace(result, feedback=_("Write your answer above, run that cell, then run this one."))
-        provisional = any(trial.check.provisional for trial in plan.trials)
+        provisional = plan.provisional
         text = verdict_text(result, sources, self._course.sections.get(result.id))
         if provisional and result.status == "passed":
             text = f"✓ {name}\n{result.feedback}"

@@ -42,7 +42,7 @@ class CheckResult(TypedDict):
 class Override:
     score: float
     reason: str
-    stale: bool = False  # the submission has changed since
+    stale: bool = False  # the submission, or the maximum, has changed since
 
 
 @dataclass(frozen=True)

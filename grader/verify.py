@@ -84,7 +84,7 @@ def _verify_exercise(marker: Marker, _shared: None, exercise: Exercise) -> tuple
     for body in (body for mistake, body in answers if not mistake):
         failed = next((result for result in judge(body) if result.status != "passed"), None)
         findings.append(Finding("right answers", _report("a right answer fails", body, failed)))
-    provisional = any(trial.check.provisional for trial in home.trials)
+    provisional = home.provisional
     for mistake, body in ((mistake, body) for mistake, body in answers if mistake):
         results = judge(body)
         missed = next((r for r in results if r.mistake != mistake), None)

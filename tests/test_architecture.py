@@ -8,7 +8,7 @@ from helpers import ROOT
 
 # Each may import only from those before it.
 ORDER = """
-    errors i18n submission results course statements catalogue intake run checks symbolic judge store report sheets
+    errors text i18n submission results course statements catalogue intake run checks symbolic judge store report sheets
     grading publish student notebook nbgrader gradescope verify commands cli __main__
 """
 

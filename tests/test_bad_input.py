@@ -81,6 +81,38 @@ COSTS_NOTHING = {
     "trial-memory": around("hog = [bytearray(10**7) for _ in range(200)]"),
     "trial-flood": around("for _ in range(200): print('x' * 10**6)"),
     "trial-syntax-error": {"mean.py": f"print 'hello'\n{RIGHT}\nprint(batch_mean([1, 2)\n"},
+    "trial-shadows-a-builtin": {
+        "mean.py": solution("mean", batch_mean="return sum(samples) / len(samples)")
+        + "\nsum = 0\nlen = 3\nsum += len"
+    },
+    "trial-takes-an-exercise's-name": {
+        "mean.py": f"{RIGHT}\nupdate_mean = update_mean(1, 2, 3)\nimport math as batch_mean\nnp = 3"
+    },
+    "trial-replaces-seed": {
+        "mean.py": f"import random\nrandom.seed = 42\n{solution('mean', tracking_step='return random.choice([0.04])')}"
+    },
+    "trial-indented-by-accident": {
+        "mean.py": f"import math\n from math import pi\n{RIGHT}\n print(tracking_step(1))\n"
+    },
+    "old-code-in-a-string": {
+        "mean.py": f"{RIGHT}\n'''\ndef update_mean(w, x, k):\n    return w + x\n'''\nprint 'done'\n"
+    },
+    "constant-named-like-a-builtin": {
+        "mean.py": solution("mean", tracking_step="return max") + "\nmax = 0.5\nmax = 0.04"
+    },
+    "state-set-indirectly": {
+        "mean.py": solution("mean", tracking_step="return Settings.table['a'] * A * B * globals()['unit']()")
+        + "\nclass Settings:\n    table = {}\nSettings.table['a'] = 0.04\nprint(B := 1)\ndef unit():\n    return 1\n"
+        "def setup():\n    if True:\n        global A\n        A = 1\nsetup()\n"
+    },
+    "changes-shared-settings": {
+        "mean.py": solution(
+            "mean",
+            batch_mean="import warnings\nwarnings.simplefilter('error')\nnp.seterr(all='raise')\n"
+            "np.array = None\nreturn samples.mean(0)",
+            update_mean="np.ones(1) / 0\n__import__('warnings').warn('hi')\nreturn w - (w - x) / k",
+        )
+    },
     "unused-library": {"mean.py": f"import pandas, numpy\n{RIGHT}"},
     "warning": broken("import warnings\nwarnings.warn('careful')\nreturn w - (w - x) / k"),
     "closes-stdout": broken("import sys\nprint(k)\nsys.stdout.close()\nreturn w - (w - x) / k"),
@@ -128,6 +160,14 @@ COSTS_NOTHING = {
 }
 
 OTHERS = {
+    "trial-rebinds-symbols": {
+        "proofs.py": solution("proofs")
+        + "\nfor i, line in enumerate(prove_gradient()):\n    print(line)\nw = optimum()\nk = 3"
+    },
+    "syntax-error-in-a-helper": {
+        **broken("from tools import mix\nreturn mix(w, x, k)"),
+        "tools.py": "\f\ndef mix(w, x, k):\n    return (w\n",
+    },
     "lost-indentation": {"mean.py": 'def batch_mean(samples):\n    """The mean."""\nm = 1\nreturn m\n'},
     "builds-on-a-mistake": {
         "mean.py": solution("mean", estimate_mean="return [w1] * (len(samples) + 1)"),
@@ -191,6 +231,15 @@ def test_a_syntax_error_gives_its_line(results, name):
 
 def test_a_body_that_lost_its_indentation_is_pointed_out(results):
     assert "line 4" in results["lost-indentation"]["exercises"]["batch_mean"]["feedback"]
+
+
+def test_trial_code_may_reuse_the_names_of_symbols(results):
+    assert not_passed(results["trial-rebinds-symbols"], "proofs") == set()
+
+
+def test_a_syntax_error_in_a_helper_is_pointed_out(results):
+    feedback = results["syntax-error-in-a-helper"]["exercises"]["update_mean"]["feedback"]
+    assert "tools.py, line 3:\n    return (w" in feedback
 
 
 def test_a_missing_file_is_not_started(results):

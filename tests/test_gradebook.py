@@ -89,6 +89,7 @@ def test_overrides_survive_regrading_and_are_flagged_when_the_work_changes(tmp_p
         ("example", "--score", "nan", "--reason", "x"),
         ("example", "--score", 1),
         ("example", "--remove"),
+        ("example", "", "--score", 1, "--reason", "x"),
     ):
         done = grader("override", *refused, *out)
         assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
@@ -114,6 +115,40 @@ def test_students_who_leave_the_folder_keep_their_overrides(tmp_path):
     assert not (tmp_path / "out/feedback/example-b.html").exists()
     (tmp_path / "aside").rename(tmp_path / "class/example-b")
     assert regrade(tmp_path)[1]["example-b"]["score"] == 50
+
+
+def test_grading_one_student_keeps_the_work_of_the_others_on_the_roster(tmp_path):
+    (tmp_path / "roster.csv").write_text("id\nexample-a\nexample-b\n")
+    grade(tmp_path, {"example-a": RIGHT, "example-b": WRONG}, "--roster", tmp_path / "roster.csv")
+    grader("grade", tmp_path / "class/example-a", "--out", tmp_path / "out")
+    assert read_results(tmp_path / "out")["example-b"]["score"] == 10
+
+
+def test_changed_points_flag_an_override_and_settings_cannot_be_forgotten(tmp_path):
+    grade(tmp_path, {"example": WRONG})
+    grader(
+        "override", "example", "update_mean", "--score", 3, "--reason", "Appeal", "--out", tmp_path / "out"
+    )
+    (tmp_path / "settings.toml").write_text("[points]\nmean.update_mean = 10\n")
+    student = regrade(tmp_path, "--settings", tmp_path / "settings.toml")[1]["example"]
+    assert student["exercises"]["update_mean"]["override"]["stale"]
+    assert "--settings" in grader("grade", tmp_path / "class", "--out", tmp_path / "out").stderr
+
+
+def test_no_option_can_aim_at_the_results_or_a_student(tmp_path):
+    grade(tmp_path, {"example-a": RIGHT, "example-b": WRONG})
+    out, before = tmp_path / "out", outputs(tmp_path / "out")
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    for command in (
+        ("export", "--feedback", "--out", out, "--to", out / "gradebook.sqlite"),
+        ("grade", tmp_path / "class", "--out", out, "--roster", out / "grades.csv"),
+        ("grade", tmp_path / "class", "--out", tmp_path / "class/example-a"),
+        ("grade", tmp_path / "class", "--out", tmp_path / "loop"),
+        ("grade", tmp_path / "loop", "--out", out),
+    ):
+        assert grader(*command).returncode == 2
+    assert "2 unchanged." in regrade(tmp_path)[0]
+    assert outputs(out) == before
 
 
 def test_a_gradebook_that_cannot_be_read_is_refused_and_kept(tmp_path):

@@ -10,9 +10,10 @@ import mpmath
 import pytest
 import sympy as sp
 
-from grader.symbolic.series import Flaw, Sequence, expansions, intended_fraction, numbers
+from grader.symbolic.series import Flaw, Sequence, expansions, numbers
 from grader.symbolic.series.evaluation import evaluate
 from grader.symbolic.series.intervals import Unknown
+from grader.symbolic.syntax import intended_fraction
 
 k = sp.Symbol("k", positive=True, integer=True)
 

@@ -12,8 +12,8 @@ from helpers import ROOT, grade, grader, solution
 from student_home import Home
 
 from grader.course import load_course
-from grader.i18n import columns
 from grader.student.console import Console
+from grader.text import columns
 
 script = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "translations.py")))
 RERUN = "Run scripts/translations.py, and see docs/translating.md."

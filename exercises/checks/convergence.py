@@ -12,7 +12,8 @@ from sympy.core.function import AppliedUndef
 from exercises.notation import k
 from grader.checks import Opaque, Undecided, Wrong, symbolic
 from grader.i18n import N_, _
-from grader.symbolic.series import Flaw, Sequence, intended_fraction
+from grader.symbolic.series import Flaw, Sequence
+from grader.symbolic.syntax import intended_fraction
 
 SET_UPS = tuple("ABCDEFGHIJ")
 CONDITIONS = ("slope", "sum", "squares", "unbiased", "variance")

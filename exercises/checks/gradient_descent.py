@@ -10,11 +10,10 @@ from exercises.callbacks import Identity, Step
 from exercises.checks import comparison, square
 from exercises.checks.paths import PathRule, Suspect, Updates, path_checks
 from exercises.checks.sampling import GRADIENT_AT_MEAN, sampling_checks
-from exercises.checks.setups import CHANGING_STEPS, CONSTANT_STEPS, Setup, setups
+from exercises.checks.setups import CHANGING_STEPS, NUMBERS, VECTORS, Setup, setups
 from grader.checks import Array, Call, Rng, Wrong, as_array, close, exact, expect, show, statistical
 from grader.i18n import N_, _
 
-NUMBERS, VECTORS = setups(CONSTANT_STEPS, [0]), setups(CONSTANT_STEPS, [2, 3, 5])
 U, V = np.array([3.0, -4.0]), np.array([8.0, 8.0])
 
 

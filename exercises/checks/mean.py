@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from exercises.callbacks import measure_storage, tabulate, take_all, take_from_stream
 from exercises.checks.paths import PathRule, path_checks
-from exercises.checks.setups import CONSTANT_STEPS, Setup, setups
+from exercises.checks.setups import NUMBERS, VECTORS, Setup, setups
 from grader.checks import Array, Call, Wrong, as_array, close, exact, expect, side_by_side
 from grader.i18n import N_, _
 
-NUMBERS, VECTORS = setups(CONSTANT_STEPS, [0]), setups(CONSTANT_STEPS, [2, 3, 5])
 TRIPLE = np.array([2.0, 4.0, 9.5])
 PAIRS = np.array([[1.0, 10.0], [2.0, 30.0], [6.5, 20.0]])
 # Enough rows, some of them repeated or zero, to show a window, a set or a test of truth.

@@ -108,3 +108,6 @@ def setups(
     return st.builds(
         Setup, n=st.integers(2, longest), step=steps, d=st.sampled_from(dimensions), rng=generators()
     )
+
+
+NUMBERS, VECTORS = setups(CONSTANT_STEPS, [0]), setups(CONSTANT_STEPS, [2, 3, 5])

@@ -8,10 +8,11 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from grader.checks.verdicts import Wrong
-from grader.i18n import _, columns, pad
+from grader.i18n import _
 from grader.run.calls import Call, Rng
 from grader.run.display import show
 from grader.run.wire import Opaque
+from grader.text import columns, pad
 
 Array = NDArray[np.float64]
 

@@ -25,8 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from grader.grading.outputs import is_own_file
     from grader.store.gradebook import open_gradebook
 
+    if arguments.to and is_own_file(arguments.out, arguments.to):
+        raise UserError(f"{arguments.to} is one of the results. Name another file with --to FILE.")
     if arguments.column and not arguments.sheet:
         raise UserError("--column goes with --sheet.")
     if arguments.assignment and not arguments.nbgrader:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from grader.commands import add_out_option
 from grader.errors import UserError
+from grader.text import points
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,24 +24,24 @@ def run(arguments: Namespace) -> int:
 
     with open_gradebook(arguments.out) as book:
         course, before = book.course, book.result(arguments.student)
-        exercise = course.find(arguments.exercise) if arguments.exercise else None
+        exercise = None if arguments.exercise is None else course.find(arguments.exercise)
         target = exercise.id if exercise else TOTAL
         if arguments.remove:
             book.remove_override(before.id, target)
         else:
             maximum = exercise.points if exercise else course.max_score
             if not (math.isfinite(arguments.score) and 0 <= arguments.score <= maximum):
-                raise UserError(f"The score must be from 0 to {maximum:g}.")
+                raise UserError(f"The score must be from 0 to {points(maximum)}.")
             if not (arguments.reason or "").strip():
                 raise UserError("Say why, with --reason TEXT.")
             if exercise and not before.exercises:
                 raise UserError(
                     "This student was not graded, so only their total can be set. Leave out the exercise."
                 )
-            book.set_override(before.id, target, arguments.score, arguments.reason)
+            book.set_override(before.id, target, arguments.score, maximum, arguments.reason)
         write_page(book, before.id)
         write_class_files(book)
         after = book.result(before.id)
-    totals = ["not graded" if result.score is None else f"{result.score:g}" for result in (before, after)]
+    totals = ["not graded" if result.score is None else points(result.score) for result in (before, after)]
     print(f"The total was {totals[0]} and is now {totals[1]}. The files in {arguments.out} are up to date.")
     return 0

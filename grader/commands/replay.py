@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from grader.commands import add_out_option, add_trust_option
 from grader.errors import UserError
+from grader.text import points
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,9 +40,9 @@ def run(arguments: Namespace) -> int:
         stored = record.results[result.id]
         same = (result.status, result.score) == (stored.status, stored.score)
         differences += not same
-        score = "?" if result.score is None else f"{result.score:g}"
+        score = "?" if result.score is None else points(result.score)
         note = "as stored" if same else f"BUT STORED AS {stored.status}, {stored.score}"
-        print(f"{result.id}: {result.status}, {score}/{result.max_score:g} ({note})")
+        print(f"{result.id}: {result.status}, {score}/{points(result.max_score)} ({note})")
         if result.feedback:
             print(textwrap.indent(result.feedback, "    "))
     return 1 if differences else 0

@@ -29,7 +29,7 @@ def autograde(root: Path) -> None:
         seed = int(digest((source / "seed").read_text(), submission.digest)[:32], 16)
         with Marker(course, seed, _isolate([source, results]), [source, results]) as marker:
             exercises = marker.mark(submission.sources, [exercise.id for exercise in course.exercises])
-            withheld = {e.id for e in exercises if any(t.check.provisional for t in marker.plan(e.id).trials)}
+            withheld = {e.id for e in exercises if marker.plan(e.id).provisional}
         report = _report(course, StudentResult(submission.id, course.max_score, tuple(exercises)), withheld)
         print(f"To repeat this run: grader grade SUBMISSION --seed {seed}")
     print(report["output"])

@@ -1,6 +1,7 @@
 """The files that a run writes from its gradebook. Each is replaced whole, or not at all."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,9 +11,14 @@ from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
 from grader.results import FORMAT, Move
-from grader.store.gradebook import Gradebook
+from grader.store.gradebook import FILE_NAME, Gradebook
 
 CLASS_FILES = ("results.json", "grades.csv", "report.html")
+
+
+def is_own_file(folder: Path, path: Path) -> bool:
+    """Whether a run in this folder writes that file."""
+    return os.path.realpath(path) in {os.path.realpath(folder / name) for name in (FILE_NAME, *CLASS_FILES)}
 
 
 def page_path(folder: Path, id: str) -> Path:

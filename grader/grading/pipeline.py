@@ -1,5 +1,6 @@
 """`grader grade`: bring a gradebook and its files up to date with a folder of submissions."""
 
+import os
 import secrets
 from collections import Counter
 from collections.abc import Iterator
@@ -11,10 +12,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from grader.course import Course
+from grader.course import Course, default_root
 from grader.errors import UserError
 from grader.grading.marker import Marker, choose_isolation
-from grader.grading.outputs import CLASS_FILES, page_path, write_class_files
+from grader.grading.outputs import CLASS_FILES, is_own_file, page_path, write_class_files
 from grader.grading.pool import Pool, core_count
 from grader.i18n import _
 from grader.intake import Intake, read_submissions
@@ -23,7 +24,7 @@ from grader.report.files import replace_file
 from grader.report.terminal import print_summary
 from grader.sheets import match_roster, read_roster
 from grader.store.fingerprints import digest, fingerprints
-from grader.store.gradebook import Gradebook, Overrides, Record, Row, open_gradebook
+from grader.store.gradebook import FILE_NAME, Gradebook, Overrides, Record, Row, open_gradebook
 from grader.submission import Submission
 
 
@@ -48,14 +49,16 @@ def grade_class(
     trust: bool,
 ) -> bool:
     """Whether every submission was graded."""
-    if out.resolve() == path.resolve():
-        raise UserError("Give --out a folder of its own, apart from the submissions.")
+    _require_own_folder(out, path)
+    if roster and is_own_file(out, roster):
+        raise UserError(f"The results would replace {roster}. Keep the roster under another name.")
     intake = read_submissions(path, course, skip=out)
     isolation = choose_isolation(trust)
     listed = read_roster(roster, intake.ids) if roster else None
     if listed and match_roster(listed, intake.ids).keys().isdisjoint(intake.ids):
         raise UserError(f"No id in {roster} is that of a submission. Their ids look like {intake.ids[0]!r}.")
     with open_gradebook(out, create=True) as book:
+        _require_same_options(book, course)
         if listed is not None:
             book["roster"] = listed
         names = match_roster(book["roster"] or {}, intake.ids)
@@ -64,7 +67,7 @@ def grade_class(
         book.begin_run(course, seed, ids, intake.layout, intake.strays)
         size = min(jobs or core_count(), len(intake))
         with Pool(size, partial(Marker, course, seed, isolation, [path, out])) as pool:
-            counts = _bring_up_to_date(book, pool, _with_absentees(intake, names), len(ids))
+            counts = _bring_up_to_date(book, pool, _with_absentees(book, intake, names), len(ids))
         book["finished"] = True
 
         current = book["published"] and all((out / name).exists() for name in CLASS_FILES)
@@ -78,11 +81,37 @@ def grade_class(
         return book.not_graded().isdisjoint(intake.ids)
 
 
-def _with_absentees(intake: Intake, names: dict[str, str]) -> Iterator[Submission]:
+def _require_own_folder(out: Path, submissions: Path) -> None:
+    """Intake passes over the output folder, so it must not be, or hold, anyone's work."""
+    if out.is_dir() and Path(os.path.realpath(out)).is_relative_to(os.path.realpath(submissions)):
+        holds_other_files = any(out.iterdir()) and not (out / FILE_NAME).exists()
+        if holds_other_files or out.samefile(submissions):
+            raise UserError("Give --out a folder of its own, apart from the submissions.")
+
+
+def _require_same_options(book: Gradebook, course: Course) -> None:
+    """A forgotten option would silently regrade the class out of other points."""
+    for option, given in {
+        "--course": course.root != default_root(),
+        "--settings": course.has_settings,
+    }.items():
+        if book[option] and not given:
+            raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")
+        book[option] = given
+
+
+def _with_absentees(book: Gradebook, intake: Intake, names: dict[str, str]) -> Iterator[Submission]:
     for submission in intake:
         yield replace(submission, name=submission.name or names.get(submission.id, ""))
+    stored = book.stamps()
     for id in sorted(names.keys() - intake.ids):
-        yield Submission(id, names[id], problem=_("Nothing was handed in."))
+        # What they handed in before still stands.
+        earlier = book.record(id).submission if id in stored else None
+        yield (
+            earlier
+            if earlier and earlier.files
+            else Submission(id, names[id], problem=_("Nothing was handed in."))
+        )
 
 
 def _bring_up_to_date(

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Self, TypeVar
 
 from grader.errors import MachineError, UserError
+from grader.run.launch import CAN_FORK
 
 ATTEMPTS = 3
 
@@ -96,9 +96,7 @@ class Pool(Generic[State]):
                     raise outcome
 
     def _add_worker(self) -> _Worker:
-        context: Any = multiprocessing.get_context(
-            "fork" if sys.platform == "linux" and hasattr(os, "fork") else "spawn"
-        )
+        context: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
         ours, theirs = context.Pipe()
         process = context.Process(target=_work, args=(theirs, self._start), daemon=True)
         process.start()

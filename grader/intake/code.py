@@ -21,6 +21,7 @@ _IMPORT = re.compile(
     r"\bfrom[ \t]++(?P<origin>[\w.]++)[ \t]++import\b[ \t]*+(?P<names>\([\w\s,]*+|[\w \t,]*+)"
     r"|\bimport[ \t]++(?P<modules>[\w \t.,]++)"
 )
+_IMPORT_BY_NAME = re.compile(r"""(?:import_module|__import__)\(["']([\w.]{1,100}+)""")
 _NO_EFFECT = ("#", "get_ipython().")
 
 # mean.py, mean.py.txt, mean.py (1), mean.py-1.txt, mean.ipynb.json
@@ -53,7 +54,7 @@ class CodeFile:
             match[1] or match[2]
             for match, end in zip(found, ends, strict=False)
             if not _is_stub(self._lines[match.end() : end])
-        } | set(_ASSIGNMENT.findall(self._lines) if self.module else ())
+        } | set(_ASSIGNMENT.findall(self._lines) if self.import_name.lower() == self.module else ())
 
     @cached_property
     def essence(self) -> list[str]:
@@ -70,7 +71,7 @@ class CodeFile:
             listed = (match["names"] or match["modules"] or "").lstrip("(").split(",")[:100]
             stem = origin[:100] + ("." if origin.strip(".") else "")
             names |= {origin, *(stem + item.split()[0] for item in listed if item.strip())}
-        return names - {""}
+        return {*names, *_IMPORT_BY_NAME.findall(self._lines)} - {""}
 
     @property
     def import_name(self) -> str:

@@ -17,8 +17,9 @@ from grader.judge.messages import explain_stop, where
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
 from grader.results import CheckResult, ExerciseResult, Status
+from grader.run.limits import KEPT_OUTPUT
 from grader.run.runner import Found, Reply, Runner, Stopped
-from grader.run.wire import printable
+from grader.text import excerpt
 
 _REMEMBERED = 5000
 _SHRINK_SECONDS = 0.5
@@ -84,7 +85,7 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
         line=found.line or None,
         checks=tuple(_check_result(trial, verdicts.get(trial)) for trial in plan.trials),
         exhibit=next((verdict.exhibit for verdict in verdicts.values() if verdict.exhibit), None),
-        output=printable(output, 4000),
+        output=excerpt(output, KEPT_OUTPUT),
     )
     if status == "passed":
         return replace(result, feedback=_praise(plan, verdicts.values()))
@@ -177,9 +178,7 @@ def _check_result(trial: Trial, verdict: Verdict | None) -> CheckResult:
 
 
 def _praise(plan: Plan, verdicts: Iterable[Verdict]) -> str:
-    if not any(trial.hidden for trial in plan.trials) and any(
-        trial.check.provisional for trial in plan.trials
-    ):
+    if not any(trial.hidden for trial in plan.trials) and plan.provisional:
         return _("Provisional: only the form is checked here. Grading checks the answer itself.")
     if {verdict.used_rng for verdict in verdicts} - {None} == {False}:
         return _("Tip: draw from the argument rng, so that whoever calls your function can repeat a run.")

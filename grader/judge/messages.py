@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from grader.checks import Wrong
 from grader.course import Course
 from grader.i18n import _
-from grader.run.execute import MAX_OUTPUT
-from grader.run.limits import MEMORY_BYTES
+from grader.run.limits import MAX_OUTPUT, MEMORY_BYTES
 from grader.run.runner import Place, Stopped
 from grader.submission import Source
 

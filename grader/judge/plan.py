@@ -31,6 +31,11 @@ class Plan:
     vocabulary: dict[str, Any]  # the names that a symbolic answer may use
 
     @property
+    def provisional(self) -> bool:
+        """Whether the public checks see only the answer's form."""
+        return any(trial.check.provisional for trial in self.trials)
+
+    @property
     def requests(self) -> list[bytes]:
         """All that is needed to replay the run's cases."""
         return [trial.request for trial in self.trials]

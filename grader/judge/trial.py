@@ -1,13 +1,15 @@
 """The verdict of one check on one reply."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from grader.checks import Call, Check, Rng, Run, Undecided, Wrong
 from grader.checks.kinds import Exact, blame
+from grader.course import Course
 from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.messages import explain_error, explain_stop
@@ -16,7 +18,8 @@ from grader.results import Exhibit
 from grader.run.limits import limited_memory
 from grader.run.runner import Place, Stopped
 from grader.run.trees import TooLarge
-from grader.run.wire import Decoder, Garbled, printable
+from grader.run.wire import Decoder, Garbled
+from grader.text import excerpt
 
 
 @dataclass(frozen=True)
@@ -51,38 +54,55 @@ def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Ver
     except (OutOfTime, MemoryError):
         return Verdict(undecided=_("The answer is too complex to be checked automatically."))
     except Exception as error:
-        cause = printable(f"{type(error).__name__}: {error}", 200)
+        cause = excerpt(f"{type(error).__name__}: {error}", 200)
         return Verdict(undecided=_("The check itself failed ({error}).", error=cause))
 
 
-def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -> Verdict:
+class Returned(NamedTuple):
+    value: Any
+    touched: list[Any]  # the names of arguments that were changed, and of generators that were used
+
+
+class Raised(NamedTuple):
+    wrong: Wrong
+    place: Place | None
+
+
+def read_outcomes(course: Course, decoder: Decoder) -> Iterator[Returned | Raised]:
+    """What became of each call. The child stops at the first that raises."""
     match decoder.message:
-        case ["outcomes", list(outcomes)]:
+        case ["outcomes", list(outcomes)] if outcomes:
             pass
         case _:
             raise Garbled
-    runs, used_rng = [], None
-    failure, place = None, None
-    for call, outcome in zip(calls, outcomes, strict=False):
+    for outcome in outcomes:
         match outcome:
             case ["returned", value, list(touched)]:
-                runs.append(Run(call, decoder.decode(value)))
-                for name, argument in call.arguments.items():
-                    if isinstance(argument, Rng):
-                        used_rng = used_rng or name in touched
-                    elif name in touched:
-                        failure = _changed(name)
-            case ["raised", str(kind), str(message), where]:
-                failure = explain_error(plan.course, printable(kind, 60), printable(message))
-                place = Place.parse(where)
-            case ["misused", str(mistake), str(cause), where]:
-                failure, place = Wrong(printable(mistake, 60), _(printable(cause))), Place.parse(where)
+                yield Returned(decoder.decode(value), touched)
+            case ["raised", str(kind), str(message), place]:
+                yield Raised(explain_error(course, excerpt(kind, 60), excerpt(message)), Place.parse(place))
+            case ["misused", str(mistake), str(cause), place]:
+                yield Raised(Wrong(excerpt(mistake, 60), _(excerpt(cause))), Place.parse(place))
             case _:
                 raise Garbled
+
+
+def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -> Verdict:
+    runs, used_rng = [], None
+    failure, place = None, None
+    for call, outcome in zip(calls, read_outcomes(plan.course, decoder), strict=False):
+        if isinstance(outcome, Raised):
+            failure, place = outcome
+        else:
+            for name, argument in call.arguments.items():
+                if isinstance(argument, Rng):
+                    used_rng = used_rng or name in outcome.touched
+                elif name in outcome.touched:
+                    failure = _changed(name)
         if failure:
             blame(failure, call)
-            runs = [run for run in runs if run.call is not call]
             break
+        runs.append(Run(call, outcome[0]))
     if failure is None and len(runs) < len(calls):
         raise Garbled
     try:

@@ -17,11 +17,11 @@ from grader.grading.marker import Marker, choose_isolation
 from grader.i18n import _
 from grader.intake import read_submission
 from grader.nbgrader.assignment import Assignment, is_ours
-from grader.report.text import one_line
 from grader.results import StudentResult
 from grader.store.fingerprints import fingerprints
 from grader.store.gradebook import open_gradebook
 from grader.submission import Source
+from grader.text import one_line
 
 # In the course folder. It keeps each assignment's seed and cases.
 STATE_FOLDER = "sa-grader"

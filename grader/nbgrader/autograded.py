@@ -18,10 +18,10 @@ from grader.intake.walk import MAX_NOTEBOOK
 from grader.nbgrader.assignment import Notebook, marks
 from grader.notebook import CELL_HEADER, LINE_MARKS, verdict_text
 from grader.publish.notebooks import TEST_PREFIX, Cell, code_cell
-from grader.report.text import visible
 from grader.results import ProofExhibit, StudentResult
 from grader.statements import split
 from grader.submission import Source
+from grader.text import visible
 
 MAX_CELLS = 200
 MAX_CELL_SIZE = 20_000

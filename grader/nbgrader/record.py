@@ -53,7 +53,7 @@ def record(
 
     notebooks = [notebook for notebook in submission.notebooks if notebook.name in assignment.notebooks]
     grades = {grade: grade.name for notebook in notebooks for grade in notebook.grades}
-    scores = {result.id.partition(".")[2]: result.score for result in student.exercises}
+    scores = {result.name: result.score for result in student.exercises}
     for grade, cell in grades.items():
         # A cell that the instructor added has no score here, and so is left to them.
         score = scores.get(cell.removeprefix(TEST_PREFIX)) if grade.cell.max_score else 0.0

@@ -13,9 +13,9 @@ from grader.errors import UserError
 from grader.intake import read_submission
 from grader.nbgrader.assignment import Assignment, is_ours
 from grader.nbgrader.record import nbgrader_gradebook, record
-from grader.report.text import count, one_line, points
 from grader.store.gradebook import Gradebook
 from grader.submission import Submission
+from grader.text import count, one_line, points
 
 # nbgrader makes an id into a folder's name, and into a pattern of names.
 _UNFIT_ID = re.compile(r"^\.|[/\\*?\[\x00-\x1f]")

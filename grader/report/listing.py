@@ -7,8 +7,8 @@ from html import escape
 
 from markupsafe import Markup
 
-from grader.report.text import visible
 from grader.submission import Source
+from grader.text import visible
 
 # Docstrings are most of a stub. Dimming them and the comments lets the student's own lines stand out.
 _PROSE = re.compile(r'("""[^"]*(?:"(?!"")[^"]*)*"""|#[^\n]*)')

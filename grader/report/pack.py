@@ -8,8 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from grader.errors import UserError
 from grader.report.files import replacing
 from grader.report.names import page_name
-from grader.report.text import one_line
 from grader.results import StudentResult
+from grader.text import one_line
 
 
 def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, layout: str = "") -> None:

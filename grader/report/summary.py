@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from grader.report.text import one_line, points
 from grader.results import StudentResult
 from grader.submission import FileNote
+from grader.text import one_line, points
 
 BANDS = 10
 
@@ -93,7 +93,7 @@ class Summary:
         )
         self._stale = Concerns(
             "Overrides to confirm",
-            "The submission changed after your override, which still counts. Give it again to confirm it.",
+            "The work or its points changed after your override, which still counts. Give it again to confirm it.",
             overridable=True,
         )
         self._flagged = Concerns("Flagged files", "Check that the right work was graded.")

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable
 
 from grader.course import Course
-from grader.report.text import points, visible
 from grader.results import StudentResult
+from grader.text import points, visible
 
 _COLUMNS = ("id", "name", "status", "score", "max_score", "provisional", "time", "late")
 _YES_NO = {True: "yes", False: "no", None: ""}

@@ -5,7 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.i18n import _
-from grader.report.text import count, points, visible
+from grader.text import count, points, visible
 
 
 def _harmless(value: object) -> object:

@@ -12,9 +12,9 @@ from rich.text import Text
 
 from grader.course import Course
 from grader.report.summary import BANDS, Concerns, Row, Summary, override_command
-from grader.report.text import count, one_line, points, visible
 from grader.results import Move, StudentResult
 from grader.submission import FileNote
+from grader.text import count, one_line, points, visible
 
 SMALL_CLASS = 40
 _MOST_LISTED = 10

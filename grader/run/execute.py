@@ -1,25 +1,29 @@
 """Calling a student's function and writing down what happened. This runs beside the student's code."""
 
+import builtins
 import io
 import linecache
+import math
 import random
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from random import seed as seed_python
 from types import FrameType
 from typing import Any
 
 import numpy as np
+from numpy.random import default_rng
+from numpy.random import seed as seed_numpy
 
 from grader.run.calls import Call, Misuse, Rng
+from grader.run.limits import KEPT_OUTPUT, MAX_OUTPUT
 from grader.run.loader import NotAllowed
 from grader.run.trees import TooLarge
 from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
-
-KEPT_OUTPUT = 4000
-MAX_OUTPUT = 50 * 10**6
 
 
 class Flood(BaseException):
@@ -119,7 +123,7 @@ class Executor:
 
     def _call(self, function: Callable[..., Any], call: Call, encoder: Encoder) -> list[Any]:
         arguments = {
-            name: np.random.default_rng(value.seed) if isinstance(value, Rng) else value
+            name: default_rng(value.seed) if isinstance(value, Rng) else value
             for name, value in call.arguments.items()
         }
         before = {name: state for name, value in arguments.items() if (state := _state(value)) is not None}
@@ -150,10 +154,27 @@ class Executor:
         return student_place(reversed(list(traceback.walk_tb(error.__traceback__))), self.modules)
 
 
+def remember_shared_settings() -> Callable[[], None]:
+    """Gives a function that puts back what one exercise may have changed for all the others."""
+    modules = [
+        (vars(module), dict(vars(module))) for module in (builtins, math, random, np, np.linalg, np.random)
+    ]
+    depth, numerical_errors = sys.getrecursionlimit(), np.geterr()
+
+    def restore() -> None:
+        for namespace, before in modules:
+            namespace.update(before)
+        sys.setrecursionlimit(depth)
+        np.seterr(**numerical_errors)
+        warnings.simplefilter("ignore")
+
+    return restore
+
+
 def seed_globals(seed: int) -> None:
     """Many right answers draw from the global generators, and must get the same grade in every run."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
+    seed_python(seed)
+    seed_numpy(seed % 2**32)
 
 
 def _state(value: object) -> object:

@@ -20,6 +20,9 @@ from grader.errors import MachineError, UserError
 # "user" is for root in a container without Landlock, where file modes keep the secrets.
 Isolation = Literal["landlock", "user", "none"]
 
+# macOS has fork too, but its system libraries do not survive it.
+CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
+
 _BOOTSTRAP = (
     "import json, sys; settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
     "from grader.run.server import main; main(settings)"
@@ -48,7 +51,7 @@ _ENVIRONMENT = {
 def require_confinement() -> None:
     """Refuse, naming the ways forward, where student code cannot be confined."""
     try:
-        if sys.platform != "linux" or not hasattr(os, "fork"):
+        if not CAN_FORK:
             raise OSError("it needs Linux")
         import py_landlock
         import pyseccomp  # noqa: F401  (importing it finds libseccomp)
@@ -78,13 +81,12 @@ class Launcher:
         self._home = Path(tempfile.mkdtemp(prefix="grader-"))
         self.scratch = self._home / "scratch"
         self.scratch.mkdir()
-        self._forks = sys.platform == "linux" and hasattr(os, "fork")
         self._settings = {
             "path": [str(Path(__file__).resolve().parents[2]), *filter(None, sys.path)],
             "public": str(course.public),
             "support": course.support,
             "scratch": str(self.scratch),
-            "fork": self._forks,
+            "fork": CAN_FORK,
             "isolation": isolation,
             "secrets": [str(path.resolve()) for path in (course.public, course.secret, *secrets)],
         }
@@ -101,25 +103,25 @@ class Launcher:
 
     def prepare(self, libraries: Sequence[str] = ()) -> None:
         """Have a process importing the libraries, ahead of the next `start`. It does not wait."""
-        if self._process and self._process.poll() is None and (self._forks or libraries == self._preloaded):
+        if self._process and self._process.poll() is None and (CAN_FORK or libraries == self._preloaded):
             return
         self._end_process()
         self._preloaded = libraries
         stdin: Any = subprocess.PIPE
-        if self._forks:
+        if CAN_FORK:
             self._control, stdin = socket.socketpair(type=socket.SOCK_SEQPACKET)
         environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         with (self._home / "log").open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _BOOTSTRAP, json.dumps({**self._settings, "preload": libraries})],
                 stdin=stdin,
-                stdout=subprocess.DEVNULL if self._forks else subprocess.PIPE,
+                stdout=subprocess.DEVNULL if CAN_FORK else subprocess.PIPE,
                 stderr=log,
                 cwd=self._home,
                 env={**environment, **_ENVIRONMENT, "TMPDIR": str(self.scratch)},
                 start_new_session=True,
             )
-        if self._forks:
+        if CAN_FORK:
             stdin.close()
 
     def start(self, libraries: Sequence[str] = ()) -> Child:

@@ -12,6 +12,8 @@ CHECK_SECONDS = 2.0
 # Plotting inside a function is allowed, and is far slower than the function itself.
 PLOTTING_FACTOR = 5
 MEMORY_BYTES = 512 * 2**20
+MAX_OUTPUT = 50 * 10**6
+KEPT_OUTPUT = 4000
 FILE_BYTES = 16 * 2**20
 SCRATCH_BYTES = 64 * 2**20
 SCRATCH_ENTRIES = 1000

@@ -12,7 +12,8 @@ from itertools import takewhile
 from types import FunctionType, ModuleType
 from typing import Any
 
-from grader.statements import Statement, names_in, needed, split
+from grader.run.overwritten import Meanings
+from grader.statements import Statement, names_in, needed, source_lines, split
 from grader.submission import Source
 
 PACKAGE = "exercises"
@@ -30,7 +31,7 @@ class Job:
     exercises: Sequence[str]  # ids
     libraries: Sequence[str]
     support: Sequence[str]
-    skip: Collection[tuple[str, int]] = ()  # statements, by module and line, that hung or crashed before
+    skip: Collection[tuple[str, int]] = ()  # statements, by file and line, that hung or crashed before
 
 
 class Workspace:
@@ -39,7 +40,7 @@ class Workspace:
     def __init__(
         self,
         job: Job,
-        announce: Callable[[str, int], None] = lambda module, line: None,
+        announce: Callable[[str, int], None] = lambda path, line: None,
         print: Callable[..., None] = print,
     ) -> None:
         """`announce` hears of each statement that might not end, before it runs."""
@@ -49,7 +50,8 @@ class Workspace:
         self._sources = {**{name: Source(name, "") for name in self._packages}, **job.sources}
         self._statements = {name: split(source.text, source.path) for name, source in self._sources.items()}
         everything = [statement for statements in self._statements.values() for statement in statements]
-        self._needed = needed(everything, (id.partition(".")[2] for id in job.exercises))
+        self._names = {id.partition(".")[2] for id in job.exercises}
+        self._needed = needed(everything, self._names)
         self.modules: dict[str, ModuleType] = {}
         self._failures: dict[tuple[str, str], BaseException] = {}
         for name in job.sources:
@@ -69,7 +71,9 @@ class Workspace:
         statements = self._statements.get(module, [])
         binders = [s for s in statements if name in s.binds]
         written = [s for s in binders if not s.is_stub]
-        last = (written or binders or [None])[-1]
+        # Trial code may reuse the name, but the function's line is that of its definition.
+        defined = [s for s in written if s.is_broken_function or isinstance(s.node, ast.FunctionDef)]
+        last = next(reversed(defined or written or binders), None)
         below = statements[statements.index(last) + 1 :] if last else statements
         # A line that has lost its indentation ends the function early, or leaves it looking untouched.
         nearby = takewhile(lambda s: not (last and s.is_definition), below)
@@ -91,35 +95,46 @@ class Workspace:
         setattr(sys.modules[parent], last, module)
         if name not in sys.stdlib_module_names:
             sys.modules.setdefault(name, module)
-        linecache.cache[source.path] = (0, None, source.text.splitlines(keepends=True), source.path)
+        linecache.cache[source.path] = (
+            0,
+            None,
+            [f"{line}\n" for line in source_lines(source.text)],
+            source.path,
+        )
 
         statements = [s for s in self._statements[name] if s in self._needed]
         written = {bound for s in statements if not s.is_stub for bound in s.binds}
         waiting = [s for s in statements if not (s.is_stub and s.binds & written)]
         # A notebook's cells may be out of order, so what lacked a name gets another turn.
+        meanings = Meanings(self._needed, self._names, self._builtins)
         while waiting:
-            early = [s for s in waiting if isinstance(self._execute(name, s), NameError)]
+            early = []
+            for statement in waiting:
+                if isinstance(self._execute(name, statement), NameError):
+                    early.append(statement)
+                meanings.note(statement, vars(module))
             waiting = early if len(early) < len(waiting) else []
+        meanings.restore(vars(module))
 
     def _execute(self, module: str, statement: Statement) -> BaseException | None:
         namespace = vars(self.modules[module])
         path = self._sources[module].path
         try:
-            if statement.code is None or (module, statement.line) in self._job.skip:
+            if statement.code is None or (path, statement.line) in self._job.skip:
                 # Raised from the student's own line, so that feedback points there.
                 line = statement.error.lineno or 1 if statement.error else statement.line
                 reason = statement.error or TimeoutError("this statement hung or crashed")
                 exec(compile("\n" * (line - 1) + "raise reason", path, "exec"), namespace, {"reason": reason})
             else:
                 if _might_not_end(statement):
-                    self._announce(module, statement.line)
+                    self._announce(path, statement.line)
                 exec(statement.code, namespace)
         except MemoryError:
             raise
         except BaseException as error:
             for name in statement.binds:
                 self._failures[module, name] = error
-                if f"{module}.{name}" in self._job.exercises and name not in namespace:
+                if name not in namespace and (statement.is_broken_function or name in self._names):
                     namespace[name] = _raiser(error)
             return error
         return None

@@ -14,10 +14,12 @@ from grader.i18n import _
 from grader.run.launch import Child, Launcher
 from grader.run.limits import CHECK_SECONDS, PLOTTING_FACTOR, Watchdog
 from grader.run.loader import Job
-from grader.run.wire import Decoder, Garbled, frame, printable, read_frame
+from grader.run.wire import Decoder, Garbled, frame, read_frame
 from grader.submission import Source
+from grader.text import excerpt
 
 MAX_SKIPPED = 10
+_MAX_LINE = 10**7
 # A library is loaded, once for all, when a submission mentions it. The core of these is loaded in any case.
 _MENTIONS = {
     "numpy": r"numpy import \*|lambdify",
@@ -35,8 +37,8 @@ class Place:
     @classmethod
     def parse(cls, data: Any) -> Self | None:
         match data:
-            case [str(module), int(line), str(text)] if 0 <= line < 10**7:
-                return cls(printable(module, 60), line, printable(text, 200))
+            case [str(module), int(line), str(text)] if 0 <= line < _MAX_LINE:
+                return cls(excerpt(module, 60), line, excerpt(text, 200))
         return None
 
 
@@ -82,7 +84,7 @@ def parse_found(job: Job, described: Any) -> dict[str, Found]:
     for id, entry in zip(job.exercises, described, strict=False):
         match entry:
             case [bool(started), int(line), list(calls), int(stray)] if (
-                0 <= line < 10**7 and 0 <= stray < 10**7
+                0 <= line < _MAX_LINE and 0 <= stray < _MAX_LINE
             ):
                 found[id] = Found(
                     started, line, tuple(c for c in job.exercises if c in calls) if calls else (), stray
@@ -163,8 +165,8 @@ class ChildRunner:
                     message = Decoder(_exchange(child, pickle.dumps(self._job)).body, {}).message
                     while True:
                         match message:
-                            case ["running", str(module), int(line)]:
-                                running = (module, line)
+                            case ["running", str(path), int(line)]:
+                                running = (path, line)
                                 message = Decoder(_exchange(child).body, {}).message
                             case ["loaded", list(described)]:
                                 self._found = parse_found(self._job, described)

@@ -20,12 +20,18 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from grader.run.execute import Executor, Output, seed_globals, stopped, student_place
+from grader.course import mount
+from grader.run.execute import (
+    Executor,
+    Output,
+    remember_shared_settings,
+    seed_globals,
+    stopped,
+    student_place,
+)
 from grader.run.limits import limit_resources
 from grader.run.loader import PACKAGE, Job, Workspace
 from grader.run.wire import Encoder, frame, read_frame
@@ -55,8 +61,7 @@ def _warm_up(public: Path, support: list[str]) -> None:
     import numpy as np
     import sympy as sp
 
-    package = sys.modules[PACKAGE] = module_from_spec(ModuleSpec(PACKAGE, None, is_package=True))
-    package.__path__ = [str(public)]
+    package = mount(public)
     for name in support:
         importlib.import_module(f"{PACKAGE}.{name}")
     package.__path__ = []
@@ -202,8 +207,12 @@ def _serve(
         executor = Executor(modules, output, workspace.explain)
         # A thread left running would eat the next exercise's time, so that one gets a new child.
         threads = threading.active_count()
+        restore, previous = remember_shared_settings(), b""
         while threading.active_count() <= threads:
             exercise, request = read_frame(requests, float("inf")).split(b"\n", 1)
+            if exercise != previous:
+                restore()
+                previous = exercise
             with output.capturing():
                 reply = executor.answer(workspace.function(exercise.decode()), *pickle.loads(request))
             send(reply)

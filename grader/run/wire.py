@@ -14,6 +14,7 @@ import numpy as np
 import sympy as sp
 
 from grader.run.trees import MAX_BITS, MAX_DEPTH, Rebuilder, TooLarge, flatten
+from grader.text import excerpt
 
 MAX_REPLY = 2**21
 MAX_ITEMS = 50_000
@@ -47,14 +48,6 @@ def read_frame(stream: IO[bytes], limit: float = MAX_REPLY) -> bytes:
     if len(message) < length:
         raise EOFError
     return message
-
-
-def printable(text: str, limit: int = MAX_TEXT) -> str:
-    """Text that is safe in a terminal or a UTF-8 file, cut to a limit."""
-    cut = text[:limit] + ("..." if len(text) > limit else "")
-    return (
-        cut if cut.isprintable() else "".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in cut)
-    )
 
 
 class Encoder:
@@ -157,7 +150,7 @@ class Decoder:
             case None | float() | int():
                 return data
             case str():
-                return printable(data)
+                return excerpt(data)
             case ["list", list(items)]:
                 return [self._decode(item, depth + 1) for item in items]
             case ["set", list(items)]:
@@ -167,7 +160,7 @@ class Decoder:
             case ["expression", tree]:
                 return self._rebuild(tree)
             case ["opaque", str(name)]:
-                return Opaque(printable(name, 60))
+                return Opaque(excerpt(name, 60))
         raise ValueError("not an encoded value")
 
     def _hashable(self, data: Any, depth: int) -> Any:

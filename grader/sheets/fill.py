@@ -6,12 +6,12 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.report.text import one_line, points
 from grader.results import StudentResult
 from grader.sheets.columns import GradeColumn, find_grade_column
 from grader.sheets.grid import Row, read_grid
 from grader.sheets.ids import pair_ids, tidy_id
 from grader.sheets.layouts import Layout, find_layout, number
+from grader.text import one_line, points
 
 
 @dataclass(frozen=True)

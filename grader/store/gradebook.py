@@ -15,6 +15,7 @@ from grader.course import Course, Exercise, default_root
 from grader.errors import UserError
 from grader.results import ExerciseResult, Move, Override, StudentResult
 from grader.submission import FileNote, Source, Submission
+from grader.text import visible
 
 FORMAT = 1
 FILE_NAME = "gradebook.sqlite"
@@ -36,14 +37,15 @@ CREATE TABLE students (
 CREATE TABLE overrides (
     student TEXT NOT NULL, exercise TEXT NOT NULL, score REAL NOT NULL, reason TEXT NOT NULL,
     digest TEXT NOT NULL,      -- of the submission that it was made for
+    maximum REAL NOT NULL,     -- the points that it was made out of
     PRIMARY KEY (student, exercise)
 );
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
-# By exercise: the override, and the digest of the submission that it was made for.
-Overrides = Mapping[str, tuple[Override, str]]
+# By exercise: the override, and the submission's digest and the maximum that it was made for.
+Overrides = Mapping[str, tuple[Override, tuple[str, float]]]
 
 
 class Row(NamedTuple):
@@ -164,7 +166,7 @@ class Gradebook:
 
     def record(self, id: str) -> Record:
         row = self._db.execute(
-            "SELECT summary, details FROM students WHERE id = ? AND present", (id,)
+            "SELECT summary, details FROM students WHERE id = ? AND present", (visible(id),)
         ).fetchone()
         if row is None:
             raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
@@ -201,16 +203,19 @@ class Gradebook:
 
     def overrides(self, student: str) -> Overrides:
         rows = self._db.execute(
-            "SELECT exercise, score, reason, digest FROM overrides WHERE student = ?", (student,)
+            "SELECT exercise, score, reason, digest, maximum FROM overrides WHERE student = ?", (student,)
         )
-        return {exercise: (Override(score, reason), digest) for exercise, score, reason, digest in rows}
+        return {
+            exercise: (Override(score, reason), (digest, most))
+            for exercise, score, reason, digest, most in rows
+        }
 
-    def set_override(self, student: str, exercise: str, score: float, reason: str) -> None:
+    def set_override(self, student: str, exercise: str, score: float, maximum: float, reason: str) -> None:
         with self._transaction():
             self["published"] = False
             self._db.execute(
-                "REPLACE INTO overrides SELECT id, ?, ?, ?, digest FROM students WHERE id = ?",
-                (exercise, score, reason.encode(errors="replace").decode(), student),
+                "REPLACE INTO overrides SELECT id, ?, ?, ?, digest, ? FROM students WHERE id = ?",
+                (exercise, score, visible(reason), maximum, student),
             )
 
     def remove_override(self, student: str, exercise: str) -> None:
@@ -294,7 +299,9 @@ def _assemble(
 ) -> StudentResult:
     points = {TOTAL: course.max_score, **{exercise.id: exercise.points for exercise in course.exercises}}
     applied = {
-        target: Override(min(override.score, points[target]), override.reason, stale=made_for != digest)
+        target: Override(
+            min(override.score, points[target]), override.reason, stale=made_for != (digest, points[target])
+        )
         for target, (override, made_for) in overrides.items()
         if target in points
     }

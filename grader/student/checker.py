@@ -9,8 +9,10 @@ from grader.course import Course, Exercise
 from grader.errors import MachineError
 from grader.results import ExerciseResult
 from grader.run.launch import Launcher
+from grader.run.limits import KEPT_OUTPUT
 from grader.student.work import as_code
 from grader.submission import Source
+from grader.text import excerpt
 
 if TYPE_CHECKING:
     from grader.judge.plan import Plan
@@ -32,7 +34,6 @@ class Checker:
         from grader.judge.exercise import failing_request, judge_all
         from grader.judge.plan import Plan
         from grader.run.runner import Found, Stopped
-        from grader.run.wire import printable
 
         self._forget_outdated(runner.sources)
         if exercise.id not in self.results:
@@ -51,7 +52,7 @@ class Checker:
                 with suppress(Stopped, MachineError):
                     if request := failing_request(plan, runner):
                         result = replace(
-                            result, output=printable(runner.run(exercise.id, request).output, 4000)
+                            result, output=excerpt(runner.run(exercise.id, request).output, KEPT_OUTPUT)
                         )
             self.results[exercise.id] = result
         return self.results[exercise.id]

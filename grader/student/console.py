@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from grader.i18n import columns
 from grader.results import Status
+from grader.text import columns
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _MARKS: dict[Status, tuple[str, str]] = {

@@ -1,10 +1,9 @@
 """Graded hints, one more at each asking."""
 
 import difflib
-import tomllib
 from contextlib import suppress
 
-from grader.course import Course, Exercise
+from grader.course import Course, Exercise, read_toml
 from grader.errors import UserError
 from grader.i18n import _
 from grader.run.launch import Launcher
@@ -60,12 +59,8 @@ def _next_exercise(course: Course) -> Exercise | None:
 def _hints(course: Course, exercise: Exercise) -> list[str]:
     for language in (course.language, "en"):
         path = course.public / "hints" / f"{language}.toml"
-        try:
-            return list(tomllib.loads(path.read_text("utf-8-sig"))[exercise.module][exercise.name])
-        except (FileNotFoundError, KeyError):
-            continue
-        except ValueError as error:
-            raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+        if path.exists() and (hints := read_toml(path).get(exercise.module, {}).get(exercise.name)):
+            return list(hints)
     return []
 
 

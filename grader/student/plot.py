@@ -15,14 +15,16 @@ from grader.checks import Call, Wrong
 from grader.course import Course, Exercise
 from grader.errors import MachineError, UserError
 from grader.i18n import _
-from grader.judge.messages import explain_error, explain_stop
+from grader.judge.messages import explain_stop
 from grader.judge.plan import make_request
+from grader.judge.trial import Raised, read_outcomes
 from grader.run.execute import drain
 from grader.run.launch import Launcher
 from grader.run.runner import ChildRunner, Place, Runner, Stopped
-from grader.run.wire import Decoder, printable
+from grader.run.wire import Decoder
 from grader.student.console import Console
 from grader.submission import Source
+from grader.text import excerpt
 
 DPI = 110
 
@@ -106,16 +108,11 @@ class _Answers:
         self._calls += 1
         call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(drain)
         decoder = Decoder(self._runner.run(exercise.id, make_request(self._calls, [call])).body, {})
-        match decoder.message:
-            case ["outcomes", [["returned", value, *_rest]]]:
-                return decoder.decode(value)
-            case ["outcomes", [["raised", str(kind), str(message), place]]]:
-                self._place = Place.parse(place)
-                raise explain_error(self._course, kind, message)
-            case ["outcomes", [["misused", str(mistake), str(cause), place]]]:
-                self._place = Place.parse(place)
-                raise Wrong(mistake, _(cause))
-        raise Stopped("garbled")
+        outcome = next(read_outcomes(self._course, decoder))
+        if isinstance(outcome, Raised):
+            self._place = outcome.place
+            raise outcome.wrong
+        return outcome.value
 
     def explain(self, figure: str, error: Exception) -> str:
         place = self._place
@@ -125,7 +122,7 @@ class _Answers:
             cause = error.cause
         else:
             cause = _("The result cannot be drawn ({error}).", error=f"{type(error).__name__}: {error}")
-        cause = " ".join(printable(cause).split())
+        cause = " ".join(excerpt(cause).split())
         if place and place.module in self._runner.sources:
             cause = f"{self._runner.sources[place.module].path}:{place.line}: {cause}"
         if self._exercise is None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from grader.course import Course
-from grader.i18n import _, columns, pad
+from grader.i18n import _
 from grader.results import ExerciseResult
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.work import shown
+from grader.text import columns, pad
 
 _PRINTED_LINES = 8
 
@@ -19,12 +20,12 @@ def next_to_do(
 ) -> ExerciseResult | None:
     """The root of the first failure, or else the first stub. Exercises of `module` come before all others."""
     waiting = [result for result in results if result.status in ("failed", "not started")]
-    first = min(waiting, key=lambda r: (_module(r) != module, r.status != "failed"), default=None)
+    first = min(waiting, key=lambda r: (r.module != module, r.status != "failed"), default=None)
     return first and _root(first, known)
 
 
 def progress(console: Console, course: Course, results: Sequence[ExerciseResult]) -> Iterator[str]:
-    modules = {module: [r for r in results if _module(r) == module] for module in course.modules}
+    modules = {module: [r for r in results if r.module == module] for module in course.modules}
     modules = {module: own for module, own in modules.items() if own}
     name_width, most = max(map(columns, modules)), max(map(len, modules.values()))
     for module, own in modules.items():
@@ -53,7 +54,7 @@ def lesson_for(course: Course, exercise: str) -> str | None:
 
 
 def names(results: Sequence[ExerciseResult]) -> str:
-    return ", ".join(result.id.partition(".")[2] for result in results)
+    return ", ".join(result.name for result in results)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Summary:
     ) -> Iterator[str]:
         """`module` is the one that the student is working on. Remarks on the others are left out."""
         yield from progress(self.console, self.checker.course, self.results)
-        yield from self._remarks([r for r in self.results if module in (None, _module(r))])
+        yield from self._remarks([r for r in self.results if module in (None, r.module)])
         target = next_to_do(self.results, self.checker.results, module)
         others = [result for result in self.results if result.status == "failed" and result is not target]
         for result in others if failures == "all" else ():
@@ -141,12 +142,8 @@ class Summary:
         return _("Nothing is left to fix. Well done! `grader submit` packs your work to hand in.")
 
     def _place(self, result: ExerciseResult) -> str:
-        path = shown(self.checker.course.public / f"{_module(result)}.py")
+        path = shown(self.checker.course.public / f"{result.module}.py")
         return f"{path}:{result.line}" if result.line else path
-
-
-def _module(result: ExerciseResult) -> str:
-    return result.id.partition(".")[0]
 
 
 def _points(results: Sequence[ExerciseResult]) -> tuple[float, float]:

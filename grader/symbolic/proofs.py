@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from grader.checks.verdicts import Undecided, Wrong
-from grader.i18n import _, columns, pad
+from grader.i18n import _
 from grader.results import ProofExhibit, ProofLine
 from grader.symbolic.examples import Facts
 from grader.symbolic.forms import MAX_WORK, TooHard
@@ -17,6 +17,7 @@ from grader.symbolic.progress import progress
 from grader.symbolic.steps import RULES, check, objection, undecided
 from grader.symbolic.syntax import Given, as_expression, require_expression
 from grader.symbolic.typeset import text, typeset
+from grader.text import columns, pad
 
 __all__ = ["RULES", "Theorem"]
 

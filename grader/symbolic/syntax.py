@@ -45,10 +45,11 @@ class Given:
 
 
 def exact(number: sp.Number) -> Fraction:
+    return Fraction(number.p, number.q) if number.is_Rational else intended_fraction(float(number))
+
+
+def intended_fraction(value: float) -> Fraction:
     """A float means the simple fraction that it rounds, such as 1/3, or else its printed decimal."""
-    if number.is_Rational:
-        return Fraction(number.p, number.q)
-    value = float(number)
     simple = Fraction(value).limit_denominator(10**5)
     return simple if abs(simple - value) <= 1e-14 * abs(value) else Fraction(repr(value))
 

@@ -3,7 +3,6 @@
 Each module builds on the one before: intervals, numbers, scales, expansions, evaluation, sequences.
 """
 
-from grader.symbolic.series.numbers import intended_fraction
 from grader.symbolic.series.sequences import Flaw, Sequence
 
-__all__ = ["Flaw", "Sequence", "intended_fraction"]
+__all__ = ["Flaw", "Sequence"]

@@ -11,6 +11,7 @@ from grader.symbolic.series import expansions, intervals, numbers
 from grader.symbolic.series.expansions import Value, add, multiply, negate, power
 from grader.symbolic.series.intervals import Undefined, Unknown
 from grader.symbolic.series.numbers import HALF, MINUS_ONE, ONE
+from grader.symbolic.syntax import intended_fraction
 
 MAX_TABULATED = 200
 
@@ -95,7 +96,7 @@ def _leaf(node: sp.Basic) -> Value:
     if isinstance(node, sp.Rational):
         return Fraction(node.p, node.q)
     if isinstance(node, sp.Float) and math.isfinite(node):
-        return numbers.intended_fraction(float(node))
+        return intended_fraction(float(node))
     if node is sp.E:
         return numbers.exp(ONE)
     if node in _CONSTANTS:

@@ -50,12 +50,6 @@ Exact = Fraction | Symbolic
 Number = Fraction | Symbolic | Interval
 
 
-def intended_fraction(value: float) -> Fraction:
-    """What the author of a float meant: 2/3 for 0.6666666666666666, and otherwise its decimal digits."""
-    simple = Fraction(value).limit_denominator(10_000)
-    return simple if simple and abs(simple - value) <= 2 * math.ulp(value) else Fraction(repr(value))
-
-
 @lru_cache
 def constant(name: str) -> Number:
     return _atom(name, intervals.constant(name))

@@ -13,6 +13,7 @@ from grader.symbolic.series.evaluation import Unsupported, evaluate
 from grader.symbolic.series.expansions import Tail, Value
 from grader.symbolic.series.intervals import Undefined, Unknown
 from grader.symbolic.series.scales import Scale
+from grader.symbolic.syntax import intended_fraction
 
 # Work is limited by counts, never by the clock, so that load changes no verdict.
 STARTS = (8, 64, 2**9, 2**12, 2**16, 2**32, 2**64, 2**256, 2**1024)
@@ -214,7 +215,7 @@ def _degree(node: sp.Basic) -> float:
 
 
 def _cancelled(formula: sp.Expr) -> sp.Expr:
-    exact = {x: sp.Rational(numbers.intended_fraction(float(x))) for x in formula.atoms(sp.Float)}
+    exact = {x: sp.Rational(intended_fraction(float(x))) for x in formula.atoms(sp.Float)}
     formula = sp.expand_func(formula.xreplace(exact).replace(sp.factorial, lambda n: sp.gamma(n + 1)))
     squares = {wave**2: 1 - sp.sin(wave.args[0]) ** 2 for wave in formula.atoms(sp.cos)}
     return sp.factor(formula.xreplace(squares), deep=True)

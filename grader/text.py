@@ -1,6 +1,7 @@
 """Numbers and other people's text, made fit to show."""
 
 import re
+import unicodedata
 
 # Terminal escapes, bidirectional overrides, and the surrogates of a file name that was not UTF-8.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,9 +14,13 @@ def visible(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def excerpt(text: str, limit: int = 500) -> str:
+    shown = visible(text[: limit + 1])
+    return shown if len(shown) <= limit else shown[: limit - 3] + "..."
+
+
 def one_line(text: str, limit: int = 240) -> str:
-    line = visible(" ".join(text.split()))
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    return excerpt(" ".join(text.split()), limit)
 
 
 def points(score: float) -> str:
@@ -25,3 +30,12 @@ def points(score: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def columns(text: str) -> int:
+    """How wide the text is in a terminal, where a Chinese character takes two columns."""
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - columns(text))
