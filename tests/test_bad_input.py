@@ -23,7 +23,7 @@ def around(trial_code):
 
 # The body of update_mean, and what the feedback must say.
 COSTS_ONE_EXERCISE = {
-    "loop": (FOREVER, r"line \d+:\n.*\n.*did not finish within the time limit"),
+    "loop": (FOREVER, r"line \d+:\n +while True:\n.*did not finish within the time limit"),
     "loop-in-bare-except": (
         "while True:\n    try:\n        while True:\n            pass\n    except:\n        pass",
         "time limit",

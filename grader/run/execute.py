@@ -1,5 +1,6 @@
 """Calling a student's function and writing down what happened. This runs beside the student's code."""
 
+import ast
 import builtins
 import io
 import linecache
@@ -8,7 +9,7 @@ import random
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from random import seed as seed_python
@@ -21,9 +22,11 @@ from numpy.random import seed as seed_numpy
 
 from grader.run.calls import Call, Misuse, Rng
 from grader.run.limits import KEPT_OUTPUT, MAX_OUTPUT
-from grader.run.loader import NotAllowed
+from grader.run.loader import PACKAGE, NotAllowed
 from grader.run.trees import TooLarge
 from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
+from grader.statements import split
+from grader.submission import Source
 
 
 class Flood(BaseException):
@@ -91,6 +94,24 @@ def student_place(frames: Iterable[tuple[FrameType, int]], modules: Collection[s
             text = linecache.getline(frame.f_code.co_filename, line or 0).strip()
             return [name.split(".", 1)[-1], line or 0, text[:MAX_TEXT]]
     return None
+
+
+def looping_place(running: FrameType | None, sources: Mapping[str, Source]) -> list[Any] | None:
+    """Where code is stuck: at the head of its outermost loop, which is the same whenever it is stopped."""
+    modules = {f"{PACKAGE}.{name}": source for name, source in sources.items()}
+    frames = [
+        (f, line) for f, line in traceback.walk_stack(running) if f.f_globals.get("__name__") in modules
+    ]
+    trees = {
+        name: [s.node for s in split(modules[name].text, "") if s.node]
+        for name in {frame.f_globals["__name__"] for frame, _line in frames}
+    }
+    for kind in (ast.While, ast.For):
+        for frame, line in reversed(frames[-20:]):
+            for node in (part for tree in trees[frame.f_globals["__name__"]] for part in ast.walk(tree)):
+                if isinstance(node, kind) and node.lineno <= (line or 0) <= (node.end_lineno or 0):
+                    return student_place([(frame, node.lineno)], modules)
+    return student_place(frames, modules)
 
 
 class Executor:

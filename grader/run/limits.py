@@ -127,7 +127,7 @@ class Watchdog:
         if hasattr(signal, "SIGUSR1"):
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGUSR1)
-            self._closed.wait(0.5)
+            self._closed.wait(1.0)
 
     def _scratch_is_full(self) -> bool:
         size, entries, folders = 0, 0, [str(self._scratch)]

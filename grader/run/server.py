@@ -27,10 +27,10 @@ from grader.course import mount
 from grader.run.execute import (
     Executor,
     Output,
+    looping_place,
     remember_shared_settings,
     seed_globals,
     stopped,
-    student_place,
 )
 from grader.run.limits import limit_resources
 from grader.run.loader import PACKAGE, Job, Workspace
@@ -194,7 +194,7 @@ def _serve(
 
         def say_where(number: int, running: Any) -> None:
             try:
-                send(stopped("time", student_place(traceback.walk_stack(running), modules)))
+                send(stopped("time", looping_place(running, job.sources)))
             finally:
                 os._exit(1)
 
