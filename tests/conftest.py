@@ -1,7 +1,9 @@
+import os
 import shutil
 import site
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import venv
 from pathlib import Path
@@ -12,6 +14,9 @@ from student_home import Home, make_python
 
 from grader.course import load_course
 from grader.publish.handout import write_folder
+
+# As in an activated environment: nbgrader looks for its own commands on the path.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
 @pytest.fixture(scope="session")

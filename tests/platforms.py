@@ -22,7 +22,7 @@ class _LegacyName(zipfile.ZipInfo):
     """A name as older tools write it: in some encoding, with no flag to say which."""
 
     def _encodeFilenameFlags(self):
-        return self.encoded, self.flag_bits
+        return self.encoded, self.flag_bits & ~0x800
 
 
 def zipped(files, encoding=None):

@@ -1,9 +1,9 @@
 """The platforms' downloads, recognised by the names in them."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from grader.i18n import _
 from grader.intake.entries import Entry, Unreadable, escape_name
@@ -51,7 +51,8 @@ def _by_receipt(items: list[Item], _index: Entry | None) -> Iterator[Item]:
     receipts = {item.id: receipt for item in items if item.receipt and (receipt := read_receipt(item.entry))}
     receipts = {both: receipt for both, receipt in receipts.items() if both.endswith(f"_{receipt[1]}")}
     assignments = [both.removesuffix(username) for both, (_name, username) in receipts.items()]
-    shared = os.path.commonprefix(assignments or [item.id for item in items])  # noqa: RUF071
+    letters = zip(*(assignments or [item.id for item in items]), strict=False)
+    shared = "".join(alike[0] for alike in takewhile(lambda column: len(set(column)) == 1, letters))
     assignment = shared[: shared.rfind("_") + 1]
     for item in items:
         name, username = receipts.get(item.id, ("", item.id.removeprefix(assignment)))

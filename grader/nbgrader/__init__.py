@@ -1,5 +1,7 @@
 """The adapter for nbgrader, which is an extra. Only this module may be imported without it."""
 
+import os
+import sysconfig
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,6 +14,8 @@ def require_nbgrader() -> None:
         raise UserError(
             'This command needs nbgrader. In a clone of sa-grader, run: pip install ".[nbgrader]"'
         )
+    # nbgrader runs the command `alembic`, which is not on the path unless the environment is activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
 
 
 def configure(config: Any, *, course: str | None = None, trust_submissions: bool = False) -> None:

@@ -32,6 +32,9 @@ _RUNAWAY = ("never ends", "crashes", "out of memory", "floods the output", "fill
 
 def editor_is_debugging() -> bool:
     """Whether a debugger outside pytest is attached. It sees only this process."""
+    monitoring = getattr(sys, "monitoring", None)
+    if monitoring and monitoring.get_tool(monitoring.DEBUGGER_ID):
+        return True
     return "pydevd" in sys.modules or isinstance(getattr(sys.gettrace(), "__self__", None), Bdb)
 
 
