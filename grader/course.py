@@ -54,7 +54,7 @@ class Course:
     def secret(self) -> Path:
         return self.root / "solutions"
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return round(sum(exercise.points for exercise in self.exercises), 2)
 

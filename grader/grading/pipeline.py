@@ -71,13 +71,13 @@ def grade_class(
         book["finished"] = True
 
         current = book["published"] and all((out / name).exists() for name in CLASS_FILES)
-        moves = [] if current else write_class_files(book)
+        students, moves = (book.results(), []) if current else write_class_files(book)
         print(", ".join(f"{count} {what}" for what, count in counts.items()) + ".")
         if gone := len(book.stamps().keys() - ids):
             print(
                 f"{gone} graded earlier but not here now: kept in the gradebook, and left out of the files."
             )
-        print_summary(course, book.results(), strays=book.strays, moves=moves, out=out)
+        print_summary(course, students, strays=book.strays, moves=moves, out=out)
         return book.not_graded().isdisjoint(intake.ids)
 
 
