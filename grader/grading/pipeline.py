@@ -102,7 +102,7 @@ def _require_same_options(book: Gradebook, course: Course) -> None:
 
 def _with_absentees(book: Gradebook, intake: Intake, names: dict[str, str]) -> Iterator[Submission]:
     for submission in intake:
-        yield replace(submission, name=submission.name or names.get(submission.id, ""))
+        yield replace(submission, name=names.get(submission.id) or submission.name)
     stored = book.stamps()
     for id in sorted(names.keys() - intake.ids):
         # What they handed in before still stands.

@@ -32,6 +32,7 @@ _SYSCALLS = """
     getpid getppid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo
 """
 _NOBODY = 61_357  # an id that no account has
+_O_PATH = getattr(os, "O_PATH", 0o10000000)  # Some of conda's builds of Python lack the name.
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG = 1
 # F_DUPFD, F_GETFD, F_SETFD, F_GETFL and F_DUPFD_CLOEXEC. Other commands can lock a file or direct signals.
@@ -58,7 +59,7 @@ class Landlocked:
             if path.exists():
                 rule = landlock.PathBeneathAttr()
                 rule.allowed_access = access & handled & (handled if path.is_dir() else ~AccessFs.READ_DIR)
-                rule.parent_fd = os.open(path, os.O_PATH)
+                rule.parent_fd = os.open(path, _O_PATH)
                 landlock.add_rule(self._ruleset, rule)
                 os.close(rule.parent_fd)
         self._filter = syscall_filter()
@@ -90,7 +91,7 @@ class Unprivileged:
 
 def _import_through_descriptor(prefix: str) -> None:
     """Keep a Python that lies in root's home importable, without opening that home."""
-    shortcut = f"/proc/self/fd/{os.open(prefix, os.O_PATH)}"
+    shortcut = f"/proc/self/fd/{os.open(prefix, _O_PATH)}"
     packages = [
         vars(module).get("__path__") for module in sys.modules.values() if isinstance(module, ModuleType)
     ]

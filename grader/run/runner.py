@@ -114,6 +114,7 @@ class ChildRunner:
         self._live: tuple[Child, Watchdog] | None = None
         self._found: dict[str, Found] | None = None
         self._unloadable: Stopped | None = None
+        self._failed_starts = 0
 
     def __enter__(self) -> Self:
         return self
@@ -184,7 +185,9 @@ class ChildRunner:
         raise self._unloadable
 
     def _start(self) -> tuple[Child, Watchdog]:
-        for _attempt in range(3):
+        # Once three starts in a row have failed, the rest of this student's exercises need not wait for more.
+        while self._failed_starts < 3:
+            self._failed_starts += 1
             with suppress(OSError):
                 child = self._launcher.start(self._libraries)
                 try:
@@ -192,6 +195,7 @@ class ChildRunner:
                 except (EOFError, Garbled):
                     self._launcher.end(child)
                     continue
+                self._failed_starts = 0
                 self._live = child, Watchdog(child.pid, child.kill, self._seconds, self._launcher.scratch)
                 return self._live
         raise MachineError(f"no process could be started for student code ({self._launcher.last_words()})")

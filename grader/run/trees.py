@@ -105,6 +105,14 @@ class Rebuilder:
     def _apply(self, name: str, args: list[sp.Basic]) -> sp.Basic:
         known = self._vocabulary.get(name)
         kind = known if isinstance(known, type) else _NODES.get(name) or sp.Function(_printable(name))
+        is_arithmetic = kind in (sp.Add, sp.Mul, sp.Pow) or issubclass(kind, sp.Function | sp.Min | sp.Max)
+        if (
+            name in _NODES
+            and is_arithmetic
+            and kind is not sp.Piecewise
+            and not all(isinstance(a, sp.Expr) for a in args)
+        ):
+            raise ValueError("arithmetic on something that is not a number")
         exponents = args[1:] if kind is sp.Pow else args if kind in _EXPLOSIVE else []
         for exponent in exponents:
             if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
