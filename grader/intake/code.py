@@ -7,16 +7,17 @@ from functools import cached_property
 from grader.course import Course
 
 # No pattern here may take more than linear time. Escapes are consumed outside strings too for that reason.
+# Groups are atomic rather than possessive, which Python gets wrong before 3.11.5.
 STRING_OR_COMMENT = re.compile(
-    r'''"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""'''
-    r"""|'''(?:[^'\\]++|\\[\s\S]|'(?!''))*+'''"""
-    r"""|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:[^'\\\n]++|\\[\s\S])*+'?|#.*|\\[\s\S]"""
+    r'''"""(?>(?:[^"\\]++|\\[\s\S]|"(?!""))*)"""'''
+    r"""|'''(?>(?:[^'\\]++|\\[\s\S]|'(?!''))*)'''"""
+    r"""|"(?>(?:[^"\\\n]++|\\[\s\S])*)"?|'(?>(?:[^'\\\n]++|\\[\s\S])*)'?|#.*|\\[\s\S]"""
 )
 _DEFINITION = re.compile(r"\n(?:def[ \t]++(\w++)|(\w++)[ \t]*+=[ \t]*+lambda\b)")
 _ASSIGNMENT = re.compile(r"\n(\w++)[ \t]*+=(?!=)")
 _NEXT_STATEMENT = re.compile(r"\n[^\s)]")
 _END_OF_HEADER = re.compile(r":[ \t]*+(?=\n|raise\b|pass\b|\.\.\.)")
-_STUB_BODY = re.compile(r"(?:\s*+(?:raise\s++NotImplementedError\s*+(?:\(\s*+\))?|pass|\.\.\.))++\s*+")
+_STUB_BODY = re.compile(r"(?>(?:\s*+(?:raise\s++NotImplementedError\s*+(?:\(\s*+\))?|pass|\.\.\.))+)\s*+")
 _IMPORT = re.compile(
     r"\bfrom[ \t]++(?P<origin>[\w.]++)[ \t]++import\b[ \t]*+(?P<names>\([\w\s,]*+|[\w \t,]*+)"
     r"|\bimport[ \t]++(?P<modules>[\w \t.,]++)"

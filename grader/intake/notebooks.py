@@ -13,17 +13,17 @@ from grader.submission import decode_source
 MAX_CODE = 4 * MB
 
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "writefile", "file"}
-_CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*%%(\w+)")
+_CELL_MAGIC = re.compile(r"(?>(?:[ \t]*+(?:#.*)?\n)*)[ \t]*%%(\w+)")
 _IPYTHON_LINE = re.compile(
     r"(?P<indent>[ \t]*+)(?P<line>"
-    r"(?P<target>[\w.]++(?:, *+[\w.]++)*+ *+= *+)?[%!?](?:\\\n|.)*+"  # %magic, !shell, ?help, x = !shell
+    r"(?P<target>[\w.]++(?>(?:, *+[\w.]++)*) *+= *+)?[%!?](?>(?:\\\n|.)*)"  # %magic, !shell, ?help, x = !shell
     r"|[\w.*]++\?\??[ \t]*$"  # help?
     r"|(?:pip3?|conda) install .*"  # IPython needs no % before these
     r")",
     re.MULTILINE,
 )
 _TIMED = re.compile(r"%time +(\S.*)", re.DOTALL)
-_RUN = re.compile(r"""%run +(?:-i +)?["']?(?:[\w.]+/)*+(\w+)(?:\.py|\.ipynb)?["']?\s*""")
+_RUN = re.compile(r"""%run +(?:-i +)?["']?(?>(?:[\w.]+/)*)(\w+)(?:\.py|\.ipynb)?["']?\s*""")
 _TOKEN = re.compile(rf"{STRING_OR_COMMENT.pattern}|[][(){{}}\n]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -64,7 +64,7 @@ def _python(cell: str) -> str:
     if (magic := _CELL_MAGIC.match(cell)) and magic[1] not in _PYTHON_CELL_MAGICS:
         return ""
     # IPython removes the first line's indentation from the whole cell.
-    if indented := re.match(r"(?:[ \t]*+\n)*+([ \t]+)[^#\s]", cell):
+    if indented := re.match(r"(?>(?:[ \t]*+\n)*)([ \t]+)[^#\s]", cell):
         cell = "\n".join(line.removeprefix(indented[1]) for line in cell.split("\n"))
     return "".join(_statements(cell)) if re.search("[%!?]|install ", cell) else cell
 
