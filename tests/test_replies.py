@@ -119,3 +119,19 @@ def test_nonsense_is_refused(honest_replies, message):
     plan, trial, _ = honest_replies[0]
     verdict = decide(plan, trial.check, trial.calls, struct.pack("<I", len(message)) + message)
     assert verdict.wrong.mistake == "unreadable result"
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        ["Add", ["Tuple"], ["Pi"]],
+        ["Pow", ["Pi"], ["Tuple", ["Pi"]]],
+        ["Indexed", ["Tuple"], ["Symbol", "k"]],
+        ["Pow", ["Rational", 10, 1], ["Pow", ["Rational", 10, 1], ["Rational", 10, 1]]],
+    ],
+)
+def test_a_malformed_or_explosive_expression_is_refused_unread(honest_replies, tree):
+    plan, trial, _ = next(entry for entry in honest_replies if entry[0].exercise.name == "sum_of_squares")
+    message = json.dumps(["outcomes", [["returned", ["expression", tree], []]]]).encode()
+    verdict = decide(plan, trial.check, trial.calls, struct.pack("<I", len(message)) + message)
+    assert verdict.wrong.mistake in ("unreadable result", "result too large")

@@ -57,7 +57,7 @@ def exact_number(answer: object) -> sp.Expr:
     if number.has(AppliedUndef):
         raise Undecided(_("The grader cannot evaluate a function that this answer uses."))
     number = without_floats(number)
-    if not number.evalf(chop=True).is_real:
+    if not ((value := number.evalf(chop=True)).is_Number and value.is_real):
         raise Wrong("not finite", _("Your answer should be a finite real number."))
     return number
 

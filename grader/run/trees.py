@@ -113,6 +113,8 @@ class Rebuilder:
             and not all(isinstance(a, sp.Expr) for a in args)
         ):
             raise ValueError("arithmetic on something that is not a number")
+        if kind is sp.Indexed and not (args and isinstance(args[0], sp.IndexedBase)):
+            raise ValueError("an index on something that is not a sequence")
         exponents = args[1:] if kind is sp.Pow else args if kind in _EXPLOSIVE else []
         for exponent in exponents:
             if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
