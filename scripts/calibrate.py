@@ -1,4 +1,4 @@
-"""Measure the checks' error rates on the catalogue, over many seeds. It takes about 20 minutes of CPU time.
+"""Measure the checks' error rates on the catalogue, over many seeds. It takes about half an hour of CPU time.
 
 python scripts/calibrate.py [--right-seeds 1000] [--wrong-seeds 200] [EXERCISE ...]
 """
