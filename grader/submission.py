@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+# Starts the key of a data file among a submission's sources. Its text is its bytes, read as Latin-1.
+DATA = "./"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -13,6 +16,10 @@ class Source:
 
     path: str  # as the student would recognise it
     text: str
+    # Why the file could not be read. Its exercises are then undecided.
+    problem: str = ""
+    # By function name, what the student is told if that exercise is not started.
+    remarks: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class FileNote:
 class Submission:
     id: str
     name: str = ""
-    # By import name: the course's modules, and the student's own helper modules.
+    # By import name: the course's modules and the student's helper modules. Data files go by DATA + path.
     sources: dict[str, Source] = field(default_factory=dict)
     files: tuple[FileNote, ...] = ()
     submitted_at: str | None = None
