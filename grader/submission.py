@@ -9,6 +9,9 @@ from typing import Any, Literal
 # Starts the key of a data file among a submission's sources. Its text is its bytes, read as Latin-1.
 DATA = "./"
 
+# What a flag is about. A "document" is anything that a person must read, beside exercises that are not started.
+Topic = Literal["", "choice", "copy", "document", "group", "support", "text cell", "unreadable"]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -28,7 +31,11 @@ class FileNote:
 
     path: str
     fate: Literal["graded", "ignored", "flagged"]
-    reason: str = ""
+    reason: str = ""  # for the student and the instructor alike
+    remedy: str = ""  # for the instructor alone
+    topic: Topic = ""
+    # If the instructor can choose this file as the one that counts, its name in every download.
+    choice: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Submission:
     late: bool | None = None
     # Why it cannot be graded until the instructor acts.
     problem: str | None = None
+    remedy: str = ""  # what the instructor can do about the problem. Students are not shown it.
+    group: str = ""  # the name of the group whose work this is
 
     @property
     def particulars(self) -> dict[str, Any]:
@@ -52,7 +61,7 @@ class Submission:
     @cached_property
     def digest(self) -> str:
         """Changes exactly when what would be graded changes."""
-        code = sorted((module, source.text) for module, source in self.sources.items())
+        code = sorted((module, source.problem or source.text) for module, source in self.sources.items())
         return hashlib.sha256(json.dumps([code, self.problem]).encode()).hexdigest()
 
 
