@@ -6,7 +6,7 @@ import re
 import sys
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
@@ -16,11 +16,13 @@ from typing import Any
 
 from grader.errors import UserError
 from grader.i18n import LANGUAGES, use_language
+from grader.policy import POLICY_KEYS, Policy, read_policy
 
 ENGINE = Path(__file__).resolve().parent
 # A lesson places each exercise with this line, after the text that prepares for it.
 EXERCISE_MARKER = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
+_SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Course:
     exercises: tuple[Exercise, ...]  # those that the instructor chose, in order
     offered: tuple[Exercise, ...]  # all that the course has
     has_settings: bool = False  # whether an instructor's settings apply
+    titled: bool = False  # whether those settings gave the title
+    policy: Policy = field(default_factory=Policy)
 
     @property
     def public(self) -> Path:
@@ -56,7 +60,13 @@ class Course:
 
     @cached_property
     def max_score(self) -> float:
+        """The sum of the exercises' points."""
         return round(sum(exercise.points for exercise in self.exercises), 2)
+
+    @property
+    def out_of(self) -> float:
+        """What a grade in the gradebook is out of."""
+        return self.policy.out_of or self.max_score
 
     @cached_property
     def modules(self) -> dict[str, list[Exercise]]:
@@ -157,8 +167,17 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
 
 def _apply_settings(course: Course, path: Path) -> Course:
     data = read_toml(path)
-    if unknown := sorted(data.keys() - {"language", "exercises", "points"}):
-        raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use language, exercises and [points].")
+    if unknown := sorted(data.keys() - set(_SETTINGS)):
+        raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use {', '.join(_SETTINGS)}.")
+    title = data.get("title", course.title)
+    if not (isinstance(title, str) and title.strip()):
+        raise UserError(f'{path}: write the title in quotes, as title = "Homework 1".')
+    policy = read_policy(data, path)
+    if policy.late and policy.late.extensions and path.resolve().is_relative_to(course.public):
+        raise UserError(
+            f"{path} names students who have extensions, and students can read that folder. "
+            "Move the file elsewhere, and give it with --settings FILE."
+        )
     points = _points(data, path)
     chosen = data.get("exercises", list(course.modules))
     if not (isinstance(chosen, list) and chosen and all(isinstance(name, str) for name in chosen)):
@@ -171,8 +190,16 @@ def _apply_settings(course: Course, path: Path) -> Course:
         for exercise in course.offered
         if exercise.id in chosen or exercise.module in chosen
     )
+    if policy.out_of and not any(exercise.points for exercise in exercises):
+        raise UserError(f"{path}: the exercises carry no points, so there is nothing for out_of to scale.")
     return replace(
-        course, language=_language(data, path, course.language), exercises=exercises, has_settings=True
+        course,
+        title=" ".join(title.split()),
+        titled="title" in data,
+        language=_language(data, path, course.language),
+        exercises=exercises,
+        has_settings=True,
+        policy=policy,
     )
 
 
@@ -203,6 +230,7 @@ def _points(data: dict[str, Any], path: Path) -> dict[str, float]:
         else:
             raise UserError(
                 f"{path}: write points as module.function = a number from 0 up, not {key} = {value!r}."
+                + (f" Move {key} above the first [heading]." if key in _SETTINGS else "")
             )
 
     return dict(flatten("", data.get("points", {})))

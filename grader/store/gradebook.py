@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from grader.course import Course, Exercise, default_root
 from grader.errors import UserError
+from grader.policy import read_policy
 from grader.results import ExerciseResult, Move, Override, StudentResult
 from grader.submission import FileNote, Source, Submission
 from grader.text import visible
@@ -112,6 +113,7 @@ class Gradebook:
             raise UserError(f"Nothing has been graded into {self.folder} yet.")
         lists = {key: tuple(Exercise(**entry) for entry in data[key]) for key in ("exercises", "offered")}
         names = {key: tuple(data[key]) for key in ("libraries", "support")}
+        names["policy"] = read_policy(data.get("policy", {}), self.folder)  # type: ignore[assignment]
         course = Course(**{**data, **lists, **names, "root": Path(data["root"] or default_root())})
         course.activate()
         return course
@@ -122,7 +124,7 @@ class Gradebook:
         """Students who are not in this run keep their rows and overrides, but leave the results."""
         root = None if course.root == default_root() else str(course.root)
         settings = {
-            "course": {**asdict(course), "root": root},
+            "course": {**asdict(course), "root": root, "policy": course.policy.settings},
             "seed": seed,
             "ids": sorted(ids),
             "layout": layout,
