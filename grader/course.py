@@ -55,6 +55,12 @@ class Course:
         return self.root / "exercises"
 
     @property
+    def code(self) -> Path:
+        """The folder whose checks and support modules run. A handout has a copy that the student does not edit."""
+        original = self.root / "grader" / "original" / "exercises"
+        return original if original.is_dir() else self.public
+
+    @property
     def secret(self) -> Path:
         return self.root / "solutions"
 
@@ -109,7 +115,7 @@ class Course:
     def activate(self) -> None:
         """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
         use_language(self.language, self.public / "locale", self.secret / "locale")
-        for folder in (self.public, self.secret):
+        for folder in (self.code, self.secret):
             if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
                 for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:
                     del sys.modules[name]
