@@ -1,173 +1,43 @@
-"""Both pages, in a real browser."""
+"""A student's page, in a real browser."""
 
-import html
-import os
-import shutil
 from dataclasses import replace
 
 import pytest
+import sympy as sp
+from page_examples import HOSTILE, LONG, PHONE, SHOWN, failed, fits_a_phone, hostile_student
 
+from grader.checks import side_by_side
 from grader.course import load_course
 from grader.report.feedback import feedback_page
-from grader.report.names import page_name
-from grader.report.overview import class_page
-from grader.results import ExerciseResult, Move, Override, StudentResult
-from grader.submission import FileNote, Source
+from grader.results import Adjustment, Doubt, ExerciseResult, Lateness, Override, StudentResult
+from grader.submission import DATA, FileNote, Source
+from grader.symbolic.operators import E
+from grader.symbolic.typeset import typeset
 
-HOSTILE = "</title></pre><img src=x onerror=alert(1)><script>alert(2)</script>\x1b[31m\u202e\udcff{0}"
-SHOWN = r"<script>alert(2)</script>\x1b[31m\u202e\udcff{0}"
-LONG = "W" * 300
-PHONE = {"width": 360, "height": 740}
+pytest_plugins = ["browsing"]
 
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if not executable and not os.environ.get("CI"):
-        pytest.skip("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
-
-
-@pytest.fixture
-def page(browser):
-    """A tab in which a script error, a dialog, a blocked load or a request for anything but a page fails."""
-    tab, faults = browser.new_page(offline=True), []
-    tab.set_default_timeout(10_000)
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("console", lambda message: faults.append(message.text))
-    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    tab.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-    yield tab
-    tab.close()
-    assert faults == []
+PASSED = ExerciseResult("mean.batch_mean", "passed", 71, 100)
+UNDECIDED = ExerciseResult(
+    "proofs.optimum", "undecided", None, 1, "Too complex.", checks=({"title": "Form", "status": "undecided"},)
+)
 
 
 @pytest.fixture
 def show(page, tmp_path):
-    def show(student, sources=None):
+    def show(student, sources=None, course=None):
         path = tmp_path / "page.html"
-        path.write_text(feedback_page(load_course(), student, sources or {}), "utf-8")
+        path.write_text(feedback_page(course or load_course(), student, sources or {}), "utf-8")
         page.goto(path.as_uri())
         return page.locator("body").inner_text()
 
     return show
 
 
-def fits_a_phone(page):
-    page.set_viewport_size(PHONE)
-    page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-    return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-
-
-def failed(exercise, **fields):
-    return ExerciseResult(exercise, "failed", 0, 3, **fields)
-
-
-def hostile_student(text):
-    line = {"latex": "", "mathml": f"<mi>{html.escape(text)}</mi>", "rule": text, "valid": False}
-    exercises = (
-        failed("mean.update_mean", feedback=text, output=text, mistake=text, line=1),
-        failed(
-            "mean.batch_mean", checks=({"title": text, "status": "failed"},), override=Override(1, text, True)
-        ),
-        failed("proofs.prove_minimum", exhibit={"kind": "proof", "lines": [line]}),
-        ExerciseResult("proofs.optimum", "undecided", None, 1, text),
-    )
-    files = (FileNote(text, "flagged", text), FileNote(text, "ignored", text))
-    return StudentResult(text, 100, exercises, name=text + "!", submitted_at=text, late=True, files=files)
-
-
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    course, folder = load_course(), tmp_path_factory.mktemp("report")
-    students = [
-        StudentResult(
-            f"s{number}",
-            100,
-            (
-                ExerciseResult("mean.batch_mean", "passed", number % 98, 97),
-                failed("mean.update_mean", mistake="wrong sign" if number % 4 else "step off by one"),
-            ),
-            name={1: "José Ejemplo", 2: "张三"}.get(number, "Ada Example"),
-            submitted_at="2026-09-24 21:26",
-            late=number % 100 == 0,
-        )
-        for number in range(997)
-    ]
-    students += [
-        hostile_student(HOSTILE),
-        hostile_student(LONG),
-        StudentResult("Bob #1?", 100, reason="A PDF."),
-    ]
-    (folder / "feedback").mkdir()
-    for student in students[-3:]:
-        (folder / "feedback" / page_name(student.id)).write_text(feedback_page(course, student, {}), "utf-8")
-    strays = [FileNote(HOSTILE, "flagged", HOSTILE), FileNote("__MACOSX", "ignored", "made by macOS")]
-    moves = [Move("s5", 2.5, 5), Move(HOSTILE, None, 0), Move(LONG, 1, None)]
-    text = class_page(course, iter(students), strays=strays, moves=moves)
-    (folder / "report.html").write_text(text, "utf-8")
-    return (folder / "report.html").as_uri()
-
-
-def column(page, number):
-    cells = page.locator(f"#students tbody tr:not([hidden]) td:nth-child({number})")
-    return [text.strip() for text in cells.all_text_contents()]
-
-
-def test_the_report_starts_with_what_needs_attention(page, report):
-    page.goto(report)
-    assert page.locator("h2").first.inner_text() == "Needs attention"
-    assert page.locator("#attention h3").all_inner_texts() == [
-        "Not graded 1",
-        "Undecided 2",
-        "Overrides to confirm 2",
-        "Flagged files 2",
-        "Files that belong to no student 1",
-    ]
-    assert page.locator(".command").first.inner_text() == "grader override 'Bob #1?' --score N --reason TEXT"
-    assert "2.5 → 5" in page.locator("#moves").inner_text()
-    assert sum(map(int, page.locator(".histogram li").all_inner_texts())) == 997
-    assert "mean.update_mean" in page.locator("#hardest").inner_text()
-    assert page.locator("#mistakes li").first.inner_text().split()[:3] == ["wrong", "sign", "747"]
-    assert "made by macOS" in page.locator("#ignored").text_content()
-
-
-def test_the_table_sorts_by_number_and_keeps_the_ungraded_apart_from_zeros(page, report):
-    page.goto(report)
-    for descending in (False, True):
-        page.locator("#students th button", has_text="Score").click()
-        *scores, ungraded = column(page, 3)
-        assert (len(scores), ungraded) == (999, "")
-        assert scores == sorted(scores, key=float, reverse=descending)
-
-
-def test_the_table_is_searched_by_id_name_and_note_and_leads_to_feedback(page, report):
-    page.goto(report)
-    for query, ids in {"JOSE": ["s1"], "张": ["s2"], "late s9": ["s900"], "not graded": ["Bob #1?"]}.items():
-        page.fill("#search", query)
-        assert column(page, 1) == ids
-    assert page.locator("#shown").inner_text() == "1 of 1000"
-    page.locator("#students tr:not([hidden]) a").click()
-    assert "This is not a zero" in page.locator("main").inner_text()
-
-
-def test_hostile_text_stays_text_in_the_report(page, report):
-    page.goto(report)
-    assert SHOWN in page.locator("#students").inner_text()
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
-    assert fits_a_phone(page)
-    page.locator("#attention a[href$='#proofs.optimum']").first.click()
-    assert SHOWN in page.locator(":target").inner_text()
-
-
-def test_a_report_on_nobody_still_opens(page, tmp_path):
-    (tmp_path / "report.html").write_text(class_page(load_course(), [], strays=[], moves=[]), "utf-8")
-    page.goto((tmp_path / "report.html").as_uri())
-    assert "Nothing" in page.locator("#attention").inner_text()
+@pytest.fixture
+def chinese(tmp_path):
+    (tmp_path / "settings.toml").write_text('language = "zh_CN"')
+    yield lambda: load_course(settings=tmp_path / "settings.toml")
+    load_course()
 
 
 @pytest.mark.parametrize(("text", "shown"), [(HOSTILE, SHOWN), (LONG, LONG)], ids=["markup", "long"])
@@ -233,3 +103,151 @@ def test_the_first_thing_to_fix_is_the_cause_of_a_mistake_that_costs_points(page
 def test_a_total_that_is_not_the_plain_sum_says_why(page, show, fields, totals, words):
     assert words in show(StudentResult("ada", 100, **fields))
     assert page.locator(".total b").all_inner_texts() == totals
+
+
+def sums(page):
+    return [" ".join(row.split()) for row in page.locator("#arithmetic tr").all_inner_texts()]
+
+
+def test_the_policy_is_arithmetic_that_can_be_checked_by_hand(page, show):
+    student = StudentResult(
+        "ada",
+        10,
+        (PASSED,),
+        scaled_from=100,
+        submitted_at="2026-10-10T18:03:00Z",
+        lateness=Lateness("2026-10-09T23:59:59+08:00", extended=True, days=2, percent=20),
+        adjustments=(Adjustment("add", -0.5, "No name."), Adjustment("scale", 0.875, "Shared code.")),
+    )
+    body = show(student, course=replace(load_course(), title="Homework {2}", titled=True))
+    assert sums(page) == [
+        "Your exercises, out of 100 71",
+        "Scaled to 10 71 ÷ 100 × 10 = 7.1",
+        "2 days late: 20% off 7.1 × 80% = 5.68",
+        "Adjusted by your instructor Shared code. 5.68 × 0.875 = 4.97",
+        "Adjusted by your instructor No name. 4.97 − 0.5 = 4.47",
+    ]
+    assert page.locator(".total").inner_text() == "4.47 / 10"
+    assert "Homework {2}" in body
+    assert "Handed in 2026-10-11 02:03 UTC+08:00" in body
+    assert "Due 2026-10-09 23:59 UTC+08:00, with your extension" in body
+    assert fits_a_phone(page)
+    ends = page.locator("#arithmetic td:last-child").evaluate_all(
+        "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+    )
+    assert len(set(ends)) == 1
+
+
+def test_work_within_its_extension_is_not_called_late(page, show):
+    lateness = Lateness("2026-10-12T23:59:59+08:00", extended=True, days=0, percent=0)
+    assert "late" not in show(StudentResult("ada", 100, (PASSED,), late=True, lateness=lateness))
+    assert sums(page) == []
+    assert "late" in show(StudentResult("ada", 100, (PASSED,), late=True))
+
+
+def test_a_total_that_was_set_stands_below_what_the_exercises_earned(page, show):
+    penalty = Adjustment("add", -90, "Copied.")
+    show(StudentResult("ada", 100, (PASSED,), override=Override(80, "Oral exam."), adjustments=(penalty,)))
+    assert [row.split()[-1] for row in sums(page)] == ["71", "80", "-10", "0"]
+
+
+def test_a_total_that_no_longer_fits_does_not_stand_above_the_work(page, show):
+    zero = Override(0, "nothing handed in", stale=True, maximum=100, computed=7.1)
+    body = show(StudentResult("ada", 10, (PASSED,), scaled_from=100, override=zero))
+    assert page.locator(".total").inner_text() == "under review"
+    assert "nothing handed in" not in body
+    assert "gave 0 out of 100" in body
+    assert "gives 7.1 out of 10" in body
+
+
+def test_a_score_that_no_longer_fits_shows_both_scores(page, show):
+    override = Override(5, "Appeal.", stale=True, maximum=6, computed=1.5)
+    show(StudentResult("ada", 3, (replace(failed("mean.update_mean"), score=5, override=override),)))
+    page.locator("#provisional a").click()
+    verdict = page.locator(":target").inner_text()
+    assert "gave 5 out of 6" in verdict
+    assert "gives 1.5 out of 3" in verdict
+
+
+@pytest.mark.parametrize(
+    ("result", "total", "is_open"),
+    [
+        (UNDECIDED, None, True),
+        (UNDECIDED, Override(1, "By hand.", stale=True), True),
+        (replace(UNDECIDED, score=1, override=Override(1, "Right.")), None, False),
+        (UNDECIDED, Override(1, "By hand."), False),
+        (replace(UNDECIDED, max_score=0), None, False),
+    ],
+)
+def test_only_what_is_still_open_is_called_undecided(page, show, result, total, is_open):
+    show(StudentResult("ada", 1, (result,), override=total))
+    assert page.locator("main").text_content().count("Your instructor will decide") == is_open
+    assert ("undecided" in page.locator("main").inner_html()) == is_open
+
+
+@pytest.mark.parametrize("kind", ["file", "lost", "time", "unstarted", "unclaimed"])
+def test_a_provisional_total_gives_its_own_reason(page, show, kind):
+    show(StudentResult("ada", 100, (PASSED,), questions=(Doubt(kind),)))
+    assert "could not decide" not in page.locator("#provisional p").inner_text()
+
+
+def test_orders_for_the_instructor_and_data_files_stay_off_the_page(page, show):
+    files = (
+        FileNote("a.pdf", "flagged", "a document", remedy="Read it."),
+        FileNote("gone.py", "flagged", "was chosen", topic="choice"),
+    )
+    student = StudentResult("ada", 100, reason="Two copies.", remedy="Choose one.", files=files)
+    assert "a document" in show(student, {f"{DATA}rows.csv": Source("rows.csv", "1234,5678")})
+    for text in ("Read it", "Choose one", "gone.py", "1234,5678"):
+        assert text not in page.content()
+
+
+def test_a_link_marks_the_whole_function_even_if_python_cannot_read_it(page, show):
+    code = "import math\n\n@cache\ndef f(\n    w,\n):\n# why\n    return (w\n\n# next\ndef g(): ...\n"
+    results = (failed("mean.update_mean", line=3), failed("mean.batch_mean", line=99))
+    show(StudentResult("ada", 100, results), {"mean": Source("mean.py", code)})
+    page.get_by_text("mean.py, line 3").click()
+    assert page.locator(":target").evaluate("mark => getComputedStyle(mark, '::before').height") == "120px"
+    assert page.locator("[id='code-mean.batch_mean']").inner_text() == "batch_mean"
+
+
+@pytest.mark.parametrize("in_chinese", [False, True])
+def test_numbers_stay_beside_those_they_are_compared_with(page, show, chinese, in_chinese):
+    course = chinese() if in_chinese else load_course()
+    yours = [[1.6296, -1.0346, 4], [-1.7527e-06, 3, 2.25], [20, 13.903, 11.723]]
+    expected = [[4, -4.8, 1], [0.0013836, -17.75, 8.3125], [1, 2, 3]]
+    feedback = f"Called with n = 3\n{side_by_side(yours, expected)}\nk starts at 1."
+    show(StudentResult("ada", 100, (failed("mean.update_mean", feedback=feedback),)), course=course)
+
+    def places(side):
+        script = f"rows => rows.map(row => [...row.cells].map(cell => cell.getBoundingClientRect().{side}))"
+        return page.locator(".told tr").evaluate_all(script)
+
+    first, second = places("left")
+    assert first == second == sorted(set(first))
+    assert fits_a_phone(page)
+    first, second = places("top")
+    assert first == second == sorted(set(first))
+    assert len(first) == 4
+    assert max(places("right")[1]) < PHONE["width"]
+
+
+def test_a_long_line_of_proof_is_broken_to_fit_a_phone(page, show):
+    u, v, x, y = sp.symbols("u v X Y")
+    terms = sp.expand((u - x + v - y) ** 2)
+    formulas = [
+        typeset(f).mathml for f in (terms, E(terms) - u, terms**2, terms / u, u * terms * (terms + 1))
+    ]
+    lines = [{"latex": "", "mathml": mathml, "rule": "linearity", "valid": True} for mathml in formulas]
+    show(
+        StudentResult(
+            "ada", 100, (failed("proofs.prove_minimum", exhibit={"kind": "proof", "lines": lines}),)
+        )
+    )
+    assert fits_a_phone(page)
+    shown = page.locator(".formula")
+    assert shown.evaluate_all("all => all.map(line => line.scrollWidth - line.clientWidth)") == [0] * 5
+    whole, _mean, square, quotient, _product = shown.all_text_contents()
+    assert (whole.count("+") + whole.count("−"), whole.count("X")) == (9, 4)
+    assert square == f"=({whole})2"
+    assert quotient == f"=1u\u2062({whole})"

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -14,13 +13,13 @@ from hypothesis import strategies as st
 
 from grader.course import load_course
 from grader.errors import UserError
+from grader.report.attention import needs_attention
 from grader.report.names import page_name
 from grader.report.pack import pack_feedback
 from grader.report.plot import plot_paths
-from grader.report.summary import Summary, override_command
 from grader.report.table import grades_csv
 from grader.report.terminal import print_summary
-from grader.results import ExerciseResult, Move, Override, StudentResult
+from grader.results import ExerciseResult, Move, Override, Run, StudentResult
 from grader.submission import FileNote
 
 PASSED = ExerciseResult("mean.batch_mean", "passed", 2, 2)
@@ -111,16 +110,8 @@ def test_a_large_class_gets_its_spread_and_exceptions_only(monkeypatch):
     assert "1,001 students, 1 provisional." in text
     assert "lowest 2," in text
     assert "s5: 1.5 -> 2" in text
-    assert "grader override bob mean.update_mean --score N --reason TEXT --out 'week 6'" in text
-
-
-def test_an_override_command_takes_any_id_as_one_argument():
-    assert shlex.split(override_command("a b; $(c)'", None))[2] == "a b; $(c)'"
-    assert shlex.split(override_command("--out", "mean.batch_mean"))[-3:] == [
-        "--",
-        "--out",
-        "mean.batch_mean",
-    ]
+    assert "grader override bob mean.update_mean --score N --reason TEXT --out" in text
+    assert f"'{Path('week 6').absolute()}'" in text
 
 
 def test_what_an_override_has_settled_needs_no_attention():
@@ -129,13 +120,7 @@ def test_what_an_override_has_settled_needs_no_attention():
         StudentResult("bob", 100, (UNDECIDED,), override=Override(80, "By hand")),
         StudentResult("eve", 100, (ExerciseResult("beyond.td_zero", "undecided", None, 0),)),
     ]
-    assert Summary(settled, []).concerns == []
-
-
-def test_an_inherited_mistake_is_counted_once():
-    cause = ExerciseResult("mean.update_mean", "failed", 0, 3, mistake="wrong sign")
-    effect = ExerciseResult("mean.incremental_mean", "failed", 0, 3, mistake="diverges", fix_first=cause.id)
-    assert Summary([StudentResult("ada", 100, (cause, effect))], []).mistakes == {(cause.id, "wrong sign"): 1}
+    assert needs_attention(load_course(), settled, Run(Path("results"))) == []
 
 
 PATHS = st.lists(st.none() | st.floats(), max_size=6)

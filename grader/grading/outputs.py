@@ -12,7 +12,7 @@ from grader.report.files import replace_file
 from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
-from grader.results import FORMAT, ExerciseResult, Move, StudentResult
+from grader.results import FORMAT, ExerciseResult, Move, Run, StudentResult
 from grader.store.gradebook import FILE_NAME, Gradebook
 
 CLASS_FILES = ("results.json", "grades.csv", "report.html")
@@ -54,6 +54,7 @@ def write_class_files(book: Gradebook) -> tuple[list[StudentResult], list[Move]]
                     e.mistake,
                     fix_first=e.fix_first,
                     override=e.override,
+                    cause=e.cause,
                 )
                 for e in student.exercises
             )
@@ -65,7 +66,8 @@ def write_class_files(book: Gradebook) -> tuple[list[StudentResult], list[Move]]
     moves = book.moves(totals)
     replace_file(book.folder / "grades.csv", [grades_csv(book.course, students)])
     replace_file(
-        book.folder / "report.html", [class_page(book.course, students, strays=book.strays, moves=moves)]
+        book.folder / "report.html",
+        [class_page(book.course, students, Run(book.folder, strays=tuple(book.strays), moves=tuple(moves)))],
     )
     for id in book.stamps().keys() - totals.keys():
         page_path(book.folder, id).unlink(missing_ok=True)

@@ -1,14 +1,17 @@
 """One student's page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.course import Course
+from grader.report.arithmetic import arithmetic, clock, is_late, reservations
+from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
+from grader.report.paragraphs import blocks
 from grader.report.plot import plot_paths
 from grader.report.templating import render
 from grader.results import ExerciseResult, StudentResult
-from grader.submission import Source
+from grader.submission import DATA, FileNote, Source
 
 
 @dataclass(frozen=True)
@@ -28,24 +31,41 @@ class Module:
 
 def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, Source]) -> str:
     """A self-contained page, in the language of the active course."""
+    # A total that was set for other work, or out of other points, must not stand above this work as its grade.
+    outdated = student.override if student.override and student.override.stale else None
+    if outdated:
+        student = replace(student, override=None)
     by_module: dict[str, list[ExerciseResult]] = {}
     for result in student.exercises:
         by_module.setdefault(result.module, []).append(result)
     listings = {
-        name: listing(name, sources[name], [r.line for r in by_module.get(name, ()) if r.line])
+        name: listing(name, sources[name], {r.id: r.line for r in by_module.get(name, ()) if r.line})
         for name in dict.fromkeys([*by_module, *sorted(sources)])
-        if name in sources
+        if name in sources and not name.startswith(DATA) and sources[name].text
     }
     return render(
         "feedback.html",
         course=course,
         student=student,
+        outdated=outdated,
+        arithmetic=arithmetic(student),
+        reservations=reservations(student),
+        late=is_late(student),
+        clock=clock,
         modules=[Module(name, results, listings.get(name)) for name, results in by_module.items()],
         listings=listings.values(),
         troubled={r.module for r in student.exercises if r.status in ("failed", "undecided")},
+        open_cases=[] if student.override else student.undecided,
+        unused=sorted(filter(_concerns_the_student, student.files), key=lambda note: note.fate),
         first=_first_to_fix(student),
         plot_paths=plot_paths,
+        formula_pieces=formula_pieces,
+        blocks=blocks,
     )
+
+
+def _concerns_the_student(note: FileNote) -> bool:
+    return note.fate != "graded" and note.topic not in ("choice", "group")
 
 
 def _first_to_fix(student: StudentResult) -> ExerciseResult | None:

@@ -1,7 +1,7 @@
 """A student's source file as HTML."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -12,6 +12,7 @@ from grader.text import visible
 
 # Docstrings are most of a stub. Dimming them and the comments lets the student's own lines stand out.
 _PROSE = re.compile(r'("""[^"]*(?:"(?!"")[^"]*)*"""|#[^\n]*)')
+_NEXT_STATEMENT = re.compile(r"[^\s#)\]}]")
 _SHOWN_CHARACTERS = 200_000
 
 
@@ -21,18 +22,20 @@ class Listing:
     path: str
     numbers: Markup
     code: Markup
-    linked: frozenset[int]  # lines that have the anchor `<module>-L<number>`
+    linked: frozenset[str]  # the exercises that have the anchor `code-<id>`
     shortened: bool
 
 
-def listing(module: str, source: Source, wanted: Collection[int]) -> Listing:
-    """The code beside its line numbers, with an anchor at each wanted line that exists."""
+def listing(module: str, source: Source, starts: Mapping[str, int]) -> Listing:
+    """The code beside its line numbers. `starts` gives, by exercise id, the line where its function starts."""
     # Only these end a line for Python, unlike for str.splitlines.
     text = source.text[:_SHOWN_CHARACTERS].replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
-    numbers = list(map(str, range(1, text.count("\n") + 2)))
-    linked = frozenset(line for line in wanted if 1 <= line <= len(numbers))
-    for line in linked:
-        numbers[line - 1] = f'<mark id="{escape(module)}-L{line}">{line}</mark>'
+    lines = text.split("\n")
+    numbers = list(map(str, range(1, len(lines) + 1)))
+    linked = {id: line for id, line in starts.items() if 1 <= line <= len(lines)}
+    for id, line in linked.items():
+        mark = f'<mark id="code-{escape(id)}" style="--lines: {_length(lines[line - 1 :])}">'
+        numbers[line - 1] = f"{mark}{numbers[line - 1]}</mark>"
     pieces = _PROSE.split(escape(visible(text), quote=False))
     pieces[1::2] = [f"<i>{prose}</i>" for prose in pieces[1::2]]
     return Listing(
@@ -40,6 +43,17 @@ def listing(module: str, source: Source, wanted: Collection[int]) -> Listing:
         path=source.path,
         numbers=Markup("\n".join(numbers)),
         code=Markup("".join(pieces)),
-        linked=linked,
+        linked=frozenset(linked),
         shortened=len(source.text) > _SHOWN_CHARACTERS,
     )
+
+
+def _length(lines: Sequence[str]) -> int:
+    """How many lines the first statement has. Indentation tells, even in code that Python cannot parse."""
+    length = 1
+    for number, line in enumerate(lines[1:], 2):
+        if _NEXT_STATEMENT.match(line) and not lines[length - 1].startswith("@"):
+            break
+        if line.strip() and not line.startswith("#"):
+            length = number
+    return length

@@ -23,6 +23,7 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.globals["_"] = _
+_environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.filters.update(points=points, counted=count, visible=visible)
 
 

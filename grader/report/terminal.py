@@ -11,8 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.course import Course
-from grader.report.summary import BANDS, Concerns, Row, Summary, override_command
-from grader.results import Move, StudentResult
+from grader.report.attention import Concerns, needs_attention
+from grader.report.summary import BANDS, Row, Summary
+from grader.results import Move, Run, StudentResult
 from grader.submission import FileNote
 from grader.text import count, one_line, points, visible
 
@@ -29,6 +30,7 @@ def print_summary(
     moves: Sequence[Move],
     out: Path,
 ) -> None:
+    students = list(students)
     summary = Summary(students, strays)
     terminal = _Terminal()
     if len(summary.rows) <= SMALL_CLASS:
@@ -38,8 +40,8 @@ def print_summary(
     terminal.totals(summary)
     if moves:
         terminal.moves(moves)
-    for concerns in summary.concerns:
-        terminal.concerns(concerns, out)
+    for concerns in needs_attention(course, students, Run(out, strays=tuple(strays))):
+        terminal.concerns(concerns)
     terminal.line("")
     for label, name in (("Report", "report.html"), ("Grades", "grades.csv"), ("Feedback", "feedback")):
         terminal.line(f"{label:<10}{out / name}")
@@ -91,17 +93,15 @@ class _Terminal:
             self.line(f"  {one_line(move.id, 60)}: {before} -> {after}")
         self._rest(len(moves))
 
-    def concerns(self, concerns: Concerns, out: Path) -> None:
+    def concerns(self, concerns: Concerns) -> None:
         self.line(f"\n{concerns.title} ({len(concerns.items)})", "bold yellow")
         for item in concerns.items[:_MOST_LISTED]:
             subject = ", ".join(filter(None, [_who(item.student or "", item.name), item.exercise, item.path]))
             self._paragraph(self._text(f"{one_line(subject)}: ", "bold") + self._text(item.detail))
         self._rest(len(concerns.items))
         self._paragraph(Text(concerns.advice, "dim"))
-        first = concerns.items[0]
-        if concerns.overridable and first.student is not None:
-            options = [] if out == Path("results") else ["--out", str(out)]
-            self.line(f"    {override_command(first.student, first.exercise, options)}", "cyan")
+        for way in concerns.items[0].ways:
+            self.line(f"    {way.command}", "cyan")
 
     def line(self, text: str, style: str = "") -> None:
         """Never broken, so that a path or a command can be copied."""
