@@ -40,24 +40,28 @@ def run(arguments: Namespace) -> int:
         if arguments.nbgrader:
             _transfer(book, arguments.nbgrader, arguments.assignment)
         elif arguments.sheet:
-            _fill(book, arguments.sheet, arguments.column, arguments.to or book.folder / "filled.csv")
+            _fill(book, arguments.sheet, arguments.column, arguments.to)
         else:
             _pack(book, arguments.to or book.folder / "feedback.zip")
     return 0
 
 
-def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path) -> None:
-    from grader.report.files import replace_file
+def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path | None) -> None:
+    from grader.report.files import replacing
     from grader.sheets import fill_sheet
 
     filled = fill_sheet(sheet, book.results(), book.course, column=column)
+    target = target or book.folder / f"filled{filled.suffix}"
     if target.exists() and target.samefile(sheet):
         raise UserError(f"{sheet} would be overwritten. Name another file with --to FILE.")
-    replace_file(target, [filled.text])
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as partial:
+        partial.write_bytes(filled.data)
     for note in filled.notes:
         print(note)
     grades = "1 grade" if filled.written == 1 else f"{filled.written} grades"
-    print(f'Wrote {target} for {filled.platform}, with {grades} under "{filled.column}".')
+    platform = f" for {filled.platform}" if filled.platform else ""
+    print(f'Wrote {target}{platform}, with {grades} under "{filled.column}".')
 
 
 def _pack(book: "Gradebook", target: Path) -> None:

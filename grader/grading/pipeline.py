@@ -54,7 +54,7 @@ def grade_class(
         raise UserError(f"The results would replace {roster}. Keep the roster under another name.")
     intake = read_submissions(path, course, skip=out)
     isolation = choose_isolation(trust)
-    listed = read_roster(roster, intake.ids) if roster else None
+    listed = read_roster(roster, intake.ids).names if roster else None
     if listed and match_roster(listed, intake.ids).keys().isdisjoint(intake.ids):
         raise UserError(f"No id in {roster} is that of a submission. Their ids look like {intake.ids[0]!r}.")
     with open_gradebook(out, create=True) as book:

@@ -1,6 +1,17 @@
-"""The instructor's spreadsheets: rosters to read, and platforms' grade sheets to fill in."""
+"""The instructor's spreadsheets: rosters and tables to read, and grade sheets to fill in."""
 
 from grader.sheets.fill import Filled, fill_sheet
-from grader.sheets.roster import match_roster, read_roster
+from grader.sheets.ids import same_name
+from grader.sheets.roster import Roster, match_roster, read_roster
+from grader.sheets.table import Entry, read_table
 
-__all__ = ["Filled", "fill_sheet", "match_roster", "read_roster"]
+__all__ = [
+    "Entry",
+    "Filled",
+    "Roster",
+    "fill_sheet",
+    "match_roster",
+    "read_roster",
+    "read_table",
+    "same_name",
+]

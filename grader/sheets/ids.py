@@ -1,4 +1,4 @@
-"""Students' ids, after a spreadsheet has had them."""
+"""Students' ids and names, after a spreadsheet or a platform has had them."""
 
 import re
 import unicodedata
@@ -43,9 +43,27 @@ def pair_ids(listed: Iterable[str], submitted: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
+def same_name(first: str, second: str) -> bool:
+    """Whether two names are one, if either may have been made into a folder's name."""
+    return name_key(first) == name_key(second) != ()
+
+
+def same_person(first: str, second: str) -> bool:
+    """False only where two names clearly differ."""
+    one, other = "".join(name_key(first)), "".join(name_key(second))
+    return one in other or other in one or sorted(one) == sorted(other)
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """The name's words, without the characters that Moodle takes out of a folder's name."""
+    name = re.sub(r"""[&<>"`|':\\/]""", "", unicodedata.normalize("NFKC", name).casefold())
+    return tuple(re.findall(r"[^\W_]+|[^\x00-\x7f]", name))
+
+
 def _by_essence(ids: Iterable[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for student_id in ids:
-        essence = unicodedata.normalize("NFKC", student_id).casefold()
+        # Brightspace writes "#" before each id.
+        essence = unicodedata.normalize("NFKC", student_id).casefold().removeprefix("#")
         groups.setdefault(essence.lstrip("0") if essence.isdecimal() else essence, []).append(student_id)
     return groups

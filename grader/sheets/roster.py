@@ -1,47 +1,51 @@
 """Who is in the class."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.sheets.grid import Grid, Row, label, read_grid
-from grader.sheets.ids import pair_ids, require_intact, tidy_id
-from grader.sheets.layouts import NAME_HEADINGS, find_layout
+from grader.sheets.files import open_sheets
+from grader.sheets.grid import Grid, Row, label
+from grader.sheets.ids import pair_ids
+from grader.sheets.layouts import NAME_HEADINGS, Layout, find_layouts
+from grader.sheets.listing import Listed, list_students
+from grader.text import count, one_line
 
-_TOTAL = re.compile(r"(totals?|合计|总计|共计|总人数)([:： ]*\d+.*|[:：]?)|共 ?\d+.*", re.IGNORECASE)
 _NUMBER_THEN_NAME = re.compile(r"(\d{4,}) (\D+)")
-_CANVAS_TEST_STUDENT = ("Student, Test", "Test Student")
 _ADD_HEADER = (
     'Put a header above the students, with "id" or "学号" over the ids and "name" or "姓名" over the names.'
 )
 
 
-def read_roster(path: Path, submission_ids: Collection[str] = ()) -> dict[str, str]:
-    """Names by id. Of several columns of ids, `submission_ids` choose the one that they are found in."""
-    grid = read_grid(path)
-    if layout := find_layout(grid):
-        students = layout.students(layout.choose_id_column(submission_ids))
-        entries = [(row, student_id, layout.name(row)) for student_id, row in students]
-        if layout.platform == "Canvas":
-            entries = [entry for entry in entries if entry[2] not in _CANVAS_TEST_STUDENT]
+@dataclass(frozen=True)
+class Roster:
+    names: dict[str, str]  # by id
+    groups: dict[str, str]  # by id, for the students who are in one
+    notes: tuple[str, ...]  # plain lines for the instructor: what was passed over, and what is in doubt
+
+
+def read_roster(path: Path, submission_ids: Collection[str] = ()) -> Roster:
+    """Of several columns of ids, `submission_ids` choose the one that they are found in."""
+    grids = open_sheets(path).grids
+    if layouts := find_layouts(grids):
+        students, notes = list_students(grids, layouts, submission_ids)
     else:
-        entries = _plain_list(grid)
-    roster: dict[str, str] = {}
-    for row, student_id, name in entries:
-        if _is_remark(row) or not (student_id or name):
-            continue
-        if not student_id:
-            raise grid.error(row, f"{name!r} has no id. Add it, or delete the row.")
-        known = roster.get(student_id)
-        if known and name and label(known) != label(name):
-            raise grid.error(
-                row, f"the id {student_id!r} is given to {known!r} and to {name!r}. Correct one."
-            )
-        roster[student_id] = known or name
-    if not roster:
+        students, notes = _plain_lists(grids, submission_ids)
+    names: dict[str, str] = {}
+    groups: dict[str, str] = {}
+    for listed in students:
+        if not listed.id:
+            raise listed.error(f"{listed.name!r} has no id. Add it, or delete the row.")
+        names[listed.id] = _agreed(listed, names.get(listed.id, ""), listed.name, "is given to {} and to {}")
+        if group := _agreed(listed, groups.get(listed.id, ""), listed.group, "is in the groups {} and {}"):
+            groups[listed.id] = group
+    if not names:
         raise UserError(f"{path} lists no student.")
-    return roster
+    notes += _overview(path, students, len(names.keys() - groups.keys()) if groups else 0)
+    return Roster(names, groups, tuple(one_line(note, 400) for note in notes))
 
 
 def match_roster(roster: Mapping[str, str], submission_ids: Iterable[str]) -> dict[str, str]:
@@ -50,27 +54,43 @@ def match_roster(roster: Mapping[str, str], submission_ids: Iterable[str]) -> di
     return {pairs.get(student_id, student_id): name for student_id, name in roster.items()}
 
 
-def _is_remark(row: Row) -> bool:
-    """A comment, a total or a ruled line."""
-    first = next(row[column] for column in range(row.width) if row[column])
-    comment = row[0].startswith("# ") or (row[0].startswith("#") and row.width == 1)
-    return comment or bool(_TOTAL.fullmatch(first)) or not any(row.labels)
+def _agreed(listed: Listed, known: str, new: str, clash: str) -> str:
+    """What two rows with one id say of the student, which must not differ."""
+    if known and new and label(known) != label(new):
+        problem = clash.format(repr(known), repr(new))
+        raise listed.error(f"the id {listed.id!r} {problem}. Correct one.")
+    return known or new
 
 
-def _plain_list(grid: Grid) -> list[tuple[Row, str, str]]:
-    """An id on each line, and perhaps a name. What may be anything else is refused."""
-    entries = []
-    for row in grid.rows:
-        if not _is_remark(row):
-            match = None if row[1] else _NUMBER_THEN_NAME.fullmatch(row[0])
-            cell, name = (match[1], match[2]) if match else (row[0], row[1])
-            require_intact(grid, row, cell)
-            if row.width > 2 or name.isdecimal() or (_has_digit(name) and not _has_digit(cell)):
-                raise grid.error(row, f"cannot tell which column holds the ids. {_ADD_HEADER}")
-            entries.append((row, tidy_id(cell), name))
-    if entries and _is_heading(entries[0][1], [student_id for _, student_id, _ in entries[1:]]):
-        raise grid.error(entries[0][0], f"{entries[0][1]!r} does not look like an id. {_ADD_HEADER}")
-    return entries
+def _overview(path: Path, students: list[Listed], ungrouped: int) -> Iterator[str]:
+    sizes = Counter(listed.layout.grid.sheet for listed in students)
+    if len(sizes) > 1:
+        sheets = ", ".join(f"{sheet!r} ({count(size, 'student')})" for sheet, size in sizes.items())
+        yield f"{path}: the class is taken from the sheets {sheets}. Hide any sheet that is not of this class."
+    if ungrouped:
+        yield f"{path} gives no group for {count(ungrouped, 'student')}."
+
+
+def _plain_lists(grids: list[Grid], submission_ids: Collection[str]) -> tuple[list[Listed], list[str]]:
+    """With no header, an id on each line and perhaps a name. What may be anything else is refused."""
+    grids = [replace(grid, rows=[_id_and_name(row) for row in grid.rows]) for grid in grids]
+    widest = max(len(row.cells) for grid in grids for row in grid.rows)
+    header = Row(0, ["id", "name", *[""] * widest])
+    layouts = [Layout(None, grid, header, grid.rows, [0]) for grid in grids if not grid.hidden]
+    students, notes = list_students(grids, layouts, submission_ids)
+    for listed in students:
+        name = listed.name
+        if listed.row.width > 2 or name.isdecimal() or (_has_digit(name) and not _has_digit(listed.id)):
+            raise listed.error(f"cannot tell which column holds the ids. {_ADD_HEADER}")
+    ids = [listed.id for listed in students]
+    if ids and ids[0] not in submission_ids and _is_heading(ids[0], ids[1:]):
+        raise students[0].error(f"{ids[0]!r} does not look like an id. {_ADD_HEADER}")
+    return students, notes
+
+
+def _id_and_name(row: Row) -> Row:
+    match = None if row[1] else _NUMBER_THEN_NAME.fullmatch(row[0])
+    return Row(row.line, [match[1], match[2], *row.cells[2:]]) if match else row
 
 
 def _is_heading(first: str, rest: list[str]) -> bool:

@@ -1,0 +1,136 @@
+"""A spreadsheet's own file: read by python-calamine, and written by openpyxl."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grader.errors import UserError
+from grader.sheets.grid import Cell, Grid, Row, Saved
+
+if TYPE_CHECKING:
+    import openpyxl
+    from python_calamine import CalamineWorkbook
+
+# A zip, as .xlsx and .ods are, and the container of .xls.
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_CELLS = 2_000_000
+_DRAWING = re.compile(r"xl/(drawings/drawing|slicers/|ctrlProps/|activeX/)")
+
+
+class WorkbookFile:
+    def __init__(self, path: Path, data: bytes) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        self.path, self._data = path, data
+        self.grids: list[Grid] = []
+        self._values: dict[str, list[list[Any]]] = {}
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            for about in book.sheets_metadata:
+                if about.typ == SheetTypeEnum.WorkSheet:
+                    self._read(book, about.name, about.visible != SheetVisibleEnum.Visible)
+        except CalamineError as error:
+            raise UserError(
+                f"Cannot read the workbook {path}: it is damaged, has a password, or is of an unusual kind "
+                f'({error}). Open it and use Save As, with the type "Excel Workbook" and no password.'
+            ) from error
+
+    def _read(self, book: "CalamineWorkbook", name: str, hidden: bool) -> None:
+        from python_calamine import MergedCellsNotSupported
+
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            ranges = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:  # in .ods
+            sheet, ranges = book.get_sheet_by_name(name, load_merged_cells=False), []
+        last_row, last_column = sheet.end or (0, 0)
+        if (last_row + 1) * (last_column + 1) > _MOST_CELLS:
+            raise UserError(
+                f"{self.path}: the sheet {name!r} reaches to row {last_row + 1:,} and column "
+                f"{last_column + 1:,}, which is more than {_MOST_CELLS:,} cells. Copy the table to a new workbook."
+            )
+        values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        self._values[name] = values
+        texts = {line: list(map(_text, row)) for line, row in enumerate(values, 1)}
+        texts = {line: cells for line, cells in texts.items() if Row(line, cells).filled}
+        merged = {}
+        for (top, left), (bottom, right) in ranges:
+            for line in texts.keys() & range(top + 1, min(bottom, last_row) + 2):
+                for column in range(left, min(right, last_column) + 1):
+                    merged[Cell(name, line, column)] = Cell(name, top + 1, left)
+                if left <= last_column:
+                    # A group's name, merged down beside its members, is each member's.
+                    texts[line][left] = _text(values[top][left])
+        rows = [Row(line, cells) for line, cells in texts.items()]
+        self.grids.append(Grid(self.path, rows, name, hidden, merged))
+
+    def save(self, grades: Mapping[Cell, float]) -> Saved:
+        """The workbook with these cells changed. Only .xlsx and .xlsm can be written, so others become .xlsx."""
+        import openpyxl
+
+        file = io.BytesIO(self._data)
+        parts = zipfile.ZipFile(file).namelist() if self._data.startswith(SIGNATURES[0]) else []
+        macros = "xl/vbaProject.bin" in parts
+        notes = []
+        if "xl/workbook.xml" in parts:
+            # openpyxl warns of a missing default style, which most sites' workbooks lack, and of what it drops.
+            with warnings.catch_warnings(record=True) as complaints:
+                warnings.simplefilter("always")
+                try:
+                    book = openpyxl.load_workbook(file, keep_vba=macros, rich_text=True)
+                except (KeyError, TypeError, ValueError) as error:
+                    raise UserError(
+                        f"{self.path} can be read but not written ({error}). Open it in Excel and save it again."
+                    ) from error
+            if any(map(_DRAWING.match, parts)) or any("removed" in str(c.message) for c in complaints):
+                notes.append("Shapes, charts and drop-down lists may not have been kept. Look the copy over.")
+        else:
+            book = self._copy_of_values()
+            notes.append(
+                f"{self.path.name} is in a format that cannot be written, so the copy is an .xlsx workbook with "
+                "its values, without styles or formulas. If the site wants the old format, open it and use Save As."
+            )
+        for (name, line, column), grade in grades.items():
+            cell = book[name].cell(line, column + 1)
+            if cell.data_type == "f":
+                raise UserError(
+                    f"{self.path}, sheet {name!r}: the cell {cell.coordinate} holds a formula. "
+                    "Name another column with --column, or clear this one."
+                )
+            cell.value = grade
+        if any(cell.data_type == "f" for sheet in book.worksheets for row in sheet.rows for cell in row):
+            notes.append(
+                "The workbook has formulas. Open and save the copy once, so that they are worked out."
+            )
+        saved = io.BytesIO()
+        book.save(saved)
+        return Saved(saved.getvalue(), ".xlsm" if macros else ".xlsx", tuple(notes))
+
+    def _copy_of_values(self) -> "openpyxl.Workbook":
+        import openpyxl
+        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, KNOWN_TYPES
+
+        book = openpyxl.Workbook()
+        book.remove(book.worksheets[0])
+        for grid in self.grids:
+            sheet = book.create_sheet(grid.sheet)
+            sheet.sheet_state = "hidden" if grid.hidden else "visible"
+            for line, row in enumerate(self._values[grid.sheet], 1):
+                for column, value in enumerate(row, 1):
+                    if isinstance(value, KNOWN_TYPES) and not isinstance(value, str):
+                        sheet.cell(line, column).value = value
+                    elif text := ILLEGAL_CHARACTERS_RE.sub("", _text(value)):
+                        # Text that starts with "=" would otherwise become a formula.
+                        sheet.cell(line, column, text).data_type = "s"
+        return book
+
+
+def _text(value: object) -> str:
+    # A spreadsheet keeps 15 digits. A longer number gets an exponent here, and is refused as an id.
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:.15G}"
+    return str(getattr(value, "value", value))  # an error, such as #N/A, has a value
