@@ -62,8 +62,10 @@ def _decode(path: Path, data: bytes) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     # A roster's few names are too little for the library's measure of what looks like language.
-    match = from_bytes(data, cp_isolation=_likely_encodings(data), threshold=1.0).best()
-    if match is None or "\0" in str(match):
+    readings = from_bytes(data, cp_isolation=_likely_encodings(data), threshold=1.0)
+    texts = [reading for reading in readings if "\0" not in str(reading)]
+    match = min(texts, key=lambda reading: reading.encoding != "utf_8", default=None)
+    if match is None:
         raise UserError(f"{path} is neither a workbook nor text in UTF-8, GBK or UTF-16. {_SAVE_AS}")
     marked = match.encoding == "utf_8" and match.bom
     return str(match).lstrip(_BOM), "utf_8_sig" if marked else match.encoding
