@@ -250,4 +250,4 @@ def test_a_long_line_of_proof_is_broken_to_fit_a_phone(page, show):
     whole, _mean, square, quotient, _product = shown.all_text_contents()
     assert (whole.count("+") + whole.count("−"), whole.count("X")) == (9, 4)
     assert square == f"=({whole})2"
-    assert quotient == f"=1u\u2062({whole})"
+    assert quotient == f"=1u⋅({whole})"

@@ -26,7 +26,7 @@ def formula_pieces(mathml: str) -> tuple[Markup, ...]:
             # First in its piece, it would be spaced as the sign of a number.
             pieces.append(element.replace("<mo>", '<mo form="infix">'))
         elif element == _TIMES and _is_long(pieces[-1] + following):
-            pieces.append(element)
+            pieces.append('<mo form="infix">⋅</mo>')
         else:
             pieces[-1] += element
     return tuple(map(Markup, pieces))

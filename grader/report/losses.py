@@ -118,10 +118,9 @@ def outcome(result: ExerciseResult) -> str:
 
 
 def _in_general(cause: str) -> str:
-    """Its first line, without the sentences that work through one case, which have several numbers."""
-    line = one_line(cause.partition("\n")[0], 400)
-    general = [sentence for sentence in _SENTENCE_END.split(line) if len(_NUMBER.findall(sentence)) < 2]
-    return "".join(general).strip() or line
+    """Its first line, without later sentences that have several numbers: they work through one case."""
+    first, *rest = _SENTENCE_END.split(one_line(cause.partition("\n")[0], 400))
+    return "".join([first, *(sentence for sentence in rest if len(_NUMBER.findall(sentence)) < 2)]).strip()
 
 
 def _in_common(sentences: Iterable[str]) -> str:
