@@ -13,6 +13,7 @@ _TALL = re.compile(r"<(mfrac|munderover)>")
 _BRACKET = re.compile(r"<mo>[()\[\]|]</mo>")
 _SIGNS = ("<mo>+</mo>", "<mo>−</mo>")
 _TIMES = "<mo>&#x2062;</mo>"
+_DOT = '<mo form="infix">⋅</mo>'
 _SYMBOLS_A_LINE = 16  # about what a phone has room for
 
 
@@ -26,7 +27,7 @@ def formula_pieces(mathml: str) -> tuple[Markup, ...]:
             # First in its piece, it would be spaced as the sign of a number.
             pieces.append(element.replace("<mo>", '<mo form="infix">'))
         elif element == _TIMES and _is_long(pieces[-1] + following):
-            pieces.append('<mo form="infix">⋅</mo>')
+            pieces.append(_DOT)
         else:
             pieces[-1] += element
     return tuple(map(Markup, pieces))
@@ -52,7 +53,7 @@ def _opened(element: str) -> list[str]:
         case "mfrac", [above, below] if _is_long(above):
             if any(child in _SIGNS for child in _children(above)):
                 above = f"<mrow><mo>(</mo>{above}<mo>)</mo></mrow>"
-            return [f"<mfrac><mn>1</mn>{below}</mfrac>", _TIMES, *_opened(above)]
+            return [f"<mfrac><mn>1</mn>{below}</mfrac>", _DOT, *_opened(above)]
     return [element]
 
 
