@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import tokenize
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 # Starts the key of a data file among a submission's sources. Its text is its bytes, read as Latin-1.
@@ -36,6 +39,7 @@ class FileNote:
     topic: Topic = ""
     # If the instructor can choose this file as the one that counts, its name in every download.
     choice: str = ""
+    digest: str = ""  # of a flagged file's content, so that a new version is looked at again
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,22 @@ class Submission:
         return hashlib.sha256(json.dumps([code, self.problem]).encode()).hexdigest()
 
 
+def file_name(key: str, path: str) -> PurePosixPath:
+    """Where the source with this key and this `Source.path` lies, from the folder of the modules."""
+    if key.startswith(DATA):
+        return PurePosixPath(key.removeprefix(DATA))
+    is_package = path.replace("\\", "/").rpartition("/")[2] == "__init__.py"
+    return PurePosixPath(key.replace(".", "/") + ("/__init__.py" if is_package else ".py"))
+
+
 def decode_source(data: bytes) -> str:
-    """Comments saved in another encoding are garbled, but the code around them still runs."""
-    return data.decode("utf-8-sig", errors="replace")
+    """Code as Python decodes it. What Python refuses is read as UTF-8, which garbles only comments and strings.
+
+    Line endings stay as they are.
+    """
+    try:
+        text = data.decode(tokenize.detect_encoding(BytesIO(data).readline)[0])
+        text.encode()  # Some codecs can make lone surrogates, which Python refuses too.
+    except (SyntaxError, ValueError, LookupError):
+        return data.decode("utf-8-sig", errors="replace")
+    return text

@@ -10,7 +10,7 @@ import pytest
 from platforms import notebook, write_tree, zipped
 
 from grader.course import load_course
-from grader.intake import Unreadable, notebook_source, read_submission, read_submissions, walk
+from grader.intake import Unreadable, notebook_source, read_notebook, read_submission, read_submissions, walk
 
 REAL = "def batch_mean(samples):\n    return sum(samples) / len(samples)\n"
 OTHER = "def batch_mean(samples):\n    return samples.mean(axis=0)\n"
@@ -30,7 +30,7 @@ def batch_mean(
 '''
 HANDOUT = {
     "exercises/course.toml": "",
-    "exercises/notation.py": OTHER,
+    "exercises/figures.py": OTHER,
     "exercises/checks/mean.py": OTHER,
     "exercises/lessons/en/mean.md": "",
     "grader/course.py": OTHER,
@@ -82,7 +82,7 @@ def test_a_renamed_file_beats_the_stub(hand_in, name):
         {".venv/lib/mean.py": OTHER, ".git/mean.py": OTHER, ".ipynb_checkpoints/mean-checkpoint.py": OTHER},
         {"env/pyvenv.cfg": "", "env/bin/mean.py": OTHER},
         {"pyvenv.cfg": "", "bin/mean.py": OTHER},
-        {"__MACOSX/mean.py": "\0", "._mean.py": "\0", "mean.py~": OTHER, "mean.pdf": "%PDF"},
+        {"__MACOSX/mean.py": "\0", "._mean.py": "\0", "mean.py~": OTHER, "samples.csv": "1"},
         {"old/copy/mean.py": "\ufeff# a copy\r\n" + REAL.replace("\n", "\r\n")},
         {"mean.ipynb": notebook("%matplotlib inline", REAL)},
         {"mean.ipynb": notebook(STUB, STUB.replace("Error", "Error()"))},
@@ -122,7 +122,7 @@ def test_any_attempt_is_more_than_a_stub(hand_in, code):
     assert texts(hand_in({"mean.py": STUB, "hw6.py": code})) == {"mean": code}
 
 
-@pytest.mark.parametrize("rival", ["old/mean.py", "mean (1).py", "mean_final.py", "hw6.py"])
+@pytest.mark.parametrize("rival", ["new/mean.py", "mean 2.py", "mean (1).py", "mean_final.py", "hw6.py"])
 def test_different_copies_are_put_to_the_instructor(hand_in, rival):
     submission = hand_in({"mean.py": REAL, rival: OTHER})
     assert "mean.py" in submission.problem and rival in submission.problem
@@ -178,13 +178,145 @@ def test_a_module_may_import_its_answers(hand_in):
         ({}, "No file"),
         ({"answers.pdf": "%PDF"}, "answers.pdf"),
         ({"work.rar": "Rar!", "mean.py": STUB}, "work.rar"),
-        ({"mean.py": REAL.encode("utf-16"), "gradient_descent.py": SGD}, "UTF-16"),
-        ({"mean.ipynb": notebook(REAL)[:-9], "gradient_descent.py": SGD}, "not a valid notebook"),
+        ({"mean.py": REAL.encode("utf-16")}, "UTF-16"),
+        ({"mean.ipynb": notebook(REAL)[:-9], "mean.py": STUB}, "not a valid notebook"),
         ({"mean.py": REAL + "#" * walk.MAX_CODE}, "larger than 4 MB"),
     ],
 )
 def test_work_that_cannot_be_read_is_not_a_zero(hand_in, files, cause):
     assert cause in hand_in(files).problem
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("mean.py", REAL.encode("utf-16"), "UTF-16"),
+        ("mean.ipynb", notebook(REAL)[:-9], "not a valid notebook"),
+        ("mean.zip", zipped({"mean.py": REAL})[:-30], "damaged"),
+    ],
+    ids=["UTF-16", "notebook", "zip"],
+)
+def test_an_unreadable_file_holds_up_only_its_module(hand_in, name, content, cause):
+    submission = hand_in({name: content, "handout/mean.py": STUB, "gradient_descent.py": SGD})
+    assert texts(submission) == {"mean": "", "gradient_descent": SGD}
+    assert cause in submission.sources["mean"].problem and name in submission.sources["mean"].problem
+    assert with_fate(submission, "flagged") == [name]
+
+
+@pytest.mark.parametrize(
+    "backup",
+    [
+        *("mean-Copy1.ipynb", "mean copy.py", "mean copy 2.py", "mean - Copy.py", "mean - Copy (2).py"),
+        *(
+            "mean_old.py",
+            "mean_backup.py",
+            "mean.bak.py",
+            "mean - 副本.py",
+            "Copy of mean.ipynb",
+            "old_mean.py",
+        ),
+        *("backup/mean.py", "Old/mean.py", "备份/mean.py", "mean (conflicted copy 2024-09-24).py"),
+    ],
+)
+def test_a_backup_is_flagged_only_if_it_answers_more(tmp_path, backup):
+    for code, flagged in {OTHER: [], MORE: [backup]}.items():
+        files = {"mean.py": REAL, backup: notebook(code) if backup.endswith("nb") else code}
+        submission = read_submission(write_tree(tmp_path, files), load_course(), "ada")
+        assert texts(submission) == {"mean": REAL}
+        assert with_fate(submission, "flagged") == flagged
+
+
+def test_a_backup_is_told_by_comparison(hand_in):
+    files = {"hw - Copy/hw6.py": REAL, "hw - Copy/hw6-Copy1.py": OTHER}
+    assert texts(hand_in(files)) == {"mean": REAL}
+
+
+def test_work_in_a_backup_beats_the_stub(hand_in):
+    assert texts(hand_in({"mean.py": STUB, "mean copy.py": REAL})) == {"mean": REAL}
+
+
+@pytest.mark.parametrize(
+    ("others", "flagged"),
+    [
+        ({"gradient_descent.py": OTHER + SGD}, ["gradient_descent.py"]),
+        ({"gradient_descent.py": "import tools\n" + SGD, "tools.py": OTHER}, ["tools.py"]),
+        ({"gradient_descent.py": SGD, "gradient_descent_old.py": OTHER + SGD}, ["gradient_descent_old.py"]),
+    ],
+)
+def test_a_namesake_in_another_module_is_no_answer_beside_the_stub(hand_in, others, flagged):
+    submission = hand_in({"mean.py": STUB} | others)
+    assert texts(submission)["mean"] == STUB
+    assert with_fate(submission, "flagged") == flagged
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "globals()['batch_' + 'mean'] = sum\n",
+        "def __getattr__(name):\n    return sum\n",
+        "from tools import *\n",
+        "from numpy import mean as batch_mean\n",
+        "if True:\n    def batch_mean(s):\n        return 1\n",
+        STUB + "globals().update({'batch_mean': sum})\n",
+    ],
+)
+def test_a_file_that_makes_its_answers_dynamically_is_the_source(hand_in, own):
+    files = {"mean.py": own, "handout/mean.py": STUB, "gradient_descent.py": OTHER + SGD, "tools.py": ""}
+    assert texts(hand_in(files))["mean"] == own
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        ("# coding: gbk\n步长 = 1\n".encode("gbk"), "步长 = 1"),
+        (b"#!/usr/bin/python\r\n# -*- coding: latin-1 -*-\r\n\xe9 = 1\r\n", "é = 1\r\n"),
+        ("# coding: gbk\nx = 1  # 长\n".encode(), "x = 1  # 长"),
+        ("x = 1  # 步长\n".encode("gbk"), "x = 1  # \ufffd"),
+        (b"# coding: nonsense\nx = 1\n", "x = 1"),
+        (b"# coding: hex\nx = 1\n", "x = 1"),
+    ],
+)
+def test_code_is_decoded_as_python_does_or_else_rescued(hand_in, data, text):
+    assert text in texts(hand_in({"mean.py": data}))["mean"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "is_answer"),
+    [
+        ("markdown", "def update_mean(w, x, k):\n    return w", True),
+        ("raw", 'def update_mean(\n    w, x, k\n):\n    """Mean."""\n\n    return w', True),
+        ("markdown", "# def update_mean(w, x, k):\n    return w", True),
+        ("markdown", "Mine:\n```python\nupdate_mean = lambda w, x, k: w\n```", True),
+        ("markdown", "def update_mean(w, x, k):\n    raise NotImplementedError", False),
+        ("markdown", "`def update_mean(w, x, k)` comes next.", False),
+        ("markdown", OTHER, False),
+    ],
+)
+def test_an_answer_in_a_text_cell_is_flagged_and_explained(hand_in, kind, text, is_answer):
+    content = notebook(REAL, {"cell_type": kind, "source": text})
+    submission = hand_in({"mean.ipynb": content})
+    source = submission.sources["mean"]
+    assert [note.topic for note in submission.files if note.fate == "flagged"] == ["text cell"] * is_answer
+    assert {name: "text cell" in remark for name, remark in source.remarks.items()} == (
+        {"update_mean": True} if is_answer else {}
+    )
+    assert read_notebook(content.encode(), source.path, load_course()) == source
+
+
+def test_a_definition_in_the_lessons_own_text_is_no_answer(tmp_path):
+    files = {"exercises/course.toml": "[points.mean]\nbatch_mean = 1", "exercises/lessons/en/mean.md": OTHER}
+    course = load_course(write_tree(tmp_path, files))
+    for text, remarks in {OTHER: [], REAL: ["batch_mean"]}.items():
+        cells = [{"cell_type": "markdown", "source": text}]
+        assert list(read_notebook({"cells": cells}, "mean.ipynb", course).remarks) == remarks
+
+
+@pytest.mark.parametrize(("addition", "flagged"), [("# a note\n", []), ("X = 1\n", ["notation.py"])])
+def test_an_edited_support_module_is_flagged(hand_in, addition, flagged):
+    original = (load_course().public / "notation.py").read_text("utf-8")
+    submission = hand_in({"mean.py": "import notation\n" + REAL, "notation.py": original + addition})
+    assert list(texts(submission)) == ["mean"]
+    assert with_fate(submission, "flagged") == flagged
 
 
 def test_an_unreadable_file_beside_readable_work_is_flagged(hand_in):

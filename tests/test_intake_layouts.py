@@ -48,7 +48,7 @@ def means(intake):
         ({"ada/part1/mean.py": A, "ada/part2/gradient_descent.py": SGD}, {"ada": A}),
         ({"ada/mean.py": A, "ada/extra/gradient_descent.py": SGD}, {"ada": A}),
         ({"ada/mean.py": A, "ada/packed.zip": zipped({"mean.py": A})}, {"ada": A}),
-        ({"ada/mean.py": A, "ada/backup/mean.py": B}, {"ada": None}),
+        ({"ada/mean.py": A, "ada/backup/mean.py": B}, {"ada": A}),
         ({"ada/mean.py": A, "ada/fig_1_2_a.png": "", "ada/try_1_2_b.py": ""}, {"ada": A}),
         ({"ada/exercises/mean.py": A, "ada/grader/course.py": "", "ada/examples/x/mean.py": B}, {"ada": A}),
         (

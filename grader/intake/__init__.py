@@ -7,12 +7,12 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.intake.entries import Unreadable, escape_name, on_disk
 from grader.intake.layout import Layout, find_layout
-from grader.intake.notebooks import notebook_source
+from grader.intake.notebooks import notebook_source, read_notebook
 from grader.intake.student import Student, read_student
 from grader.intake.walk import Upload
 from grader.submission import Submission
 
-__all__ = ["Intake", "Unreadable", "notebook_source", "read_submission", "read_submissions"]
+__all__ = ["Intake", "Unreadable", "notebook_source", "read_notebook", "read_submission", "read_submissions"]
 
 
 class Intake:

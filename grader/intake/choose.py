@@ -1,85 +1,182 @@
 """Which of a student's files is the source of each module."""
 
-import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grader.course import Course
 from grader.i18n import _
-from grader.intake.code import CodeFile
-
-_DEEPEST_IMPORT = 6
-_NEVER_HELPERS = {"conftest", "grader", "exercises", "solutions", "__main__"}
+from grader.intake.code import CodeFile, File, words
+from grader.intake.helpers import Helpers
+from grader.intake.notebooks import written_files
 
 
 @dataclass
 class Choice:
     course: Course
     files: list[CodeFile]
-    sources: dict[str, CodeFile] = field(default_factory=dict)  # by import name
+    others: list[File] = field(default_factory=list)  # that are not code
+    chosen: dict[CodeFile, int] = field(default_factory=dict)  # by the instructor. The highest number wins.
+    modules: dict[str, CodeFile] = field(default_factory=dict)
     rivals: dict[str, list[CodeFile]] = field(default_factory=dict)  # different copies, by import name
     passed_over: dict[CodeFile, str] = field(default_factory=dict)  # with the reason
-    doubtful: set[CodeFile] = field(default_factory=set)  # passed over, but worth the instructor's look
+    doubtful: dict[CodeFile, str] = field(
+        default_factory=dict
+    )  # worth the instructor's look, with the reason
 
     def __post_init__(self) -> None:
         self.functions: dict[str, set[str]] = {}
         for exercise in self.course.offered:
             self.functions.setdefault(exercise.module, set()).add(exercise.name)
+        self._importable = [*self.files, *written_files(self.files)]
+        self._loaded: dict[CodeFile, set[CodeFile]] = {}
         for module in self.functions:
             self._choose_module(module)
-        if any(file.parts[-1] != f"{file.module}.py" for file in self.files):
-            self._add_helpers()
+        self.along = Helpers(self.course, self.modules, self._importable, self.others, self.chosen)
+        self.rivals |= self.along.rivals
+
+    @cached_property
+    def answered(self) -> set[str]:
+        """The functions that are started, as far as the text shows."""
+        return {name for module, file in self.modules.items() for name in self._answers(file, module)}
 
     def is_answered(self, module: str) -> bool:
-        return module in self.sources and bool(self._answers(self.sources[module], module))
+        file = self.modules.get(module)
+        return file is not None and (bool(self._answers(file, module)) or self._is_opaque(file, module))
 
     def matters(self, name: str) -> bool:
         """Whether a grade can depend on this module."""
         return (
             name not in self.functions
             or any(exercise.points for exercise in self.course.modules.get(name, ()))
-            or any(name in dotted.split(".") for file in self.sources.values() for dotted in file.imports)
+            or any(
+                isinstance(file, CodeFile) and name.lower() in file.imported_words
+                for file in self.along.files.values()
+            )
         )
 
     def _choose_module(self, module: str) -> None:
-        copies = [f for f in self.files if f.module == module or f.defined & self.functions[module]]
+        functions = self.functions[module]
+        copies = [f for f in self.files if f.module == module or functions & {*f.defined, *f.in_text_cells}]
         copies = [f for f in copies if f.import_name not in ("conftest", *self.course.support)]
         # Where copies are equal, this order decides which one the feedback names.
-        copies.sort(key=lambda f: (f.parts[-1] != f"{module}.py", f.module != module, len(f.parts)))
+        copies.sort(
+            key=lambda f: (f.backup_marks, f.parts[-1] != f"{module}.py", f.module != module, len(f.parts))
+        )
+        elsewhere = self._serving_others(copies, module)
+        copies = self._chosen_copies([f for f in copies if f not in elsewhere], module)
         if len(copies) > 1:
             copies = self._serious_copies(copies, module)
         if copies:
             self._settle(module, copies)
+        if source := self.modules.get(module):
+            for file in elsewhere:
+                self._doubt_if_it_answers_more(file, source, module)
+
+    def _serving_others(self, copies: list[CodeFile], module: str) -> list[CodeFile]:
+        """Beside a module's own file, other modules' files and all helpers only share a function's name."""
+        own = [file for file in copies if file.is_exactly(module)]
+        if not own or len(copies) == 1:
+            return []
+        helpers = {helper for file in self.files for helper in self._helpers_of(file)}
+        is_started = any(self._answers(file, module) for file in own)
+        return [
+            file
+            for file in copies
+            if (
+                file in helpers
+                or (file.module not in (None, module) and (file.is_exactly(file.module) or file.backup_marks))
+            )
+            and (is_started or file not in self.chosen)
+            and (file not in own or len(own) > 1)
+        ]
+
+    def _helpers_of(self, file: CodeFile) -> set[CodeFile]:
+        """What a module's own file may load."""
+        if not (file.module and file.is_exactly(file.module)):
+            return set()
+        if file not in self._loaded:
+            along = Helpers(self.course, {file.module: file}, self._importable).files.values()
+            self._loaded[file] = {other for other in along if isinstance(other, CodeFile)} - {file}
+        return self._loaded[file]
+
+    def _chosen_copies(self, copies: list[CodeFile], module: str) -> list[CodeFile]:
+        ranks = {
+            file: self.chosen[file]
+            for file in copies
+            if file in self.chosen and (file.is_exactly(module) or self._answers(file, module))
+        }
+        if not ranks:
+            return copies
+        chosen = [file for file in ranks if ranks[file] == max(ranks.values())]
+        for file in set(copies) - set(chosen):
+            self.passed_over[file] = _("the instructor chose {path} instead", path=chosen[0].path)
+        return chosen
 
     def _serious_copies(self, copies: list[CodeFile], module: str) -> list[CodeFile]:
         answers = {file: self._answers(file, module) for file in copies}
-        # A module's own file may import some of its answers from other files, which are then helpers.
-        for file in [file for file in copies if _is_exactly(file, module)]:
-            imported = {dotted.rpartition(".")[2] for dotted in file.imports} - {module}
-            for helper in [other for other in answers if other.import_name in imported and other is not file]:
-                if helper.module in (None, module) and file in answers:
-                    answers[file] |= answers.pop(helper)
-        real = [file for file in answers if answers[file]]
+        real = [file for file in copies if answers[file] or self._is_opaque(file, module)]
         if not real:
             # What is no stub may still define its answers in a way that only running it shows.
-            unknown = [
-                f for f in answers if _is_exactly(f, module) and not f.defined & self.functions[module]
-            ]
-            real = [next((file for file in unknown if file.essence), next(iter(answers)))]
+            unknown = [f for f in copies if f.is_exactly(module) and not f.defined & self.functions[module]]
+            real = [next((file for file in unknown if file.essence), copies[0])]
         for file in answers.keys() - real:
             self.passed_over[file] = _("answers nothing, and {path} is used instead", path=real[0].path)
+        real = [file for file in real if not self._is_backup(file, real, module)]
         own = next((file for file in real if file.module == module), None)
         if own is None:
             return [file for file in real if file.module is None] or real
-        for file in real:
-            if file.module is None and answers[file] < answers[own]:
-                self.passed_over[file] = _("repeats some functions of {path}, which is used", path=own.path)
-                self.doubtful.add(file)
+        lesser = [
+            file
+            for file in real
+            if file.module is None and (answers[file] < answers[own] or self._is_opaque(own, module))
+        ]
+        for file in lesser:
+            self.doubtful[file] = _("repeats some functions of {path}, which is used", path=own.path)
         # Another module's file may have its own version of a function, for its own use.
-        return [file for file in real if file.module in (None, module) and file not in self.doubtful]
+        return [file for file in real if file.module in (None, module) and file not in lesser]
+
+    def _is_backup(self, file: CodeFile, copies: list[CodeFile], module: str) -> bool:
+        for original in copies:
+            if original.backup_marks < file.backup_marks and (
+                original.module == module or words(original.import_name) <= words(file.import_name)
+            ):
+                self.passed_over[file] = _("an older copy of {path}, which is used", path=original.path)
+                if file.superseded == "perhaps" and file.essence != original.essence:
+                    self.doubtful[file] = _("differs from {path}, which is used", path=original.path)
+                self._doubt_if_it_answers_more(file, original, module)
+                return True
+        return False
+
+    def _doubt_if_it_answers_more(self, file: CodeFile, source: CodeFile, module: str) -> None:
+        more = self._answers(file, module) - self._answers(source, module)
+        more &= {exercise.name for exercise in self.course.exercises}
+        if more and not self._is_opaque(source, module):
+            self.doubtful[file] = _(
+                "has {functions}, but only {path} counts for that, where it is not started",
+                functions=some(sorted(more)),
+                path=source.path,
+            )
 
     def _answers(self, file: CodeFile, module: str) -> set[str]:
+        if not file.is_exactly(module):
+            return file.written & file.defined & self.functions[module]
+        # What it imports from a module of its own name is another file's answer.
+        is_wrapper = any(dotted.split(".")[-2:-1] == [module] for dotted in file.imports)
+        names = file.written | (set() if is_wrapper else file.bound_otherwise)
+        if self.functions[module] - names:
+            # It may import its answers, but what it leaves as a stub is not among them.
+            stubs = set() if file.is_dynamic or file.star_imports else file.defined
+            names = names.union(*(helper.written - stubs for helper in self._helpers_of(file)))
+        return names & self.functions[module]
+
+    def _is_opaque(self, file: CodeFile, module: str) -> bool:
+        """Whether it is the module's own file, and only running it would show its answers."""
+        installed = {*self.course.libraries, *self.course.support}
         return (
-            file.written & self.functions[module] & (file.written if file.module == module else file.defined)
+            file.is_exactly(module)
+            and not file.defined & self.functions[module]
+            and (file.is_dynamic or any(installed.isdisjoint(name.split(".")) for name in file.star_imports))
         )
 
     def _settle(self, name: str, copies: list[CodeFile]) -> None:
@@ -87,56 +184,12 @@ class Choice:
         if any(other.essence != first.essence for other in others):
             self.rivals[name] = copies
             return
-        self.sources[name] = first
+        self.modules[name] = first
         for other in others:
             self.passed_over[other] = _("the same code as {path}", path=first.path)
 
-    def _add_helpers(self) -> None:
-        importable: dict[str, list[CodeFile]] = {}
-        for file in self.files:
-            if ".ipynb" not in file.parts[-1].lower():
-                parts = [*file.parts[-_DEEPEST_IMPORT:-1], file.import_name]
-                parts = parts[:-1] if parts[-1] == "__init__" else parts
-                for start in range(len(parts)):
-                    importable.setdefault(".".join(parts[start:]), []).append(file)
-        waiting = list(self.sources.items())
-        while waiting:
-            importer_name, importer = waiting.pop()
-            for name in sorted(helper_names(self.course, importer_name, importer) & importable.keys()):
-                if name not in self.sources and name not in self.rivals:
-                    self._settle(name, _nearest(importable[name], importer))
-                    if name in self.sources:
-                        waiting.append((name, self.sources[name]))
 
-
-def helper_names(course: Course, importer_name: str, importer: CodeFile) -> set[str]:
-    """The import names under which a file may load the student's own helper modules."""
-    taken = {*_NEVER_HELPERS, *course.support, *course.offered_modules}
-    package = importer_name if importer.import_name == "__init__" else importer_name.rpartition(".")[0]
-    names = set()
-    for dotted in importer.imports:
-        parts = dotted.removeprefix("exercises.").lstrip(".").split(".")[:_DEEPEST_IMPORT]
-        is_absolute = not dotted.startswith((".", "exercises."))
-        if is_absolute and (parts[0] in sys.stdlib_module_names or parts[0] in course.libraries):
-            continue
-        if package and dotted.startswith("."):
-            ups = len(dotted) - len(dotted.lstrip(".")) - 1
-            parts = package.split(".")[: -ups or None] + parts
-        if parts[0] not in taken:
-            names |= {".".join(parts[:end]) for end in range(1, len(parts) + 1)}
-    return names
-
-
-def _is_exactly(file: CodeFile, module: str) -> bool:
-    return file.import_name.lower() == module.lower()
-
-
-def _nearest(files: list[CodeFile], importer: CodeFile) -> list[CodeFile]:
-    """Those that Python would find first from the importer's folder."""
-
-    def distance(file: CodeFile) -> tuple[int, int]:
-        shared = sum(file.parts[:end] == importer.parts[:end] for end in range(len(importer.parts)))
-        return -shared, len(file.parts)
-
-    least = min(map(distance, files))
-    return [file for file in files if distance(file) == least]
+def some(names: Iterable[str]) -> str:
+    """A list that is short enough for a sentence."""
+    listed = list(names)
+    return ", ".join(listed[:6]) + (", …" if len(listed) > 6 else "")

@@ -12,6 +12,8 @@ _MADE_BY_TOOLS = re.compile(
 )
 _ENVIRONMENT_FOLDERS = {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
 _COURSE_FOLDERS = {"checks", "lessons", "locale", "hidden", "catalogue"}
+_BESIDE_THE_STUBS = {"__init__.py", "course.toml", "settings.toml", "figures.py", "hints"}
+_PAPERS_OF_THE_COURSE = {"README.md", "CHANGELOG.md"}
 # A checkout's examples and tests hold right answers too.
 _BESIDE_THE_ENGINE = {"benchmarks", "build", "dist", "docs", "examples", "scripts", "tests"}
 
@@ -34,14 +36,20 @@ def clutter(entry: Entry, siblings: Collection[str]) -> str | None:
         return reason
     if "pyvenv.cfg" in siblings and entry.name.lower() in _ENVIRONMENT_FOLDERS:
         return _("a Python environment")
-    if entry.kind == "folder" and (
+    return _("part of the course, not the student's work") if _is_the_courses(entry, siblings) else None
+
+
+def _is_the_courses(entry: Entry, siblings: Collection[str]) -> bool:
+    if entry.name in _BESIDE_THE_STUBS:
+        return "course.toml" in siblings
+    if entry.name in _PAPERS_OF_THE_COURSE:
+        return "exercises" in siblings and ("conftest.py" in siblings or is_course_copy(siblings))
+    return entry.kind == "folder" and bool(
         entry.name in _COURSE_FOLDERS
         or (entry.name == "grader" and names_in(entry) & {"__init__.py", "course.py"})
         or (entry.name == "solutions" and names_in(entry) & {"hidden", "catalogue"})
         or (entry.name in _BESIDE_THE_ENGINE and is_course_copy(siblings))
-    ):
-        return _("part of the course, not the student's work")
-    return None
+    )
 
 
 def is_course_copy(names: Collection[str]) -> bool:

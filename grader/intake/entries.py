@@ -33,10 +33,6 @@ class Unreadable(Exception):
     """Why an entry cannot be read, in words that follow its name."""
 
 
-class Damaged(Unreadable):
-    """The data is corrupt, so nothing else in the same zip can be trusted."""
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Entry:
     name: str
@@ -113,7 +109,7 @@ def _unreadable(error: Exception) -> Unreadable:
         return Unreadable(str(error))
     if isinstance(error, OSError) and error.filename:
         return Unreadable(_("cannot be read ({cause})", cause=error.strerror))
-    return Damaged(_("is damaged"))
+    return Unreadable(_("is damaged"))
 
 
 def _open_file(path: str) -> io.FileIO:

@@ -1,14 +1,16 @@
 """From what one student handed in to a Submission that accounts for every file."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.course import Course
 from grader.i18n import _
-from grader.intake.choose import Choice
-from grader.intake.code import CodeFile
+from grader.intake.choose import Choice, some
 from grader.intake.entries import Entry, Unreadable
-from grader.intake.walk import Refused, Upload, Walk
+from grader.intake.names import Names
+from grader.intake.notebooks import text_cell_remarks
+from grader.intake.notes import CHOOSE, REPLACE, file_notes
+from grader.intake.walk import Refused, Upload, Walk, is_unpacked_as
 from grader.submission import FileNote, Source, Submission
 
 
@@ -23,36 +25,50 @@ class Student:
     notes: list[FileNote] = field(default_factory=list)  # on files that are not to be read
     submitted_at: str | None = None
     late: bool | None = None
+    platform: str = ""  # whose download gave the id
+    group: str = ""
 
 
-def read_student(student: Student, course: Course) -> Submission:
-    submission = Submission(student.id, student.name, submitted_at=student.submitted_at, late=student.late)
+def read_student(student: Student, course: Course, choices: Sequence[str] = ()) -> Submission:
+    """`choices` name the files that the instructor says count, the latest last."""
+    submission = Submission(
+        student.id, student.name, submitted_at=student.submitted_at, late=student.late, group=student.group
+    )
     walk = Walk(course)
+    attempts = {upload.path: upload for upload in student.earlier}
     try:
-        choice = Choice(course, list(walk.code_files(_unwrapped(student.uploads))))
+        files = list(walk.code_files(_unwrapped(student.uploads)))
+        revived = {
+            name: list(walk.code_files(_unwrapped([attempts.pop(name)], keep_name=True)))
+            for name in choices
+            if name in attempts
+        }
     except Refused as refusal:
-        problem = _(
-            "Refused: {path} {fault}. Ask for the module files alone, and grade again.",
-            path=refusal.path,
-            fault=refusal.fault,
-        )
-        notes = [FileNote(_path(upload), "flagged", problem) for upload in student.uploads]
-        notes += [FileNote(_path(upload), "ignored", _("an earlier attempt")) for upload in student.earlier]
-        return replace(submission, files=(*notes, *student.notes), problem=problem)
-    notes = [*walk.notes, *student.notes, *(_earlier_note(upload, choice) for upload in student.earlier)]
-    reason = _ambiguity(choice) or _unread_work(choice, walk) or _no_work(choice, walk)
-    notes += [_code_note(file, choice, graded=reason is None) for file in choice.files]
-    sources = {name: Source("/".join(file.parts), file.text) for name, file in choice.sources.items()}
+        return _refused(submission, student, refusal)
+    files += [file for attempt in revived.values() for file in attempt]
+    names = Names(files)
+    meant = {name: revived.get(name) or list(filter(None, [names.find(name)])) for name in choices}
+    chosen = {file: rank for rank, name in enumerate(choices, start=1) for file in meant[name]}
+    choice = Choice(course, files, walk.others, chosen)
+    problem, remedy = _ambiguity(choice) or _unread_work(choice, walk) or _no_work(choice, walk) or (None, "")
+    notes = [
+        *walk.notes,
+        *student.notes,
+        *file_notes(choice, walk, names, graded=problem is None),
+        *(_earlier_note(upload, choice) for upload in attempts.values()),
+        *(_lost_choice(name) for name in meant if not meant[name]),
+    ]
     return replace(
         submission,
-        sources={} if reason else sources,
+        sources={} if problem else _sources(choice, walk),
         files=tuple(sorted(notes, key=lambda note: note.path)),
-        problem=reason,
+        problem=problem,
+        remedy=remedy,
     )
 
 
 def modules_in(entry: Entry, course: Course, *, first_only: bool = False) -> set[str] | None:
-    """The modules that an entry seems to hold, or None if it would be refused."""
+    """The modules that an entry seems to hold, or None if it cannot be opened."""
     modules: set[str] = set()
     walk = Walk(course)
     try:
@@ -62,91 +78,90 @@ def modules_in(entry: Entry, course: Course, *, first_only: bool = False) -> set
                 break
     except Refused:
         return None
-    return modules | {module for _note, module in walk.unread if module}
+    modules |= {file.module for file in walk.unread if file.module}
+    is_closed = any(file.entry.is_zip or file.entry.kind == "folder" for file in walk.unread)
+    return None if is_closed and not modules else modules
 
 
-def _unwrapped(uploads: list[Upload]) -> list[Upload]:
+def _unwrapped(uploads: list[Upload], *, keep_name: bool = False) -> list[Upload]:
     """Paths start inside the student's own folder, which is theirs whatever it is called."""
+    folders = [upload for upload in uploads if upload.entry.kind == "folder"]
     inside = []
     for upload in uploads:
         if upload.entry.kind != "folder":
-            inside.append(upload)
+            is_repaired = any(is_unpacked_as(upload.path, folder.path) for folder in folders)
+            inside.append(replace(upload, is_repaired=is_repaired))
             continue
-        prefix = f"{_path(upload)}/" if len(uploads) > 1 else ""
+        prefix = f"{upload.path}/" if keep_name or len(uploads) > 1 else ""
         try:
             inside += [Upload(child, prefix) for child in upload.entry.children()]
         except Unreadable as error:
-            raise Refused(_path(upload), str(error)) from error
+            raise Refused(upload.path, str(error)) from error
     return inside
 
 
-def _ambiguity(choice: Choice) -> str | None:
+def _sources(choice: Choice, walk: Walk) -> dict[str, Source]:
+    sources = {
+        key: Source("/".join(file.parts), choice.along.texts[key]) for key, file in choice.along.files.items()
+    }
+    for module in choice.modules:
+        remarks: dict[str, str] = {}
+        for file in choice.files:
+            remarks |= text_cell_remarks(file, choice.functions[module] - choice.answered)
+        sources[module] = replace(sources[module], remarks=remarks)
+    for unread in walk.unread:
+        # A file that could not be read must not turn into "not started".
+        if unread.module and not choice.is_answered(unread.module):
+            sources[unread.module] = Source("/".join(unread.parts), "", unread.sentence)
+    return sources
+
+
+def _refused(submission: Submission, student: Student, refusal: Refused) -> Submission:
+    problem = _("Refused: {path} {fault}.", path=refusal.path, fault=refusal.fault)
+    remedy = "Ask for the module files alone, and grade again."
+    notes = [FileNote(upload.path, "flagged", problem, remedy, "unreadable") for upload in student.uploads]
+    notes += [FileNote(upload.path, "ignored", _("an earlier attempt")) for upload in student.earlier]
+    return replace(submission, files=(*notes, *student.notes), problem=problem, remedy=remedy)
+
+
+# Each of the next three gives a reason why nothing can be graded, and its remedy.
+
+
+def _ambiguity(choice: Choice) -> tuple[str, str] | None:
     sentences = [
-        _(
-            "There are different copies of {module}: {paths}.",
-            module=name,
-            paths=_some(f.path for f in copies),
-        )
+        _("There are different copies of {module}: {paths}.", module=name, paths=some(f.path for f in copies))
         for name, copies in choice.rivals.items()
         if choice.matters(name)
     ]
-    if not sentences:
+    return (" ".join(sentences[:10]), CHOOSE) if sentences else None
+
+
+def _unread_work(choice: Choice, walk: Walk) -> tuple[str, str] | None:
+    if any(map(choice.is_answered, choice.functions)):
         return None
-    return " ".join([*sentences[:10], _("Remove all but the one that should count, and grade again.")])
+    lost = (file for file in walk.unread if not file.module or choice.matters(file.module))
+    return next(((file.sentence, REPLACE) for file in lost), None)
 
 
-def _unread_work(choice: Choice, walk: Walk) -> str | None:
-    """A file that could not be read must not turn into "not started"."""
-    for note, module in walk.unread:
-        modules = [module] if module else choice.functions
-        if not any(map(choice.is_answered, modules)) and (not module or choice.matters(module)):
-            return _(
-                "{path} {fault}. Replace it with a readable copy, or remove it, and grade again.",
-                path=note.path,
-                fault=note.reason,
-            )
-    return None
-
-
-def _no_work(choice: Choice, walk: Walk) -> str | None:
-    if choice.sources or choice.rivals:
+def _no_work(choice: Choice, walk: Walk) -> tuple[str, str] | None:
+    if choice.modules or choice.rivals:
         return None
-    paths = [*(file.path for file in choice.files), *(note.path for note in walk.notes)]
+    paths = [file.path for file in (*choice.files, *walk.others, *walk.unread)]
+    paths += [note.path for note in walk.notes]
     if not paths:
-        return _("No file was handed in.")
-    return _(
-        "No file holds the course's exercises: {paths}. Ask for the module files, such as {example}.py.",
-        paths=_some(paths),
-        example=choice.course.exercises[0].module,
-    )
-
-
-def _code_note(file: CodeFile, choice: Choice, graded: bool) -> FileNote:
-    for name, copies in choice.rivals.items():
-        if file in copies:
-            return FileNote(
-                file.path, "flagged", _("one of several different copies of {module}", module=name)
-            )
-    if file in choice.sources.values():
-        if graded:
-            return FileNote(file.path, "graded")
-        return FileNote(file.path, "ignored", _("waits until the submission can be graded"))
-    reason = choice.passed_over.get(file) or _("holds no answer, and no answer imports it")
-    return FileNote(file.path, "flagged" if file in choice.doubtful else "ignored", reason)
+        return _("No file was handed in."), ""
+    remedy = f"Ask for the module files, such as {choice.course.exercises[0].module}.py."
+    return _("No file holds the course's exercises: {paths}.", paths=some(paths)), remedy
 
 
 def _earlier_note(upload: Upload, choice: Choice) -> FileNote:
     unanswered = {module for module in choice.course.modules if not choice.is_answered(module)}
     if unanswered and (lost := unanswered & (modules_in(upload.entry, choice.course) or set())):
-        reason = _("an earlier attempt, with {modules}, which the latest lacks", modules=_some(sorted(lost)))
-        return FileNote(_path(upload), "flagged", reason)
-    return FileNote(_path(upload), "ignored", _("an earlier attempt"))
+        reason = _("an earlier attempt, with {modules}, which the latest lacks", modules=some(sorted(lost)))
+        return FileNote(upload.path, "flagged", reason, "Choose it if it should count.", "copy", upload.path)
+    return FileNote(upload.path, "ignored", _("an earlier attempt"), choice=upload.path)
 
 
-def _path(upload: Upload) -> str:
-    return upload.prefix + upload.entry.name
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:6]) + (", …" if len(listed) > 6 else "")
+def _lost_choice(name: str) -> FileNote:
+    reason = _("was chosen as the file that counts, but no single file has this name now")
+    return FileNote(name, "flagged", reason, "Choose again, or withdraw the choice.", "choice")

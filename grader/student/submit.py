@@ -7,19 +7,21 @@ from pathlib import Path
 from grader.course import Course
 from grader.i18n import _
 from grader.intake import read_submission
+from grader.intake.walk import PACKED_BY_SUBMIT
 from grader.results import ExerciseResult
 from grader.run.launch import Launcher
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.summary import names, progress
-from grader.student.work import locate, read_work, shown
+from grader.student.work import find_work, shown
+from grader.submission import file_name
 
 
 def submit(course: Course) -> bool:
     """Whether the zip can be graded. It is checked as grading will read it."""
-    console, path = Console.detect(), course.root / "submission.zip"
+    console, path = Console.detect(), course.root / PACKED_BY_SUBMIT
     with Launcher(course, "none") as launcher:
-        packed = _pack(course, path)
+        packed = pack(course, path)
         submission = read_submission(path, course, path.name)
         if submission.problem:
             path.unlink()
@@ -36,11 +38,11 @@ def submit(course: Course) -> bool:
     return True
 
 
-def _pack(course: Course, path: Path) -> list[str]:
+def pack(course: Course, path: Path) -> list[str]:
+    """Zip the files that home checks, and give their names."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for name in read_work(course):
-            if file := locate(course, name):
-                archive.write(file, file.relative_to(course.public))
+        for key, (file, source) in find_work(course).items():
+            archive.write(file, file_name(key, source.path))
         return archive.namelist()
 
 

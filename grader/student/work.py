@@ -2,15 +2,18 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course, load_course
 from grader.errors import UserError
 from grader.i18n import _
-from grader.intake.choose import helper_names
 from grader.intake.code import CodeFile
-from grader.submission import Source, decode_source
+from grader.intake.entries import Entry, Unreadable, on_disk
+from grader.intake.helpers import Helpers
+from grader.intake.walk import Refused, Upload, Walk
+from grader.submission import Source
 
 
 def own_course() -> Course:
@@ -35,18 +38,35 @@ def legible(course: Course) -> Course:
 
 
 def read_work(course: Course) -> dict[str, Source]:
-    """By import name, the module files and the helper modules that they import."""
-    sources: dict[str, Source] = {}
-    waiting = list(dict.fromkeys(exercise.module for exercise in course.offered))
-    for name in waiting:
-        if path := locate(course, name):
-            source = sources[name] = Source(shown(path), decode_source(path.read_bytes()))
-            waiting += sorted(helper_names(course, name, as_code(source)).difference(waiting))
-    return sources
+    """The module files and all that goes along with them, as grading will have them."""
+    return {key: source for key, (_path, source) in find_work(course).items()}
+
+
+def find_work(course: Course) -> dict[str, tuple[Path, Source]]:
+    """By key, each file of `read_work` with its place on disk."""
+    work, modules = {}, {}
+    for module in course.offered_modules:
+        if path := _module_path(course, module):
+            walk, parts = Walk(course), path.relative_to(course.root).parts
+            for file in walk.code_files([Upload(replace(on_disk(path), name=path.name))]):
+                modules[module] = replace(file, parts=parts, module=module)
+            for unread in walk.unread:
+                work[module] = path, Source(shown(path), "", unread.sentence)
+    walk, code = Walk(course, at_home=True), []
+    # Past a limit the search ends, so it starts where helpers are likeliest.
+    with suppress(Refused, Unreadable):
+        entries = sorted(on_disk(course.root).children(), key=lambda entry: entry.name != course.public.name)
+        for file in walk.code_files([Upload(entry) for entry in entries]):
+            code.append(file)
+    along = Helpers(course, modules, code, walk.others)
+    for key, found in along.files.items():
+        path = course.root.joinpath(*found.parts)
+        work[key] = path, Source(shown(path), along.texts[key])
+    return work
 
 
 def as_code(source: Source) -> CodeFile:
-    return CodeFile(source.path, Path(source.path).parts, source.text, None)
+    return CodeFile(Entry(source.path, "file"), Path(source.path).parts, text=source.text)
 
 
 def shown(path: Path) -> str:
@@ -57,10 +77,6 @@ def shown(path: Path) -> str:
         return str(path)
 
 
-def locate(course: Course, name: str) -> Path | None:
-    """The file that holds the student's module of this import name."""
-    parts = name.split(".")
-    if parts[0] == "checks":
-        return None
-    stem = course.public.joinpath(*parts)
-    return next((path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()), None)
+def _module_path(course: Course, module: str) -> Path | None:
+    paths = (course.public / module / "__init__.py", course.public / f"{module}.py")
+    return next((path for path in paths if path.is_file()), None)

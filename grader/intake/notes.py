@@ -1,0 +1,105 @@
+"""What became of each of a student's files, and which of them the instructor should look at."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from grader.i18n import _
+from grader.intake.choose import Choice, some
+from grader.intake.code import CodeFile, File
+from grader.intake.documents import is_document, is_from_course
+from grader.intake.entries import Unreadable
+from grader.intake.names import Names
+from grader.intake.walk import MAX_NOTEBOOK, Walk
+from grader.submission import FileNote, decode_source
+
+CHOOSE = "Choose the one that should count."
+REPLACE = "Replace it with a readable copy, or remove it, and grade again."
+_READ_IT = "Read it, and give any points that it earns with an override."
+
+
+def file_notes(choice: Choice, walk: Walk, names: Names, *, graded: bool) -> Iterator[FileNote]:
+    """`graded` is false when the submission as a whole waits for the instructor."""
+    for file, note in _notes(choice, walk, graded):
+        yield replace(
+            note,
+            choice=names.of(file) if isinstance(file, CodeFile) else "",
+            digest=_digest(file) if note.fate == "flagged" else "",
+        )
+
+
+def _digest(file: File) -> str:
+    with suppress(Unreadable):
+        return hashlib.sha256(file.entry.read(MAX_NOTEBOOK)).hexdigest()[:16]
+    return ""
+
+
+def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, FileNote]]:
+    used = set(choice.along.files.values())
+    unstarted = [e for e in choice.course.exercises if graded and e.points and e.name not in choice.answered]
+    beside_unstarted = _(
+        "is not graded automatically, and may hold answers: some exercises of {modules} are not started",
+        modules=some(dict.fromkeys(exercise.module for exercise in unstarted)),
+    )
+    for file in choice.files:
+        if unstarted and file.is_prose and not file.in_text_cells:
+            yield file, FileNote(file.path, "flagged", beside_unstarted, _READ_IT, "document")
+        else:
+            yield file, _flag(file, choice) or _plain_note(file, choice, file in used, graded)
+    unpacked = {other.parts[-1] for other in choice.others if not other.superseded}
+    for other in choice.others:
+        if other in used:
+            note = _plain_note(other, choice, True, graded)
+        elif fault := choice.along.left_out.get(other):
+            reason = _("{fault}, so the code cannot open it", fault=fault)
+            note = FileNote(other.path, "flagged", reason, topic="unreadable")
+        elif other.superseded and other.parts[-1] in unpacked:
+            note = FileNote(other.path, "ignored", _("its unpacked copy is used instead"))
+        elif unstarted and is_document(other.parts[-1]) and not is_from_course(other, choice.course):
+            note = FileNote(other.path, "flagged", beside_unstarted, _READ_IT, "document")
+        else:
+            note = FileNote(other.path, "ignored", _("not Python code or a notebook"))
+        yield other, note
+    for unread in walk.unread:
+        if unread.superseded and (not unread.module or choice.is_answered(unread.module)):
+            note = FileNote(unread.path, "ignored", _("its unpacked copy is used instead"))
+        elif unstarted and not unread.module:
+            note = FileNote(unread.path, "flagged", unread.fault, _READ_IT, "document")
+        else:
+            note = FileNote(unread.path, "flagged", unread.fault, REPLACE, "unreadable")
+        yield unread, note
+
+
+def _flag(file: CodeFile, choice: Choice) -> FileNote | None:
+    for name, copies in choice.rivals.items():
+        if file in copies:
+            reason = _("one of several different copies of {module}", module=name)
+            return FileNote(file.path, "flagged", reason, CHOOSE, "copy")
+    if lost := [e.name for e in choice.course.exercises if e.name in file.in_text_cells - choice.answered]:
+        reason = _("has {functions} in a text cell, which is never run", functions=some(lost))
+        return FileNote(file.path, "flagged", reason, _READ_IT, "text cell")
+    if file in choice.doubtful:
+        return FileNote(file.path, "flagged", choice.doubtful[file], CHOOSE, "copy")
+    if file.import_name in choice.course.support and _differs_from_original(file, choice):
+        reason = _("differs from the course's file of this name, and grading uses the course's")
+        return FileNote(
+            file.path, "flagged", reason, "See whether an answer relies on the change.", "support"
+        )
+    return None
+
+
+def _differs_from_original(file: CodeFile, choice: Choice) -> bool:
+    path = choice.course.code / f"{file.import_name}.py"
+    with suppress(OSError):
+        return replace(file, text=decode_source(path.read_bytes())).essence != file.essence
+    return False
+
+
+def _plain_note(file: File, choice: Choice, is_used: bool, graded: bool) -> FileNote:
+    if is_used and graded:
+        return FileNote(file.path, "graded")
+    if is_used:
+        return FileNote(file.path, "ignored", _("waits until the submission can be graded"))
+    reason = choice.passed_over.get(file) if isinstance(file, CodeFile) else None
+    return FileNote(file.path, "ignored", reason or _("holds no answer, and no answer imports it"))
