@@ -9,7 +9,7 @@ from platforms import notebook, write_tree, zipped
 
 from grader.course import load_course
 from grader.intake import read_submission, read_submissions
-from grader.intake.helpers import MAX_DATA
+from grader.intake.helpers import MAX_DATA, MAX_HELPERS
 from grader.publish.handout import write_folder
 from grader.student.submit import pack
 from grader.student.work import read_work
@@ -136,6 +136,13 @@ def test_too_much_data_is_flagged_and_refuses_nothing(tmp_path):
     submission = hand_in(tmp_path, files)
     assert list(submission.sources) == ["mean", DATA + "data/1.csv"]
     assert [note.path for note in submission.files if note.fate == "flagged"] == ["data/2.csv"]
+
+
+def test_too_many_helpers_are_flagged_and_refuse_nothing(tmp_path):
+    files = {"mean.py": "import lib\n" + ANSWER} | {f"lib/m{n}.py": "" for n in range(MAX_HELPERS)}
+    submission = hand_in(tmp_path, files)
+    assert len(submission.sources) == MAX_HELPERS
+    assert [note.topic for note in submission.files if note.fate == "flagged"] == ["unreadable"]
 
 
 def test_no_key_leads_out_of_the_folder_or_onto_another_file(tmp_path):

@@ -58,6 +58,7 @@ def means(intake):
         ({"ada.py": A}, {"ada": A}),
         ({"ada.zip": zipped({"folder/mean.py": A, "__MACOSX/folder/._mean.py": ""})}, {"ada": A}),
         ({"class/ada/mean.py": A}, {"ada": A}),
+        ({"class/ada/20240924-hw/mean.py": A}, {"ada": A}),
         ({"week/ada/deep/er/mean.py": A}, {"ada": A}),
         ({"class/ada/first/mean.py": A, "class/ada/second/mean.py": B}, {"ada": None}),
         ({"week/ada/mean.py": A, "week/mean.py": B, "week/README.md": ""}, {"ada": A}),

@@ -1,42 +1,75 @@
 """Intake: from a folder or a platform's zip to each student's sources. No student code is run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
 from grader.intake.entries import Unreadable, escape_name, on_disk
-from grader.intake.layout import Layout, find_layout
+from grader.intake.groups import same_person, to_members, with_group_ids
+from grader.intake.layout import ONE, Layout, find_layout
 from grader.intake.notebooks import notebook_source, read_notebook
+from grader.intake.platforms import named_alone
 from grader.intake.student import Student, read_student
 from grader.intake.walk import Upload
 from grader.submission import Submission
 
-__all__ = ["Intake", "Unreadable", "notebook_source", "read_notebook", "read_submission", "read_submissions"]
+__all__ = [
+    "Intake",
+    "Unreadable",
+    "notebook_source",
+    "read_notebook",
+    "read_submission",
+    "read_submissions",
+    "same_person",
+]
 
 
 class Intake:
     """The submissions in id order. Each is read when its turn comes."""
 
-    def __init__(self, layout: Layout, course: Course) -> None:
-        self.layout = layout.name
+    def __init__(self, layout: Layout, course: Course, students: Sequence[Student]) -> None:
+        self.layout, self.is_single = layout.name, layout.name == ONE
         self.strays = sorted(layout.strays, key=lambda note: note.path)
-        self._students = sorted(layout.students, key=lambda student: student.id)
-        self.ids = [student.id for student in self._students]
-        self._course = course
+        self._students = {student.id: student for student in students}
+        self.ids = sorted(self._students)
+        self._found, self._course = layout, course
 
     def __len__(self) -> int:
-        return len(self._students)
+        return len(self.ids)
 
     def __iter__(self) -> Iterator[Submission]:
-        return (read_student(student, self._course) for student in self._students)
+        return map(self.read, self.ids)
+
+    def read(self, id: str, choices: Sequence[str] = ()) -> Submission:
+        """One student's work. `choices` are the files that count, as `FileNote.choice` names them, latest last."""
+        return read_student(self._students[id], self._course, choices)
+
+    def for_class(self, names: Mapping[str, str], groups: Mapping[str, str]) -> "Intake":
+        """With each group's work given to its members, by the roster's names and groups. Both are by id.
+
+        Raises UserError for Moodle groups whose members are unknown.
+        """
+        students, strays = to_members(self._found.students, names, groups)
+        return Intake(replace(self._found, strays=self._found.strays + strays), self._course, students)
 
 
-def read_submissions(path: Path, course: Course, *, skip: Path | None = None) -> Intake:
-    """Find the students under a path. `skip` is the output folder, which may lie inside it."""
+def read_submissions(
+    path: Path, course: Course, *, skip: Path | None = None, student: str | None = None
+) -> Intake:
+    """Find the students under a path, or take it all as the work of `student`.
+
+    `skip` is the output folder, which may lie inside it.
+    """
     shown = escape_name(str(path))
     try:
-        layout = find_layout(on_disk(path, skip), course)
+        root = on_disk(path, skip)
+        if student is None:
+            layout = find_layout(root, course)
+        else:
+            named = named_alone(root) or Student("", uploads=[Upload(root)])
+            layout = Layout(ONE, [replace(named, id=escape_name(student), name="", platform="")])
     except OSError as error:
         raise _cannot_open(path, error) from error
     except Unreadable as error:
@@ -44,7 +77,7 @@ def read_submissions(path: Path, course: Course, *, skip: Path | None = None) ->
     if not layout.students:
         example = course.exercises[0].module
         raise UserError(f"{shown} holds no submission: no file such as {example}.py, no notebook and no zip.")
-    return Intake(layout, course)
+    return Intake(layout, course, with_group_ids(layout.students))
 
 
 def read_submission(path: Path, course: Course, id: str) -> Submission:

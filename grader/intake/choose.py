@@ -10,6 +10,9 @@ from grader.intake.code import CodeFile, File, words
 from grader.intake.helpers import Helpers
 from grader.intake.notebooks import written_files
 
+# Each costs a search through all the files, and someone may hand in hundreds of copies of a module.
+_MOST_COPIES_FOLLOWED = 24
+
 
 @dataclass
 class Choice:
@@ -43,6 +46,13 @@ class Choice:
     def is_answered(self, module: str) -> bool:
         file = self.modules.get(module)
         return file is not None and (bool(self._answers(file, module)) or self._is_opaque(file, module))
+
+    def is_candidate(self, file: CodeFile) -> bool:
+        """Whether it is used, or competes with a file that is."""
+        used = [other for other in self.along.files.values() if isinstance(other, CodeFile)]
+        return any(other.import_name == file.import_name for other in used) or any(
+            file.is_exactly(module) or self._answers(file, module) for module in self.functions
+        )
 
     def matters(self, name: str) -> bool:
         """Whether a grade can depend on this module."""
@@ -95,10 +105,10 @@ class Choice:
         """What a module's own file may load."""
         if not (file.module and file.is_exactly(file.module)):
             return set()
-        if file not in self._loaded:
+        if file not in self._loaded and len(self._loaded) < _MOST_COPIES_FOLLOWED:
             along = Helpers(self.course, {file.module: file}, self._importable).files.values()
             self._loaded[file] = {other for other in along if isinstance(other, CodeFile)} - {file}
-        return self._loaded[file]
+        return self._loaded.get(file, set())
 
     def _chosen_copies(self, copies: list[CodeFile], module: str) -> list[CodeFile]:
         ranks = {

@@ -27,7 +27,7 @@ _IMPORT = re.compile(
 )
 _IMPORT_BY_NAME = re.compile(r"""(?:import_module|__import__)\(["']([\w.]{1,100}+)""")
 _IMPORT_STATEMENT = re.compile(r"\b(?:from|import)\b[^\n;(]*+(?:\([^)]*+)?")
-_STAR_IMPORT = re.compile(r"\bfrom[ \t]*+([\w.]++)[ \t]++import[ \t]*+\*")
+_STAR_IMPORT = re.compile(r"\bfrom[ \t]*+([\w.]{1,100}+)[ \t]++import[ \t]*+\*")
 _LOADS_BY_NAME = re.compile(
     r"\b(?:import_module|__import__|exec|runpy|pkgutil|spec_from_file_location|SourceFileLoader|find_spec)\b"
 )

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from grader.course import Course
 from grader.i18n import _
@@ -20,6 +20,7 @@ from grader.intake.entries import MB, Unreadable
 from grader.submission import DATA, file_name
 
 MAX_DATA = 4 * MB
+MAX_HELPERS = 200
 
 _DEEPEST_IMPORT = 6
 _NEVER_HELPERS = {"conftest", "grader", "exercises", "solutions", "checks", "__init__", "__main__"}
@@ -29,6 +30,22 @@ _LONGEST_NAME = 200  # in bytes, which every file system allows
 
 Folder = tuple[str, ...]
 Found = TypeVar("Found", bound=File)
+
+
+class _Listed(Generic[Found]):
+    """A file as it is seen from a folder above it."""
+
+    def __init__(self, file: Found, path: Folder) -> None:
+        self.file, self.path = file, path
+        name = PurePosixPath(path[-1])
+        self.ending = name.suffix
+        # An essay must not pass for data because a message happens to hold its title.
+        own = path[-1] if self.ending.lower() in PLAIN_TEXT else name.stem
+        self.names = list(filter(None, map(words, [*path[:-1], own])))
+
+    def is_in(self, mentioned: set[str]) -> bool:
+        """Whether its name, or one of its folders', is among these words."""
+        return any(map(mentioned.issuperset, self.names))
 
 
 class Helpers:
@@ -45,10 +62,12 @@ class Helpers:
         self.files: dict[str, File] = {}  # by key
         self.texts: dict[str, str] = {}  # by key
         self.rivals: dict[str, list[CodeFile]] = {}  # different copies of an imported helper, by key
-        self.left_out: dict[File, str] = {}  # data that is named but cannot go along, with the reason
+        self.left_out: dict[File, str] = {}  # what is named but cannot go along, with the reason
         self._course, self._chosen = course, chosen or {}
         self._code = [file for file in code if ".ipynb" not in file.parts[-1].lower()]
         self._data = [file for file in others if _may_be_data(file.parts[-1])]
+        self._listings: dict[Folder, tuple[list[_Listed[CodeFile]], list[_Listed[File]]]] = {}
+        self._tried: set[str] = set()  # the import names that were looked for elsewhere
         self._data_size = 0
         self._paths: dict[PurePosixPath, bool] = {}  # that are taken, and whether by a folder
         self._reserved = {*_NEVER_HELPERS, *course.support, *course.offered_modules}
@@ -72,29 +91,36 @@ class Helpers:
                 self._add_data_from_elsewhere(importer)
 
     def _add_from_folders(self, importer: CodeFile, folders: list[Folder]) -> None:
+        if len(self.files) >= MAX_HELPERS and self.left_out:
+            return
         for folder in folders:
-            for file, path in sorted(
-                _below(folder, self._code), key=lambda found: self._preference(found[0], importer)
-            ):
-                if path[-1].endswith(".py") and self._may_load(importer, file, path):
-                    self._add_helper(_key(path), file, folders)
-            for other, path in _below(folder, self._data):
-                if _may_open(importer, path):
-                    self._add_data(path, other)
+            if folder not in self._listings:
+                self._listings[folder] = list(_below(folder, self._code)), list(_below(folder, self._data))
+            code, data = self._listings[folder]
+            named = [found for found in code if self._may_load(importer, found)]
+            for found in sorted(named, key=lambda found: self._preference(found.file, importer)):
+                self._add_helper(_key(found.path), found.file, folders)
+            for other in data:
+                if other.is_in(importer.quoted_words) or other.ending in importer.quoted_endings:
+                    self._add_data(other.path, other.file)
+            settled = set(named)
+            code[:] = [found for found in code if found not in settled]
 
     def _preference(self, file: CodeFile, importer: CodeFile) -> tuple[int, bool, bool]:
         """Of two files for one key, the lesser is taken. Python prefers a package to a module."""
         return -self._chosen.get(file, 0), file.prefix != importer.prefix, file.parts[-1] != "__init__.py"
 
-    def _may_load(self, importer: CodeFile, file: CodeFile, path: Folder) -> bool:
-        names = [*path[:-1], path[-1].removesuffix(".py")]
+    def _may_load(self, importer: CodeFile, found: _Listed[CodeFile]) -> bool:
+        if found.ending != ".py" or not (importer.loads_by_name or found.is_in(importer.imported_words)):
+            return False
+        path, file = found.path, found.file
         is_quoted = any(text.endswith("/".join(path)) for text in importer.quoted_paths)
-        if names[1:] in ([], ["__init__"]) and self._is_installed(names[0]):
+        if path[1:] in ((), ("__init__.py",)) and self._is_installed(path[0].removesuffix(".py")):
             return is_quoted
-        if file.module and any(e.name in file.written for e in self._course.offered):
+        if file.module and any(exercise.name in file.written for exercise in self._course.offered):
             # It may be another copy of the answers, which must not pass for a helper by chance.
-            return is_quoted or words(" ".join(names)) <= importer.imported_words
-        return importer.loads_by_name or any(_is_named(name, importer.imported_words) for name in names)
+            return is_quoted or all(name <= importer.imported_words for name in found.names)
+        return True
 
     def _is_installed(self, name: str) -> bool:
         return name in sys.stdlib_module_names or name in self._course.libraries
@@ -102,8 +128,9 @@ class Helpers:
     def _add_code_from_elsewhere(self, key: str, importer: CodeFile, folders: list[Folder]) -> None:
         """Platforms flatten folders and number files, and a helper may lie in a folder above."""
         for name in sorted(self._imported_names(key, importer) & self._importable.keys()):
-            if name in self.files or name in self.rivals:
+            if name in self.files or name in self._tried:
                 continue
+            self._tried.add(name)
             copies = self._nearest(self._importable[name], importer)
             if all(copy.essence == copies[0].essence for copy in copies):
                 self._add_helper(name, copies[0], [_folder_of(name, copies[0]), folders[-1]])
@@ -112,11 +139,11 @@ class Helpers:
 
     def _is_on_path(self, file: CodeFile) -> bool:
         """Whether it goes along in a folder that the code names, and so may have added to sys.path."""
-        return file in self.files.values() and any(
-            _is_named("".join(file.parts[-2:-1]), other.quoted_words)
-            for other in self.files.values()
-            if isinstance(other, CodeFile)
-        )
+        if file not in self.files.values():
+            return False
+        code = (other for other in self.files.values() if isinstance(other, CodeFile))
+        folder = words("".join(file.parts[-2:-1]))
+        return bool(folder) and any(folder <= other.quoted_words for other in code)
 
     @cached_property
     def _importable(self) -> dict[str, list[CodeFile]]:
@@ -154,11 +181,12 @@ class Helpers:
 
     def _add_data_from_elsewhere(self, importer: CodeFile) -> None:
         taken = [key for key in self.files if key.startswith(DATA)]
-        for text in importer.quoted_paths if self._data else ():
-            path = PurePosixPath(text.removeprefix("exercises/")).parts
-            found = self._data_by_name.get(path[-1], []) if path else []
-            if len(found) == 1 and not any(key.endswith("/" + "/".join(path)) for key in taken):
-                self._add_data(path, found[0])
+        for text in importer.quoted_paths:
+            found = self._data_by_name.get(text.rpartition("/")[2], [])
+            if len(found) == 1:
+                path = PurePosixPath(text.removeprefix("exercises/"))
+                if not any(key.endswith(f"/{path}") for key in taken):
+                    self._add_data(path.parts, found[0])
 
     @cached_property
     def _data_by_name(self) -> dict[str, list[File]]:
@@ -169,15 +197,22 @@ class Helpers:
         return by_name
 
     def _add_helper(self, key: str, file: CodeFile, folders: list[Folder]) -> None:
-        if key not in self.files and self._is_free(file_name(key, file.parts[-1])):
+        if key not in self.files and self._has_room(file) and self._is_free(file_name(key, file.parts[-1])):
             self._add_code(key, file, folders)
+
+    def _has_room(self, file: File) -> bool:
+        if len(self.files) >= MAX_HELPERS:
+            self.left_out[file] = _("is beyond the limit of {limit} files", limit=MAX_HELPERS)
+        return file not in self.left_out
 
     def _add_code(self, key: str, file: CodeFile, folders: list[Folder]) -> None:
         self._add(key, file, file.text.encode().decode("latin-1") if key.startswith(DATA) else file.text)
         self._waiting.append((key, file, list(dict.fromkeys(folders))))
 
     def _add_data(self, path: Folder, file: File) -> None:
-        if file in self.left_out or not self._is_free(PurePosixPath(*path)):
+        if DATA + "/".join(path) in self.files or not (
+            self._has_room(file) and self._is_free(PurePosixPath(*path))
+        ):
             return
         try:
             content = file.entry.read(MAX_DATA)
@@ -207,13 +242,13 @@ class Helpers:
         return path not in self._paths and all(self._paths.get(parent, True) for parent in path.parents)
 
 
-def _below(folder: Folder, files: Sequence[Found]) -> Iterator[tuple[Found, Folder]]:
+def _below(folder: Folder, files: Sequence[Found]) -> Iterator[_Listed[Found]]:
     """The files in or below a folder, each with its path from there. Python does not look into a zip."""
     for file in files:
         path = file.parts[len(folder) :]
-        is_zipped = any(name.lower().endswith(".zip") for name in path)
-        if path and file.parts[: len(folder)] == folder and not is_zipped:
-            yield file, path
+        is_below = path and file.parts[: len(folder)] == folder
+        if is_below and not any(name.lower().endswith(".zip") for name in path):
+            yield _Listed(file, path)
 
 
 def _folder_of(key: str, file: CodeFile) -> Folder:
@@ -233,13 +268,6 @@ def _may_be_data(name: str) -> bool:
     return not name.lower().endswith(_COMPILED) and (
         name.lower().endswith(PLAIN_TEXT) or not is_document(name)
     )
-
-
-def _may_open(importer: CodeFile, path: Folder) -> bool:
-    name = PurePosixPath(path[-1])
-    # An essay must not pass for data because a message happens to hold its title.
-    names = [*path[:-1], name.name if is_document(name.name) else name.stem]
-    return name.suffix in importer.quoted_endings or any(_is_named(n, importer.quoted_words) for n in names)
 
 
 def _is_named(name: str, mentioned: set[str]) -> bool:

@@ -1,6 +1,7 @@
 """Whether a folder is one submission or a class, and which entries are whose."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -10,8 +11,9 @@ from grader.intake.clutter import clutter, is_course_copy, names_in, peek, tool_
 from grader.intake.code import is_code, module_named
 from grader.intake.entries import Entry, Unreadable, unzip
 from grader.intake.metadata import first_line, shown_time
-from grader.intake.platforms import Download, recognise
-from grader.intake.student import Student, modules_in
+from grader.intake.platforms import Download, named_alone, recognise
+from grader.intake.sections import all_students, find_sections
+from grader.intake.student import Student, merged, modules_in
 from grader.intake.walk import MAX_BYTES, MAX_ZIP_INDEX, OTHER_ARCHIVE, Upload
 from grader.submission import FileNote
 
@@ -38,8 +40,23 @@ class Layout:
     strays: list[FileNote] = field(default_factory=list)
 
 
-def find_layout(root: Entry, course: Course, wrappers: int = 0) -> Layout:
+def find_layout(root: Entry, course: Course) -> Layout:
     """Raises Unreadable if the root cannot be opened. A layout without students means that none was found."""
+    layout = _find_layout(root, course, 0)
+    student = named_alone(root)
+    if student is None or _is_part_name(student.name, course):
+        return layout
+    # One late file, or a repaired folder, whose own folders are not students.
+    is_class = layout.name not in (ONE, FOLDERS) or _has_three_workers(layout, course)
+    return layout if is_class else Layout(ONE, [student])
+
+
+def _has_three_workers(layout: Layout, course: Course) -> bool:
+    held = (modules_in(s.uploads[0].entry, course, first_only=True) for s in layout.students)
+    return len(list(islice(filter(None, held), 3))) == 3
+
+
+def _find_layout(root: Entry, course: Course, wrappers: int) -> Layout:
     alone = Layout(ONE, [Student(_id(root), uploads=[Upload(root)])])
     if root.kind != "folder" and not root.is_zip:
         return alone if root.kind == "file" and is_code(root.name, course) else Layout(ONE, [])
@@ -77,6 +94,8 @@ def _layout_of(root: Entry, entries: list[Entry], course: Course, wrappers: int)
             inner.strays += [_stray(entry) for entry in entries if entry is not wrapped[0]]
             return inner
 
+    if not loose and not _is_nbgrader(root, bundles) and (layout := _of_sections(entries, course, wrappers)):
+        return layout
     if bundles and _is_class(root, bundles, loose, course):
         layout = Layout(
             FOLDERS, _with_bundles([], bundles), [_stray(e) for e in entries if not _is_bundle(e)]
@@ -86,12 +105,43 @@ def _layout_of(root: Entry, entries: list[Entry], course: Course, wrappers: int)
     return None if has_work else Layout(ONE, [])
 
 
+def _of_sections(entries: list[Entry], course: Course, wrappers: int) -> Layout | None:
+    inner: dict[Entry, Layout] = {}
+
+    def students_in(entry: Entry) -> list[Student]:
+        with suppress(Unreadable):
+            inner[entry] = _find_layout(entry, course, wrappers + 1)
+            return [] if inner[entry].name == ONE else inner[entry].students
+        return []
+
+    bundles = [entry for entry in entries if _is_bundle(entry)]
+    if len(bundles) < 2 or wrappers >= _MAX_WRAPPERS:
+        return None
+    if not (sections := find_sections(bundles, students_in, course)):
+        return None
+    rest = [entry for entry in entries if entry not in sections]
+    added = [
+        entry for entry in rest if _is_bundle(entry) and modules_in(entry, course, first_only=True) != set()
+    ]
+    strays = [_stray(entry) for entry in rest if entry not in added]
+    strays += [replace(note, path=f"{e.name}/{note.path}") for e in sections for note in inner[e].strays]
+    kinds = {inner[entry].name for entry in sections}
+    return Layout(
+        kinds.pop() if len(kinds) == 1 else FOLDERS, _with_bundles(all_students(sections), added), strays
+    )
+
+
 def _is_convincing(download: Download, course: Course) -> bool:
     """A few names in an ordinary folder may fit a pattern by chance, as figure_1_2_a.png fits Canvas."""
 
     def may_be_work(entry: Entry) -> bool:
         return _is_bundle(entry) or is_code(entry.name, course)
 
+    # 20240924-backup/ is no Chaoxing student.
+    if not download.platform.folders and all(
+        item.entry.kind == "folder" and _is_part_name(item.name, course) for item in download.items
+    ):
+        return False
     fitting = sum(may_be_work(item.entry) for item in download.items)
     others = [entry for entry in download.others if may_be_work(entry)]
     own = sum(not _is_bundle(entry) or _is_part(entry, course) for entry in others)
@@ -100,7 +150,7 @@ def _is_convincing(download: Download, course: Course) -> bool:
 
 def _wrapped_class(root: Entry, only: Entry, course: Course, wrappers: int) -> Layout | None:
     try:
-        inner = find_layout(only, course, wrappers + 1)
+        inner = _find_layout(only, course, wrappers + 1)
     except Unreadable:
         return None
     if inner.name == FOLDERS and not _CLASS.fullmatch(_id(only)):
@@ -159,10 +209,7 @@ def _as_nbgrader(layout: Layout, course: Course) -> Layout:
 
 
 def _with_bundles(students: list[Student], bundles: list[Entry]) -> list[Student]:
-    by_id = {student.id: student for student in students}
-    for entry in bundles:
-        by_id.setdefault(_id(entry), Student(_id(entry))).uploads.append(Upload(entry))
-    return list(by_id.values())
+    return merged([*students, *(Student(_id(entry), uploads=[Upload(entry)]) for entry in bundles)])
 
 
 def _is_bundle(entry: Entry) -> bool:
@@ -173,7 +220,10 @@ def _is_bundle(entry: Entry) -> bool:
 
 
 def _is_part(entry: Entry, course: Course) -> bool:
-    name = _id(entry)
+    return _is_part_name(_id(entry), course)
+
+
+def _is_part_name(name: str, course: Course) -> bool:
     return bool(_PART.fullmatch(name)) or name.startswith(course.name) or module_named(name, course) == name
 
 

@@ -51,9 +51,8 @@ def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, Fil
     for other in choice.others:
         if other in used:
             note = _plain_note(other, choice, True, graded)
-        elif fault := choice.along.left_out.get(other):
-            reason = _("{fault}, so the code cannot open it", fault=fault)
-            note = FileNote(other.path, "flagged", reason, topic="unreadable")
+        elif other in choice.along.left_out:
+            note = _left_out(other, choice)
         elif other.superseded and other.parts[-1] in unpacked:
             note = FileNote(other.path, "ignored", _("its unpacked copy is used instead"))
         elif unstarted and is_document(other.parts[-1]) and not is_from_course(other, choice.course):
@@ -81,12 +80,19 @@ def _flag(file: CodeFile, choice: Choice) -> FileNote | None:
         return FileNote(file.path, "flagged", reason, _READ_IT, "text cell")
     if file in choice.doubtful:
         return FileNote(file.path, "flagged", choice.doubtful[file], CHOOSE, "copy")
+    if file in choice.along.left_out and file not in choice.along.files.values():
+        return _left_out(file, choice)
     if file.import_name in choice.course.support and _differs_from_original(file, choice):
         reason = _("differs from the course's file of this name, and grading uses the course's")
         return FileNote(
             file.path, "flagged", reason, "See whether an answer relies on the change.", "support"
         )
     return None
+
+
+def _left_out(file: File, choice: Choice) -> FileNote:
+    reason = _("{fault}, so the code cannot use it", fault=choice.along.left_out[file])
+    return FileNote(file.path, "flagged", reason, topic="unreadable")
 
 
 def _differs_from_original(file: CodeFile, choice: Choice) -> bool:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from grader.i18n import _
+from grader.intake.code import unnumbered
 from grader.intake.entries import Entry, Unreadable, escape_name
+from grader.intake.groups import GROUP_WORD
 from grader.intake.metadata import latest, read_receipt, read_submitters, shown_time
 from grader.intake.student import Student
 from grader.intake.walk import Upload
@@ -18,7 +20,7 @@ class Item:
     """An entry of a download, and what its name says."""
 
     entry: Entry
-    id: str
+    id: str = "0"  # Moodle gives none to its default group
     name: str = ""
     file: str = ""  # the student's name for it
     time: str = ""
@@ -32,14 +34,16 @@ class Platform:
     # Their groups are named after the fields of Item. Each is lazy up to the id, so that a student's own
     # file name cannot stand in for it.
     patterns: tuple[str, ...]
-    folders: bool = True
+    folders: bool = True  # whether a download has any. If not, a folder is an unpacked zip.
+    unpacked_alone: bool = True  # whether folders can show that this is the platform, without any file
     index: str | None = None  # a file that every such download holds
     # Corrects the ids, where names alone do not give them.
     identify: Callable[[list[Item], Entry | None], Iterator[Item]] | None = None
 
     def match(self, entry: Entry) -> Item | None:
-        for pattern in self.patterns if self.folders or entry.kind != "folder" else ():
-            if match := re.fullmatch(pattern, entry.name):
+        is_unpacked = entry.kind == "folder" and not self.folders
+        for pattern in self.patterns:
+            if match := re.fullmatch(pattern, unnumbered(entry.name) + ".zip" if is_unpacked else entry.name):
                 groups = match.groupdict("")
                 late = groups.pop("late", None)
                 return Item(entry, late=None if late is None else bool(late), **groups)
@@ -75,12 +79,25 @@ def _by_submitters(items: list[Item], index: Entry | None) -> Iterator[Item]:
             yield Item(entry, id, person.get("name", ""), time=person.get("created_at", ""))
 
 
+def _by_numbered_groups(items: list[Item], _index: Entry | None) -> Iterator[Item]:
+    """In lab_1_126_459_mean.py and lab_2_131_460_mean.py, the small numbers end the names of groups."""
+    numbers: dict[str, set[str]] = {}
+    for item in items:
+        numbers.setdefault(item.name, set()).add(item.id)
+    for item in items:
+        is_series = len(numbers[item.name]) > 1 and all(len(number) < 3 for number in numbers[item.name])
+        pattern = rf"(?P<name>{re.escape(item.name)}_{re.escape(item.id)})_{_CANVAS_USER}"
+        yield (is_series and Platform("", (pattern,), folders=False).match(item.entry)) or item
+
+
 _CANVAS_FILE = r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)"
+_CANVAS_USER = rf"(?P<late>LATE_|late_)?(?P<id>\d+)_{_CANVAS_FILE}"
 PLATFORMS = (
     Platform(
         "Moodle",
         (
             r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+            r"(?P<name>[^_]+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
             # With the last words translated, a space or a non-ASCII letter must show that this is a name.
             r"(?=[^_]*[^!-~])(?P<name>[^_]+)_(?P<id>\d+)_[^_\d.]+(?:_(?P<file>.*))?",
         ),
@@ -104,8 +121,11 @@ PLATFORMS = (
         "Canvas",
         (
             rf"(?P<late>LATE_)?anon_(?P<id>[^_]+)_{_CANVAS_FILE}",
-            rf"(?P<name>.*?)_(?P<late>LATE_|late_)?(?P<id>\d+)_{_CANVAS_FILE}",
+            rf"(?P<name>\D*?{GROUP_WORD}(?:_\d{{1,3}})+?)_{_CANVAS_USER}",
+            rf"(?P<name>.*?)_{_CANVAS_USER}",
         ),
+        unpacked_alone=False,
+        identify=_by_numbered_groups,
         folders=False,
     ),
     Platform(
@@ -137,7 +157,7 @@ class Download:
         by_id: dict[str, list[Item]] = {}
         for item in items:
             by_id.setdefault(item.id, []).append(item)
-        return [_student(own) for own in by_id.values()], notes
+        return [_student(own, self.platform) for own in by_id.values()], notes
 
 
 def recognise(entries: list[Entry]) -> Download | None:
@@ -149,6 +169,8 @@ def recognise(entries: list[Entry]) -> Download | None:
             continue
         matches = [(entry, platform.match(entry)) for entry in entries if entry is not index]
         items = [item for _entry, item in matches if item]
+        if not platform.unpacked_alone and all(item.entry.kind == "folder" for item in items):
+            continue
         # A number that several people share, such as a date, is no identifier.
         identifies = len({(item.id, item.name) for item in items}) < 2 * len({item.id for item in items})
         if identifies and (best is None or len(items) > len(best.items)):
@@ -156,9 +178,18 @@ def recognise(entries: list[Entry]) -> Download | None:
     return best
 
 
-def _student(items: list[Item]) -> Student:
+def named_alone(entry: Entry) -> Student | None:
+    """The student whose late or repaired work this is, if it has the name that a platform gave it."""
+    for platform in PLATFORMS:
+        if not platform.index and (item := platform.match(entry)):
+            students, _notes = Download(platform, [item], None, []).students()
+            return students[0]
+    return None
+
+
+def _student(items: list[Item], platform: Platform) -> Student:
     last = latest({item.time for item in items})
-    student = Student(items[0].id)
+    student = Student(items[0].id, platform=platform.name)
     for item in items:
         upload = Upload(item.entry)
         if item.file and item.entry.kind != "folder":

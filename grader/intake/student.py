@@ -1,6 +1,6 @@
 """From what one student handed in to a Submission that accounts for every file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.course import Course
@@ -27,6 +27,21 @@ class Student:
     late: bool | None = None
     platform: str = ""  # whose download gave the id
     group: str = ""
+
+
+def merged(students: Iterable[Student]) -> list[Student]:
+    """One for each id, with the files of all who have that id."""
+    by_id: dict[str, Student] = {}
+    for student in students:
+        if first := by_id.get(student.id):
+            student = replace(
+                first,
+                uploads=list(dict.fromkeys(first.uploads + student.uploads)),
+                earlier=first.earlier + student.earlier,
+                notes=first.notes + student.notes,
+            )
+        by_id[student.id] = student
+    return list(by_id.values())
 
 
 def read_student(student: Student, course: Course, choices: Sequence[str] = ()) -> Submission:
@@ -56,7 +71,7 @@ def read_student(student: Student, course: Course, choices: Sequence[str] = ()) 
         *student.notes,
         *file_notes(choice, walk, names, graded=problem is None),
         *(_earlier_note(upload, choice) for upload in attempts.values()),
-        *(_lost_choice(name) for name in meant if not meant[name]),
+        *(_lost_choice(name) for name in meant if not any(map(choice.is_candidate, meant[name]))),
     ]
     return replace(
         submission,
@@ -163,5 +178,5 @@ def _earlier_note(upload: Upload, choice: Choice) -> FileNote:
 
 
 def _lost_choice(name: str) -> FileNote:
-    reason = _("was chosen as the file that counts, but no single file has this name now")
+    reason = _("was chosen as the file that counts, but no single file of this name holds answers now")
     return FileNote(name, "flagged", reason, "Choose again, or withdraw the choice.", "choice")
