@@ -1,6 +1,7 @@
 """The step sizes, observations and gradients that the checks hand to your functions."""
 
 import tracemalloc
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
@@ -37,9 +38,35 @@ class Step:
         return self.scale / np.maximum(k + self.shift, 0.5) ** self.power
 
     def describe(self, name: str) -> str:
+        return f"{name}(k) = {self.formula()}"
+
+    def formula(self) -> str:
         base = f"(k+{self.shift})" if self.shift else "k"
         divisor = "" if self.power == 0 else f"/{base}" if self.power == 1 else f"/{base}^{self.power:g}"
-        return f"{name}(k) = {self.scale:g}{divisor}"
+        return f"{self.scale:g}{divisor}"
+
+
+@dataclass(frozen=True)
+class Stages:
+    """A step size that changes its formula during a run. Each formula holds up to its entry of `ends`."""
+
+    formulas: tuple[Step, ...]
+    ends: tuple[int, ...]  # the last formula has none
+
+    def __call__(self, k: Any) -> float:
+        return self.formulas[bisect_left(self.ends, k) if type(k) is int else self._stage(k)](k)
+
+    def _stage(self, k: Any) -> int:
+        return bisect_left(self.ends, np.ravel(k)[0])
+
+    def at(self, k: Array) -> Array:
+        sizes: Array = np.choose(np.searchsorted(self.ends, k), [step.at(k) for step in self.formulas])
+        return sizes
+
+    def describe(self, name: str) -> str:
+        ranges = [*(f"k <= {end}" for end in self.ends), f"k > {self.ends[-1]}"]
+        stages = (f"{step.formula()} ({where})" for step, where in zip(self.formulas, ranges, strict=True))
+        return f"{name}(k) = {'; '.join(stages)}"
 
 
 @dataclass(frozen=True)
@@ -53,7 +80,7 @@ class Curve:
 
     def __call__(self, w: Any) -> Any:
         offset = np.subtract(w, self.root)
-        value = self.slope * offset + self.bend * np.tanh(offset)
+        value = self.slope * offset + self.bend * np.tanh(offset) if self.bend else self.slope * offset
         return value + self.coupling * offset[..., ::-1] if self.coupling else value
 
     def describe(self, name: str) -> str:
@@ -162,6 +189,21 @@ def take_from_stream(function: Callable[..., Any], samples: Array) -> list[Any]:
     for value in islice(function(stream()), len(samples) - 1):
         values.append(deepcopy(value))
     return values
+
+
+def take_in_turns(function: Callable[..., Any], first: Any, second: Any) -> list[list[Any]]:
+    """What the iterators for two sets of samples yield: each alone, and then when both are alive at once.
+
+    The second is made when the first has yielded twice. From then on they take turns.
+    """
+    alone = [[deepcopy(w) for w in islice(function(samples), len(samples))] for samples in (first, second)]
+    iterators = [iter(function(first))]
+    together = [[deepcopy(w) for w in islice(iterators[0], 2)], []]
+    iterators.append(iter(function(second)))
+    for _ in range(max(len(first), len(second))):
+        for which in (1, 0):
+            together[which] += [deepcopy(w) for w in islice(iterators[which], 1)]
+    return [*alone, *together]
 
 
 def measure_storage(function: Callable[..., Any], count: int, size: int) -> float:

@@ -5,7 +5,7 @@ A batch is a row of counts: how often it holds each row of the data. SGD has bat
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
 from typing import Any
@@ -13,12 +13,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exercises.checks.paths import NO_LIMIT
 from grader.checks import Array, Suspicion, Wrong, chance, tolerance
 from grader.i18n import N_, _
 
 Integers = NDArray[np.intp]
 LAGS = 12
+PICKS = 600  # rows drawn in a run on larger data
+# The end of a long run is tested by itself. It is long enough to tell subsets from independent rows.
+TAIL = 320
 FIXED_SEED = N_("Runs with different generators drew the same. Is a seed fixed inside the function?")
+CHOSEN_ONCE = N_("Is something drawn once, before the loop, and used again by later updates?")
 
 
 @cache
@@ -78,6 +83,19 @@ class Draws:
         law: Array = weights / weights.sum()
         return law
 
+    @cached_property
+    def agreements(self) -> tuple[Integers, Integers]:
+        """For each lag from 1: how many pairs of updates so far apart drew the same batch, and of how many."""
+        runs, length = self.drawn.shape
+        spectra = np.fft.rfft(self.drawn[:, None] == np.arange(len(self.batches))[:, None], 2 * length)
+        alike = np.fft.irfft(np.square(np.abs(spectra)).sum(axis=(0, 1)))[1:length]
+        return alike.round().astype(np.intp), runs * np.arange(length - 1, 0, -1)
+
+    def _tallies(self, length: int) -> Integers:
+        """How often each batch is drawn, in each of the runs' disjoint stretches of this length."""
+        stretches = self.drawn[:, : self.drawn.shape[1] // length * length].reshape(-1, length)
+        return np.array([np.bincount(stretch, minlength=len(self.batches)) for stretch in stretches])
+
     def _repetition(self) -> Iterator[Suspicion]:
         """Draws that repeat exactly upset every other test too, so they are named first."""
         drawn, likeliest = self.drawn, self.law.max()
@@ -95,6 +113,30 @@ class Draws:
         twins = len({run.tobytes() for run in drawn}) < len(drawn)
         odds = math.comb(len(drawn), 2) * likeliest ** drawn.shape[1]
         yield Suspicion(odds if twins else 1.0, "fixed seed", _(FIXED_SEED))
+        alike, pairs = self.agreements
+        period = int((alike == pairs).argmax())
+        cause = _("The draws repeat every {period} updates. Draw afresh for each update.", period=period + 1)
+        odds = len(pairs) * likeliest ** pairs[period] if alike[period] == pairs[period] else 1.0
+        yield Suspicion(odds, "draws repeat", cause)
+
+    def _favouritism(self) -> Iterator[Suspicion]:
+        """Runs that each favour rows or batches of their own, which pooling them would hide."""
+        tallies = self._tallies(self.drawn.shape[1])
+        # Draws that cling to the one before make runs uneven too. The tests of independence name that.
+        alike, pairs = self.agreements
+        clinging = chance.excess(int(alike[0]), int(pairs[0]), alike.sum() / pairs.sum()) < 1e-6
+        uniform = np.full(self.rows, 1 / self.rows)
+        for counts, law, what in [
+            (
+                tallies @ self.batches,
+                uniform,
+                _("Each run favours some rows, and which ones differs from run to run."),
+            ),
+            (tallies, self.law, _("Each run favours some batches, and which ones differs from run to run.")),
+        ]:
+            # A bias that all the runs share is named by other tests.
+            odds = max(chance.uneven(counts, law), chance.uneven(counts, counts.sum(axis=0) / counts.sum()))
+            yield Suspicion(1.0 if clinging else odds, "biased within a run", f"{what}\n{_(CHOSEN_ONCE)}")
 
     def uniformity(self) -> Iterator[Suspicion]:
         rows, draws = self.rows, self.drawn.size * self.m
@@ -115,6 +157,7 @@ class Draws:
                 "In {draws} draws, data[{row}] was never drawn. Rows count from 0.", draws=draws, row=rarest
             )
             yield Suspicion(never, "row never drawn", cause)
+        yield from self._favouritism()
         # Any set of rows gets its share. Chernoff's bound holds for subsets too, by Hoeffding's theorem.
         sets = np.array([chosen for chosen in product((0, 1), repeat=rows) if chosen[0] and not all(chosen)])
         shares = ", ".join(f"{count / draws:.0%}" for count in counts)
@@ -177,6 +220,50 @@ class Draws:
         yield Suspicion(
             2 * min(drift), "correlated draws", _("Early and late updates favour different rows.")
         )
+        yield Suspicion(self._far_dependence(), "correlated draws", cause)
+        yield self._evenness()
+
+    def _far_dependence(self) -> float:
+        """Too many or too few agreements, at any lag.
+
+        Whatever came before, the chance of an agreement lies between those of the rarest and the likeliest batch.
+        """
+        alike, pairs = self.agreements
+        chances = []
+        for count, bound in [(alike, self.law.max()), (pairs - alike, 1 - self.law[self.law > 0].min())]:
+            worst = int(((count - bound * pairs) / np.sqrt(pairs)).argmax())
+            chances.append(chance.excess(int(count[worst]), int(pairs[worst]), bound))
+        return 2 * len(pairs) * min(chances)
+
+    def _evenness(self) -> Suspicion:
+        """Subsets are equally likely, and so are independent rows."""
+        stretches = [self._tallies(n) for n in {20, 100, self.drawn.shape[1]} if n <= self.drawn.shape[1]]
+        chances = [
+            chance.too_even(tallies[:, self.law > 0] if self.subsets else tallies @ self.batches)
+            for tallies in stretches
+        ]
+        cause = _(
+            "Within a run, the shares are more equal than independent draws make them, "
+            "as if the rows were dealt from a shuffled deck. Draw afresh for each update."
+        )
+        return Suspicion(len(chances) * min(chances), "shares too even", cause)
+
+    def _chance(self, updates: slice) -> float:
+        """All the tests as one, on these updates alone."""
+        part = replace(self, drawn=self.drawn[:, updates])
+        chances = [test.chance for test in (*part.uniformity(), *part.independence())]
+        return len(chances) * min(chances)
+
+    def over_a_long_run(self) -> list[Suspicion]:
+        """All the tests, on one long run and on its end. A fault that its start lacks is named as a late one."""
+        cause = _(
+            "In a run of {n} updates, the last {count} do not draw uniformly and independently.",
+            n=self.drawn.shape[1],
+            count=TAIL,
+        )
+        end = Suspicion(self._chance(slice(-TAIL, None)), "wrong in a long run", f"{cause}\n{_(NO_LIMIT)}")
+        whole = [*self.uniformity(), *self.independence()]
+        return [end, *whole] if end.chance < 1e-9 and self._chance(slice(TAIL)) > 1e-3 else [*whole, end]
 
 
 @cache
@@ -210,3 +297,19 @@ def wide_suspicions(distinct: Array, repeated: Array, halves: Array, m: int) -> 
         repeats = draws - np.count_nonzero(distinct)
         cause = _("A batch holds fewer than m independent rows.")
         yield Suspicion(chance.excess(int(repeats), draws, m / rows), "batch too small", cause)
+
+
+def pool_suspicions(counts: Array, picks: Integers, rows: int) -> Iterator[Suspicion]:
+    """Faults of a run that keeps to a part of larger data, which may be another part in each run.
+
+    `counts` say how often one run drew each row. `picks` are the single rows that another drew from many `rows`.
+    """
+    cause = _("When there are many rows, some parts of the data are drawn more often than others.")
+    tenths = np.bincount(picks * 10 // rows, minlength=10)
+    yield Suspicion(chance.frequency(tenths, len(picks), 0.1)[0], "rows not uniform", cause)
+    cause = _("When there are many rows, a run keeps coming back to some of them.")
+    odds = min(chance.uneven([counts], np.full(len(counts), 1 / len(counts))), chance.repeats(picks, rows))
+    yield Suspicion(2 * odds, "biased within a run", f"{cause}\n{_(CHOSEN_ONCE)}")
+    cause = _("When there are many rows, each draw tends to lie a set distance from the one before it.")
+    strides = np.bincount(np.diff(picks) % rows, minlength=rows)
+    yield Suspicion(chance.frequency(strides, len(picks) - 1, 1 / rows)[0], "correlated draws", cause)

@@ -1,14 +1,15 @@
 """Public checks of beyond.py."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from exercises.callbacks import Step
-from exercises.checks.mean import MANY, PAIRS, TRIPLE, are_running_means
-from exercises.checks.paths import PathRule, Suspect, Updates
-from exercises.checks.setups import CHANGING_STEPS, Setup, setups
-from grader.checks import Array, Call, exact
+from exercises.checks.mean import LONG_SAMPLES, MANY, PAIRS, TRIPLE, are_running_means
+from exercises.checks.paths import LONG_RUN, PathRule, Suspect, Updates
+from exercises.checks.setups import CHANGING_STEPS, LONG, LongSetup, Setup, setups
+from grader.checks import Array, Call, exact, long_run
 from grader.i18n import N_, _
 
 
@@ -39,10 +40,12 @@ def td_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
     yield "no bootstrapping", _("The target leaves out the value of the next state."), td_moves(call, u, 0.0)
 
 
+TD_RULE = PathRule(td_moves, td_suspects, length=lambda call: len(call.transitions), start="v1")
+
 td_zero = [
     exact(
         N_("Moves the value of each state that the walk leaves"),
-        PathRule(td_moves, td_suspects, length=lambda call: len(call.transitions), start="v1"),
+        TD_RULE,
         setups(CHANGING_STEPS, [3, 5], longest=20).map(walk_case),
         examples=[
             Call(
@@ -52,7 +55,8 @@ td_zero = [
                 step=Step(1, 1, 1),
             )
         ],
-    )
+    ),
+    long_run(LONG_RUN, TD_RULE, [walk_case(LongSetup(LONG, d=3))]),
 ]
 
 
@@ -72,22 +76,31 @@ def quantile_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
     yield "wrong tail", _("This path looks for the quantile 1 - q."), quantile_moves(other, u)
 
 
+QUANTILE_RULE = PathRule(quantile_moves, quantile_suspects, length=lambda call: len(call.samples))
+
 running_quantile = [
     exact(
         N_("Steps up or down, as each sample lies above or below"),
-        PathRule(quantile_moves, quantile_suspects, length=lambda call: len(call.samples)),
+        QUANTILE_RULE,
         setups(CHANGING_STEPS, [0], longest=20).map(quantile_case),
         examples=[
             Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=Step(1, 1, 1)) for w1 in (3, 2, 2 - 1e-9)
         ],
-    )
+    ),
+    long_run(LONG_RUN, QUANTILE_RULE, [quantile_case(LongSetup(LONG))]),
 ]
+
+
+def averages_the_path(call: Call, value: Any) -> None:
+    are_running_means(call.path, value)
+
 
 polyak_average = [
     exact(
         N_("Averages the path so far, at each step"),
-        lambda call, value: are_running_means(call.path, value),
+        averages_the_path,
         setups(CHANGING_STEPS, [0, 2, 3]).map(lambda setup: Call(path=setup.samples(setup.n))),
         examples=[Call(path=path) for path in (TRIPLE, PAIRS, PAIRS[:2], MANY)],
-    )
+    ),
+    long_run(LONG_RUN, averages_the_path, [Call(path=path) for path in LONG_SAMPLES]),
 ]

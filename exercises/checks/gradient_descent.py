@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from exercises.callbacks import Identity, Step
 from exercises.checks import comparison, square
-from exercises.checks.paths import PathRule, Suspect, Updates, path_checks
-from exercises.checks.sampling import GRADIENT_AT_MEAN, sampling_checks
-from exercises.checks.setups import CHANGING_STEPS, NUMBERS, VECTORS, Setup, setups
-from grader.checks import Array, Call, Rng, Wrong, as_array, close, exact, expect, show, statistical
+from exercises.checks.paths import LONG_RUN, PathRule, Suspect, Updates, path_checks
+from exercises.checks.sampling import GRADIENT_AT_MEAN, LONG_DRAWS, epoch_suspect, sampling_checks
+from exercises.checks.setups import CHANGING_STEPS, LONG, NUMBERS, VECTORS, Setup, setups
+from grader.checks import Array, Call, Rng, Wrong, as_array, close, exact, expect, long_run, show, statistical
 from grader.i18n import N_, _
 
 U, V = np.array([3.0, -4.0]), np.array([8.0, 8.0])
@@ -100,6 +100,11 @@ def batch_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
     if len(call.data) > 1:
         yield "row left out", _("The first row of data is left out."), moves[:, 1:].mean(axis=1)
         yield "row left out", _("The last row of data is left out."), moves[:, :-1].mean(axis=1)
+        means = (moves[0].cumsum(axis=0).T / np.arange(1, len(call.data) + 1)).T
+        count = 1 + int(np.abs(means - u.moved[0]).reshape(len(means), -1).max(axis=1).argmin())
+        cause = _("Only the first {count} of the {rows} rows of data are used.", count=count, rows=len(means))
+        yield "row left out", cause, moves[:, :count].mean(axis=1)
+        yield epoch_suspect(call, u, 1, [range(len(call.data))])
     if moves.ndim == 3:
         cause = _("You average over the coordinates as well as the rows. Which axis holds the rows?")
         yield "wrong axis", cause, np.broadcast_to(moves.mean(axis=(1, 2))[:, None], u.w.shape)
@@ -108,7 +113,11 @@ def batch_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
 batch_gd = path_checks(
     PathRule(lambda call, u: np.average(row_moves(call, u), axis=1), batch_suspects),
     batch_case,
-    worked=[batch_case(Setup(2, Step(0.5), rows=150))],
+    worked=[
+        *(batch_case(Setup(2, Step(0.5), d, rows=LONG)) for d in (0, 2)),
+        # The other long runs have rows that are all alike.
+        batch_case(Setup(550, Step(0.05, 1, 0.3), rows=3)),
+    ],
 )
 
 
@@ -267,4 +276,6 @@ compare_batch_sizes = [
     statistical(
         N_("Draws its batches fairly and afresh"), comparison.draws_fair_batches, comparison.telltale_runs
     ),
+    long_run(LONG_RUN, comparison.shrinks_with_each_step, [comparison.long_case()]),
+    statistical(LONG_DRAWS, comparison.draws_fairly_at_length, comparison.long_telltale_runs, long_run=True),
 ]

@@ -6,16 +6,34 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from exercises.callbacks import measure_storage, tabulate, take_all, take_from_stream
-from exercises.checks.paths import PathRule, path_checks
-from exercises.checks.setups import NUMBERS, VECTORS, Setup, setups
-from grader.checks import Array, Call, Wrong, as_array, close, exact, expect, side_by_side
+from exercises.callbacks import Step, measure_storage, tabulate, take_all, take_from_stream, take_in_turns
+from exercises.checks.paths import LATE, LONG_RUN, NO_LIMIT, PathRule, path_checks
+from exercises.checks.setups import LONG, LONG_VECTORS, NUMBERS, VECTORS, Setup, setups
+from grader.checks import Array, Call, Wrong, as_array, close, exact, expect, long_run, side_by_side
 from grader.i18n import N_, _
 
 TRIPLE = np.array([2.0, 4.0, 9.5])
 PAIRS = np.array([[1.0, 10.0], [2.0, 30.0], [6.5, 20.0]])
 # Enough rows, some of them repeated or zero, to show a window, a set or a test of truth.
 MANY = np.array([0.0, 3.0, 3.0, 0.0, *np.linspace(-20, 90, 116)])
+
+
+def long_samples(count: int, d: int = 0) -> Array:
+    """Samples that drift upwards, then equal the mean so far, so that it stands still, and then jump."""
+    samples: Array = Setup(count, Step(1), d).samples(count)
+    moving = count * 12 // 25
+    samples[:moving].T[...] += np.arange(moving) // 100
+    samples[moving:-30] = np.average(samples[:moving], axis=0)
+    samples[-30:] += 20
+    return samples
+
+
+LONG_SAMPLES = long_samples(LONG), long_samples(LONG_VECTORS, d=2)
+
+
+def starting_guess(yours: Array, scale: float) -> Array:
+    """The answer, as a guess to be corrected. An entry that is not finite, or far too large for that, becomes 0."""
+    return np.where(np.abs(yours) <= 100 * scale, yours, 0.0)
 
 
 def samples_case(setup: Setup) -> Call:
@@ -28,8 +46,9 @@ def balances_the_samples(call: Call, value: Any) -> None:
     if samples.ndim == 2 and yours.size != samples.shape[1] and yours.shape in ((), samples.shape[:1]):
         raise Wrong("wrong axis", _("Each row is one sample, so the mean has one entry for each column."))
     yours = as_array(yours, samples.shape[1:])
-    count, left_over = len(samples), sum(samples - yours)
-    balanced = yours + left_over / count
+    count, scale = len(samples), np.abs(samples).max()
+    guess = starting_guess(yours, scale)
+    balanced = guess + (samples - guess).sum(axis=0) / count
     suspects = [
         ("not divided", balanced * count, _("That is the sum of the samples.")),
         (
@@ -43,7 +62,10 @@ def balances_the_samples(call: Call, value: Any) -> None:
             _("You divide by one less than the number of samples."),
         ),
     ]
-    expect(yours, balanced, scale=np.abs(samples).max(), suspects=suspects)
+    if count > len(MANY):
+        cause = _("There are {count} samples here. Each counts equally, however many there are.", count=count)
+        suspects.append(("wrong for many samples", yours, cause))
+    expect(yours, balanced, scale=scale, suspects=suspects)
 
 
 batch_mean = [
@@ -51,13 +73,18 @@ batch_mean = [
         N_("Averages numbers"),
         balances_the_samples,
         NUMBERS.map(samples_case),
-        examples=[Call(samples=samples) for samples in (TRIPLE, TRIPLE[:1], TRIPLE * 1e-6, MANY)],
+        examples=[
+            Call(samples=samples) for samples in (TRIPLE, TRIPLE[:1], TRIPLE * 1e-6, MANY, LONG_SAMPLES[0])
+        ],
     ),
     exact(
         N_("Averages the rows of an array"),
         balances_the_samples,
         VECTORS.map(samples_case),
-        examples=[Call(samples=samples) for samples in (PAIRS, PAIRS[:2], PAIRS[:1], PAIRS[:, :1])],
+        examples=[
+            Call(samples=samples)
+            for samples in (PAIRS, PAIRS[:2], PAIRS[:1], PAIRS[:, :1], long_samples(LONG, d=2))
+        ],
     ),
 ]
 
@@ -70,8 +97,10 @@ def adds_one_sample(call: Call, value: Any) -> None:
     """A mean times its count is a total, and the total must grow by just the new sample."""
     w, x, k = call.w, call.x, call.k
     yours = as_array(value, np.shape(w))
-    added = k * yours - (k - 1) * w
-    right = yours + (x - added) / k
+    scale = max(np.abs(w).max(), np.abs(x).max())
+    guess = starting_guess(yours, scale)
+    added = k * guess - (k - 1) * w
+    right = guess + (x - added) / k
     change = (right - w) * k
     counted = _("You weigh the new sample as one of {count}. k already counts it: there are {k} samples.")
     suspects = [
@@ -84,7 +113,7 @@ def adds_one_sample(call: Call, value: Any) -> None:
             _("The old mean stands for k - 1 samples, and the new sample for one."),
         ),
     ]
-    expect(yours, right, scale=max(np.abs(w).max(), np.abs(x).max()), suspects=suspects)
+    expect(yours, right, scale=scale, suspects=suspects)
 
 
 update_mean = [
@@ -94,14 +123,14 @@ update_mean = [
         NUMBERS.map(update_case),
         examples=[
             Call(w=w, x=x, k=k)
-            for w, x, k in [(3, 10, 4), (70.0, 2.5, 1), (0.0, 5.0, 2), (5.0, 0.0, 3), (0.0, 9.0, 20_000)]
+            for w, x, k in [(3, 10, 4), (70.0, 2.5, 1), (0.0, 5.0, 2), (5.0, 0.0, 3), (0.0, 9.0, 200_000)]
         ],
     ),
     exact(
         N_("Adds one vector to a mean, and leaves its arguments as they were"),
         adds_one_sample,
         VECTORS.map(update_case),
-        examples=[Call(w=PAIRS[0], x=PAIRS[1], k=k) for k in (3, 1)],
+        examples=[Call(w=PAIRS[0], x=PAIRS[1], k=k) for k in (3, 1, 200_000)],
     ),
 ]
 
@@ -114,9 +143,10 @@ def are_running_means(samples: Any, value: Any) -> None:
         raise Wrong("wrong number of means", cause)
     yours = as_array(yours, samples.shape)
     counts = np.arange(1, len(samples) + 1).reshape(-1, *[1] * (samples.ndim - 1))
-    missing = samples - np.diff(yours * counts, axis=0, prepend=0)
-    right = yours + np.cumsum(missing, axis=0) / counts
     scale = np.abs(samples).max()
+    guess = starting_guess(yours, scale)
+    missing = samples - np.diff(guess * counts, axis=0, prepend=0)
+    right = guess + np.cumsum(missing, axis=0) / counts
     if close(yours, right, scale):
         return
     first = next(index for index in range(len(samples)) if not close(yours[index], right[index], scale))
@@ -128,6 +158,8 @@ def are_running_means(samples: Any, value: Any) -> None:
     if len(samples) > 1 and close(yours[1:], right[:-1], scale):
         raise Wrong("one sample behind", _("Each mean leaves out the latest sample."), evidence=evidence)
     cause = _("The mean after sample {k} is the first that is wrong.", k=first + 1)
+    if first >= LATE:
+        raise Wrong("wrong in a long run", f"{cause}\n{_(NO_LIMIT)}", evidence=evidence)
     raise Wrong("wrong update", cause, evidence=evidence)
 
 
@@ -150,6 +182,31 @@ def keeps_up_with_a_stream(call: Call, value: Any) -> None:
             "Its memory grows with every sample. The mean so far and a count are all that you need to keep."
         )
         raise Wrong("stores the samples", cause)
+
+
+def keeps_iterators_apart(call: Call, value: Any) -> None:
+    if not (isinstance(value, list) and len(value) == 4):
+        raise Wrong("not an iterator", _("It should return an iterator. Is there a yield in the function?"))
+    for samples, alone in zip((call.first, call.second), value[:2], strict=True):
+        are_running_means(samples, alone)
+    for name, samples, together in zip(call.arguments, (call.first, call.second), value[2:], strict=True):
+        try:
+            are_running_means(samples, together)
+        except Wrong as wrong:
+            cause = _(
+                "Two iterators, one over first and one over second, took turns, and the means of {name} went wrong. "
+                "Alone, each is right. Do they share a global variable, an attribute or a default argument?",
+                name=name,
+            )
+            raise Wrong("iterators share state", cause, evidence=wrong.evidence) from None
+
+
+def stays_right(call: Call, value: Any) -> None:
+    (yields_each_mean if call.driver is take_all else keeps_up_with_a_stream)(call, value)
+
+
+def in_turns(first: Any, second: Any) -> Call:
+    return Call(first=first, second=second).through(take_in_turns)
 
 
 def listed(samples: Any) -> Call:
@@ -184,6 +241,14 @@ incremental_mean = [
         ],
         count=2,
     ),
+    exact(
+        N_("Keeps two iterators apart when both are in use"),
+        keeps_iterators_apart,
+        VECTORS.map(lambda setup: in_turns(setup.samples(setup.n + 2), setup.samples(setup.n))),
+        examples=[in_turns([2, 4, 9, 1, 14], [100, 300]), in_turns(TRIPLE, TRIPLE), in_turns(PAIRS, -PAIRS)],
+        count=1,
+    ),
+    long_run(LONG_RUN, stays_right, [streamed(LONG_SAMPLES[0]), listed(LONG_SAMPLES[1])]),
 ]
 
 

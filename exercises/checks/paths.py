@@ -9,18 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from exercises.callbacks import Step
+from exercises.callbacks import Stages, Step
 from exercises.checks.setups import (
     CHANGING_STEPS,
     CONSTANT_STEPS,
+    LongSetup,
     Maker,
     changing_step_examples,
     constant_step_examples,
+    long_examples,
     setups,
     vector_examples,
 )
-from grader.checks import Array, Call, Check, Wrong, as_array, close, exact, side_by_side, tolerance
+from grader.checks import Array, Call, Check, Wrong, as_array, close, exact, long_run, side_by_side, tolerance
 from grader.i18n import N_, _
+
+LONG_RUN = N_("Stays right over a long run")
+# No short case has so many updates or samples, so a first fault past here shows only in a long run.
+LATE = 20
+NO_LIMIT = N_(
+    "The rule is the same however long the run. Look for a limit, a reset, a narrow type or a late test."
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Updates:
     turn: Array  # which random value it uses, from 0
     alter: Callable[[Array], Array] = np.asarray  # what is done to the step size
 
-    def size(self, step: Step) -> Array:
+    def size(self, step: Step | Stages) -> Array:
         return self.alter(step.at(self.k)).reshape(-1, *[1] * (self.w.ndim - 1))
 
     def take(self, values: Array) -> Array:
@@ -78,6 +87,19 @@ class PathRule:
             exhibit={"kind": "paths", "yours": yours_plotted, "expected": expected_plotted},
         )
 
+    def through_a_rest(self, call: Call, value: Any) -> None:
+        """Judge a LongSetup's run. A path that stays at the root is right update by update, so it must also wake."""
+        self(call, value)
+        path = read_path(value, call.arguments[self.start], self.length(call))
+        moving, waking, woken = LongSetup.turning_points(len(path) - 1)
+        if np.abs(path[woken]).max() < np.abs(path[moving]).max() / 100:
+            cause = _(
+                "The path rests very near the root, until the large steps from update {k} on should drive it away. "
+                "Yours stays there. Make every update, however small, and use step(k) as it is.",
+                k=waking + 1,
+            )
+            raise Wrong("stays at rest", cause)
+
     def _continue(self, call: Call, updates: Updates, path: Array, first: int) -> Array:
         """The path with its first few wrong updates put right, one after another."""
         mended = path.copy()
@@ -107,6 +129,9 @@ class PathRule:
             for mistake, cause, its_moves in group:
                 if not _disagree(updates, its_moves).any():
                     return mistake, cause
+        if first >= LATE:
+            late = _("Update {k} is the first that goes wrong.", k=first + 1)
+            return "wrong in a long run", f"{late}\n{_(NO_LIMIT)}"
         ratio = float(np.vdot(updates.moved[first], moves[first]) / np.vdot(moves[first], moves[first]))
         if len(moves) - first > 1 and ratio > 1 and close(updates.moved, ratio * moves):
             return "step too large", _(
@@ -134,6 +159,12 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
             raise Wrong("start left out", f"{counted} {_('It should begin with the start itself.')}")
         if len(path) > n + 1:
             raise Wrong("too many updates", f"{counted} {_('Count the updates that your loop makes.')}")
+        if LATE < len(path) < n and not close(path[0], w1):
+            cause = _("Its beginning is missing. Keep every iterate, however long the run.")
+            raise Wrong("beginning lost", f"{counted} {cause}")
+        if LATE < len(path) < n:
+            cause = _("Make every update, however long the run, and even if the path has stopped moving.")
+            raise Wrong("stops early", f"{counted} {cause}")
         raise Wrong("too few updates", f"{counted} {_('Does your loop end early, or start late?')}")
     path = as_array(path, (n + 1, *point))
     if close(path[0], w1):
@@ -219,4 +250,5 @@ def path_checks(rule: PathRule, make: Maker, worked: Sequence[Call] = ()) -> lis
             examples=[*map(make, vector_examples()), *(c for c in worked if np.ndim(c.w1) == 1)],
             count=2,
         ),
+        long_run(LONG_RUN, rule.through_a_rest, [*map(make, long_examples())]),
     ]

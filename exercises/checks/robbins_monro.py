@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from exercises.callbacks import Cubic, Curve, Observe, Step, Tape
+from exercises.callbacks import Cubic, Curve, Observe, Stages, Step, Tape
 from exercises.checks.paths import PathRule, Suspect, Updates, path_checks
 from exercises.checks.setups import Setup
 from grader.checks import Array, Call
@@ -125,10 +125,18 @@ projected_rm = path_checks(
 )
 
 
+def smaller(step: Step | Stages) -> Step | Stages:
+    def shrunk(formula: Step) -> Step:
+        return Step(round(0.6 * formula.scale, 15), formula.shift + 2, formula.power)
+
+    if isinstance(step, Stages):
+        return replace(step, formulas=tuple(map(shrunk, step.formulas)))
+    return shrunk(step)
+
+
 def dvoretzky_case(setup: Setup) -> Call:
-    beta = Step(round(0.6 * setup.step.scale, 9), setup.step.shift + 2, setup.step.power)
     w1 = 0.0 if setup.at_rest else setup.w1
-    return Call(noise=setup.noise(), w1=w1, alpha=setup.step, beta=beta, n=setup.n)
+    return Call(noise=setup.noise(), w1=w1, alpha=setup.step, beta=smaller(setup.step), n=setup.n)
 
 
 def dvoretzky_suspects(call: Call, u: Updates) -> Iterator[Suspect]:

@@ -1,19 +1,29 @@
 """The checks of an algorithm that draws its own rows from the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
 from exercises.callbacks import Gradient, Step
-from exercises.checks.batches import Draws, identify, not_a_batch, possible_batches, wide_suspicions
+from exercises.checks.batches import (
+    PICKS,
+    Draws,
+    identify,
+    not_a_batch,
+    pool_suspicions,
+    possible_batches,
+    wide_suspicions,
+)
 from exercises.checks.paths import PathRule, Suspect, Updates, path_checks, read_path
-from exercises.checks.setups import Maker
+from exercises.checks.setups import LONG, Maker
 from grader.checks import Array, Call, Check, Rng, Run, Suspicion, statistical
 from grader.i18n import N_, _
 
 # No two batches of one or two of these have the same mean.
 TELLTALE = np.array([1.0, 3.0, 9.0, 27.0])
 RUNS, WIDE = 24, 60
+LONG_DRAWS = N_("Draws fairly from the start of a long run to its end")
 
 
 def _nearest(u: Updates, moves: Array) -> Array:
@@ -27,6 +37,19 @@ def _batch_moves(call: Call, u: Updates, m: int) -> Array:
     gradients = call.grad(u.w[:, None], call.data)
     means = np.einsum("br,kr...->kb...", possible_batches(len(call.data), m) / m, gradients)
     return _nearest(u, u.size(call.step)[:, None] * means)
+
+
+def epoch_suspect(call: Call, u: Updates, m: int, orders: Iterable[Sequence[int]]) -> Suspect:
+    """Each entry of the path comes after a pass through all the rows, m at a time, in one of these orders."""
+    ordered, size = call.data[np.array([*orders])], u.size(call.step)[:, None]
+    w = u.w[:, None]
+    for start in range(0, len(call.data), m):
+        w = w - size * call.grad(w[:, :, None], ordered[:, start : start + m]).mean(axis=2)
+    cause = _(
+        "Each of your updates runs through all the data, and moves w several times on the way. "
+        "One update is one move."
+    )
+    return "epoch for each update", cause, _nearest(u, u.w[:, None] - w)
 
 
 def _batch_size(call: Call) -> int:
@@ -45,6 +68,8 @@ def _batch_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
         yield "divided by N", cause, _nearest(u, sums / len(call.data))
         at_mean = size[:, None] * call.grad(u.w[:, None], batches @ call.data / m)
         yield "gradient at the mean", _(GRADIENT_AT_MEAN), _nearest(u, at_mean)
+    if m < len(call.data):
+        yield epoch_suspect(call, u, m, permutations(range(len(call.data))))
     for other in (m - 1, m + 1):
         if other > 1:
             cause = _("Your batches have {yours} rows, not {expected}.", yours=other, expected=m)
@@ -75,6 +100,9 @@ def sampling_checks(make: Maker, *, m: int | None, updates: int) -> list[Check]:
     def experiment(rng: np.random.Generator) -> list[Call]:
         return [landing_on_batch_means(rng, TELLTALE, updates, m or 1) for _run in range(RUNS)]
 
+    def long_experiment(rng: np.random.Generator) -> list[Call]:
+        return [landing_on_batch_means(rng, TELLTALE, LONG, m or 1)]
+
     def wide_experiment(rng: np.random.Generator) -> list[Call]:
         size = 6 if m else 1
         three_in_four_alike = np.eye(8)[np.where(np.arange(28) % 4, 0, 1 + np.arange(28) // 4)]
@@ -82,6 +110,8 @@ def sampling_checks(make: Maker, *, m: int | None, updates: int) -> list[Check]:
             landing_on_batch_means(rng, np.eye(WIDE), WIDE // size, size),
             landing_on_batch_means(rng, three_in_four_alike, 2 * WIDE // size, size),
             landing_on_batch_means(rng, np.eye(2).repeat(300, axis=0), 2 * WIDE // size, size),
+            landing_on_batch_means(rng, np.eye(WIDE), PICKS // size, size),
+            landing_on_batch_means(rng, np.arange(float(LONG)), PICKS, 1),
         ]
 
     def draws(runs: Sequence[Run]) -> Draws:
@@ -104,17 +134,22 @@ def sampling_checks(make: Maker, *, m: int | None, updates: int) -> list[Check]:
             weight=2,
         ),
         statistical(N_("Draws fairly from larger data, and from rows that repeat"), _wide, wide_experiment),
+        statistical(LONG_DRAWS, lambda runs: draws(runs).over_a_long_run(), long_experiment, long_run=True),
     ]
 
 
 def _wide(runs: Sequence[Run]) -> Iterator[Suspicion]:
-    """Each row is a unit vector, so a batch's mean spells out its counts."""
+    """Rows are unit vectors, so a batch's mean spells out its counts. In the last run, a row is its own index."""
     m = _batch_size(runs[0].call)
-    counts = [read_path(value, call.w1, call.n)[1:] * m for call, value in runs]
+    *means, landings = [read_path(value, call.w1, call.n)[1:] for call, value in runs]
+    counts = [mean * m for mean in means]
     for batches in counts:
         if (
             not ((np.abs(batches - batches.round()) < 1e-4) & (batches > -0.5)).all()
             or (batches.round().sum(axis=1) != m).any()
         ):
             raise not_a_batch()
-    return wide_suspicions(counts[0].round(), counts[1].round(), counts[2].round(), m)
+    distinct, repeated, halves, revisited = (batches.round() for batches in counts)
+    yield from wide_suspicions(distinct, repeated, halves, m)
+    many = runs[-1].call.data
+    yield from pool_suspicions(revisited.sum(axis=0), identify(landings, many), len(many))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from exercises.callbacks import Curve, Gradient, Observe, Step, Tape
+from exercises.callbacks import Curve, Gradient, Observe, Stages, Step, Tape
 from grader.checks import Array, Call, Rng, generators
 
 
@@ -16,10 +16,10 @@ class Setup:
     """The shape of one case. Its methods make up the numbers."""
 
     n: int
-    step: Step
+    step: Step | Stages
     d: int = 0  # 0 for numbers
     size: float = 1.0  # of the numbers
-    start: float | None = None
+    start: float | Array | None = None
     at_rest: bool = False  # the first update moves nowhere, which tempts code to stop early
     rows: int = 4
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(6))
@@ -69,6 +69,56 @@ class Setup:
         return Rng(int(self.rng.integers(2**63)))
 
 
+# Past the round numbers at which code tends to stop, wrap or forget (500 to 2,048), and yet short enough for
+# code that recurses, prints or plots in each update. Updates of vectors cost more.
+LONG, LONG_VECTORS = 2200, 1100
+
+
+class LongSetup(Setup):
+    """A long run that moves, settles on the root at 0, rests there, and then wakes.
+
+    While it rests, the step size, the gradient, the noise and the moves are all below 1e-12, so every rule for
+    stopping early fires. Steps of 3 then undo the halving steps, so a path that has stopped is left
+    behind even without noise. The run ends with tiny, large and ordinary steps, for floors and caps that act late.
+    """
+
+    def __init__(self, n: int, d: int = 0) -> None:
+        moving, waking, woken = self.turning_points(n)
+        stages = {
+            moving: Step(0.03, 0, 0.5),
+            moving + 42: Step(0.5),
+            waking: Step(1e-13),
+            woken: Step(3),
+            woken + 3: Step(1e-13),
+            woken + 6: Step(1.5),
+        }
+        step = Stages((*stages.values(), Step(500, 0, 1)), tuple(stages))
+        super().__init__(n, step, d, start=np.array([2.0, -1.5, 0.5])[:d] if d else 2.0, rows=3)
+        self.bend = self.coupling = 0.0
+        self.quiet = slice(moving, woken)
+
+    @staticmethod
+    def turning_points(n: int) -> tuple[int, int, int]:
+        """The last updates of the moving stage, of the rest, and of the waking stage."""
+        return n * 12 // 25, n - 55, n - 11
+
+    def samples(self, count: int) -> Array:
+        values = super().samples(count)
+        values[self.quiet] = 0
+        return values
+
+    def curve(self) -> Curve:
+        return Curve(0.0)
+
+    def data(self) -> Array:
+        """Every row is the root, so the path is the same whichever are drawn."""
+        return np.zeros((self.rows, *np.shape(self.w1)))
+
+
+def long_examples() -> list[Setup]:
+    return [LongSetup(LONG), LongSetup(LONG_VECTORS, d=2)]
+
+
 Maker = Callable[[Setup], Call]
 
 CONSTANT_STEPS = st.sampled_from([0.25, 0.1, 0.7, 0.9]).map(Step)
@@ -88,7 +138,6 @@ def changing_step_examples() -> list[Setup]:
         Setup(2, Step(1, 1, 1), size=1e5),
         Setup(3, Step(1, 1, 1), size=1e-8),
         Setup(3, Step(1, 0, 1)),
-        Setup(110, Step(0.05, 1, 0.3), rows=3),
     ]
 
 

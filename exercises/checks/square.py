@@ -9,7 +9,8 @@ from exercises.checks.batches import FIXED_SEED
 from grader.checks import Array, Call, Rng, Run, Suspicion, Wrong, as_array, chance, show
 from grader.i18n import _
 
-POINTS = 1000
+# More than 1,024, to show a block of points that is used again.
+POINTS = 1100
 
 
 def lies_in_the_square(call: Call, value: Any) -> None:
@@ -36,6 +37,16 @@ def _on_unit_square(runs: Sequence[Run]) -> Array:
 
 def _bins(values: Array, count: int) -> Any:
     return np.clip((values * count).astype(int), 0, count - 1)
+
+
+def _cells(points: Array, count: int) -> Any:
+    """The cell of each point, on a grid with so many cells a side."""
+    return _bins(points[..., 0], count) * count + _bins(points[..., 1], count)
+
+
+def _tallies(points: Array, count: int) -> Any:
+    """For each run, the number of points in each cell."""
+    return np.array([np.bincount(run, minlength=count**2) for run in _cells(points, count)])
 
 
 def _joint(first: Array, second: Array) -> float:
@@ -70,6 +81,12 @@ def fills_the_square(runs: Sequence[Run]) -> Iterator[Suspicion]:
     folded = np.abs(2 * points[0] - 1)
     columns = [*points[0].T, *points[-1].T, *folded.T, folded.ravel()]
     yield Suspicion(len(columns) * min(map(_crowding, columns)), "points on a pattern", cause)
+    cause = _("Within a run, some parts of the square get more than their share of the points.")
+    uneven = [chance.uneven(_tallies(points, count), np.full(count**2, count**-2.0)) for count in (2, 4, 8)]
+    yield Suspicion(len(uneven) * min(uneven), "biased within a run", cause)
+    cause = _("Within a run, the points are spread over the square more evenly than independent ones are.")
+    even = [chance.too_even(_tallies(points, count)) for count in (2, 3, 4, 8)]
+    yield Suspicion(len(even) * min(even), "shares too even", cause)
 
 
 def draws_independently(runs: Sequence[Run]) -> Iterator[Suspicion]:
@@ -79,3 +96,6 @@ def draws_independently(runs: Sequence[Run]) -> Iterator[Suspicion]:
     cause = _("A point depends on the one before it.")
     pairs = [_joint(points[:, ::2, a], points[:, 1::2, b]) for a in (0, 1) for b in (0, 1)]
     yield Suspicion(4 * min(pairs), "points not independent", cause)
+    cause = _("The same points come again within one run. Draw each point afresh.")
+    repeats = [chance.repeats(run, 4096**2) for run in _cells(points, 4096)]
+    yield Suspicion(len(repeats) * min(repeats), "draws repeat", cause)

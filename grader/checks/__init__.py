@@ -1,7 +1,7 @@
 """What a course needs to write its checks. docs/adding-an-exercise.md shows how."""
 
 from grader.checks import chance
-from grader.checks.kinds import Check, Run, Suspicion, exact, generators, statistical, symbolic
+from grader.checks.kinds import Check, Run, Suspicion, exact, generators, long_run, statistical, symbolic
 from grader.checks.values import Array, as_array, close, expect, side_by_side, tolerance
 from grader.checks.verdicts import Undecided, Wrong
 from grader.run.calls import Call, Rng
@@ -24,6 +24,7 @@ __all__ = [
     "exact",
     "expect",
     "generators",
+    "long_run",
     "show",
     "side_by_side",
     "statistical",

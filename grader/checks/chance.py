@@ -4,9 +4,12 @@ Each is exact or proven, however far into the tail, and allows for how many thin
 """
 
 import math
+from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 def frequency(counts: ArrayLike, trials: int, probability: ArrayLike) -> tuple[float, int]:
@@ -28,6 +31,57 @@ def excess(count: int, trials: int, probability: float) -> float:
 def shortfall(count: int, trials: int, probability: float) -> float:
     """The chance of a binomial count at least this low."""
     return excess(trials - count, trials, 1 - probability)
+
+
+def repeats(values: ArrayLike, possible: int) -> float:
+    """The chance that independent draws from so many equally likely values repeat an earlier one so often."""
+    count = np.size(values)
+    return excess(count - np.unique(values).size, count, min((count - 1) / (2 * possible), 1.0))
+
+
+def uneven(counts: ArrayLike, law: ArrayLike) -> float:
+    """The chance that independent groups of draws from one law look so much as if each had a law of its own.
+
+    `counts[group, outcome]` are the groups' tallies. The ratio of their likelihood under random (Dirichlet) laws
+    to that under `law` has mean 1, so by Markov's inequality it reaches r with a chance of at most 1 / r.
+    """
+    possible = np.asarray(law) > 0
+    tallies, p = np.asarray(counts)[:, possible], np.asarray(law)[possible]
+    log_ratios = [
+        (_log_gamma(weight * p + tallies) - _log_gamma(weight * p) - tallies * np.log(p)).sum()
+        - (_log_gamma(weight + tallies.sum(axis=1)) - math.lgamma(weight)).sum()
+        for weight in p.size * np.array([0.5, 3, 12, 50])
+    ]
+    return math.exp(min(0.0, math.log(len(log_ratios)) - max(log_ratios)))
+
+
+def too_even(counts: ArrayLike) -> float:
+    """The chance that independent groups of uniform draws give the outcomes such equal shares (Chernoff).
+
+    `counts[group, outcome]` are the tallies of groups of one size.
+    """
+    tallies = np.asarray(counts)
+    groups, outcomes = tallies.shape
+    draws = int(tallies[0].sum())
+    rates, log_means = _evenness_transform(draws, outcomes)
+    spread = np.square(tallies - draws / outcomes).sum()
+    return math.exp(min(0.0, (rates * spread + groups * log_means).min()))
+
+
+@cache
+def _evenness_transform(draws: int, outcomes: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Rates t, and for each a bound on log E[exp(-t S)], where S is a uniform tally's sum of squared deviations.
+
+    A tally is independent Poisson counts given their sum, so the mean is one term of a convolution.
+    """
+    mean, counts = draws / outcomes, np.arange(draws + 1)
+    rates = np.minimum(2.0 ** np.arange(-3, 9) / mean, 4.0)
+    log_poisson = counts * math.log(mean) - mean - _log_gamma(counts + 1)
+    weights = np.exp(log_poisson - rates[:, None] * (counts - mean) ** 2)
+    # Terms that wrap round only raise the bound, and the last summand covers rounding.
+    sums = np.fft.irfft(np.fft.rfft(weights, 2 * draws + 2) ** outcomes)
+    terms = sums[:, draws] + 1e-12 * sums.max(axis=1)
+    return rates, np.log(terms) - (draws * math.log(draws) - draws - math.lgamma(draws + 1))
 
 
 def uniform(samples: ArrayLike) -> float:

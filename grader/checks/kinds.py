@@ -41,6 +41,7 @@ class Check:
     title: str
     weight: float = 1.0
     provisional: bool = False
+    long_run: bool = False  # its calls are long enough for slow right code to reach a limit
 
     @property
     def source(self) -> object:
@@ -63,7 +64,8 @@ class Exact(Check):
     count: int
 
     def draw(self, seed: int) -> list[Call]:
-        return [*self.examples, *draw_cases(self.cases, seed, self.count)]
+        drawn = [] if self.cases.is_empty else draw_cases(self.cases, seed, self.count)
+        return [*self.examples, *drawn]
 
     def decide(self, runs: Sequence[Run]) -> None:
         for call, value in runs:
@@ -123,15 +125,21 @@ def exact(
     return Exact(title=title, judge=judge, cases=cases, examples=examples, count=count, weight=weight)
 
 
+def long_run(title: str, judge: Callable[[Call, Any], None], examples: Sequence[Call]) -> Check:
+    """`judge(call, value)` must accept every example. These are long runs, so no further cases are drawn."""
+    return Exact(title=title, judge=judge, cases=st.nothing(), examples=examples, count=0, long_run=True)
+
+
 def statistical(
     title: str,
     judge: Callable[[Sequence[Run]], Iterable[Suspicion]],
     experiment: Callable[[np.random.Generator], list[Call]],
     *,
     weight: float = 1.0,
+    long_run: bool = False,
 ) -> Check:
     """`judge(runs)` yields tests of the experiment's results. The first that chance cannot explain is reported."""
-    return Statistical(title=title, judge=judge, experiment=experiment, weight=weight)
+    return Statistical(title=title, judge=judge, experiment=experiment, weight=weight, long_run=long_run)
 
 
 def symbolic(

@@ -1,5 +1,5 @@
-from grader.catalogue import mistake, right
-from solutions.catalogue.loops import LOOP, PATHS, any_path
+from grader.catalogue import Answer, mistake, right
+from solutions.catalogue.loops import LOOP, PATHS, STAYS_AT_REST, any_path
 
 squared_loss_grad = [
     right("return -np.subtract(x, w)"),
@@ -13,6 +13,7 @@ squared_loss_grad = [
 gradient_descent = [
     *PATHS,
     right("from .robbins_monro import robbins_monro\nreturn robbins_monro(true_grad, w1, step, n)"),
+    STAYS_AT_REST,
     mistake("stale iterate", "true_grad(w)", "true_grad(w1)"),
     mistake("stops early", "step(k) *", "step(k) * (k <= 100) *"),
 ]
@@ -34,14 +35,47 @@ batch_gd = [
     mistake("gradient at the mean", MEAN_GRADIENT, "grad(w, data.mean(axis=0))"),
     mistake("grad ignored", "grad(w, data)", "(w - data)"),
     mistake("row left out", "grad(w, data)", "grad(w, data[:-1])"),
+    mistake("row left out", "grad(w, data)", "grad(w, data[:1000])"),
+    mistake("wrong in a long run", "grad(w, data)", "grad(w, data if k < 500 else data[:1])"),
+    mistake(
+        "epoch for each update",
+        f"w = w - step(k) * {MEAN_GRADIENT}",
+        "for x in data:\n        w = w - step(k) * grad(w, x)",
+    ),
+    STAYS_AT_REST,
     mistake("wrong axis", "axis=0", ""),
     mistake("wrong update", "grad(w, data)", "grad(w, np.unique(data, axis=0))"),
 ]
 
 ROW = "rng.integers(len(data))"
+ROWS = "rng.integers(len(data), size=m)"
+
+
+def unfair_runs(draw: str, size: str) -> list[Answer]:
+    """Draws of this `size` that are wrong within each run, though each row gets its share over many runs."""
+
+    def prepared(name: str, preparation: str, rows: str) -> Answer:
+        return mistake(name, draw, rows, LOOP, f"N, size = len(data), {size}\n{preparation}\n{LOOP}")
+
+    return [
+        prepared("biased within a run", "pool = rng.integers(N, size=N)", "rng.choice(pool, size)"),
+        prepared("biased within a run", "pool = rng.permutation(N)[:300]", "rng.choice(pool, size)"),
+        prepared("biased within a run", "p = rng.dirichlet(np.full(N, 3))", "rng.choice(N, size, p=p)"),
+        prepared("draws repeat", "block = rng.integers(N, size=(17, *size))", "block[k % 17]"),
+        prepared("draws repeat", "block = rng.integers(N, size=(2000, *size))", "block[k % 2000]"),
+        prepared(
+            "shares too even",
+            "deck = rng.permutation(np.resize(rng.permutation(N), n * int(np.prod(size))))",
+            "deck.reshape(n, *size)[k - 1]",
+        ),
+        prepared("wrong in a long run", "", "rng.integers(N if k <= 2000 else max(N - 2, 1), size=size)"),
+    ]
+
 
 sgd_on_data = [
     *PATHS,
+    *unfair_runs(ROW, "()"),
+    STAYS_AT_REST,
     right(ROW, "np.random.randint(len(data))"),
     right(ROW, "__import__('random').randrange(len(data))"),
     right(ROW, "int(rng.random() * len(data))"),
@@ -79,11 +113,24 @@ sgd_on_data = [
     mistake("whole data for a batch", "return batch_gd(grad, data, w1, step, n)"),
 ]
 
-ROWS = "rng.integers(len(data), size=m)"
 BATCH_GRADIENT = "grad(w, data[rows]).mean(axis=0)"
 
 minibatch_gd = [
     *any_path(),
+    *unfair_runs(ROWS, "(m,)"),
+    STAYS_AT_REST,
+    mistake(
+        "biased within a run",
+        ROWS,
+        "[rng.choice(part) for part in parts]",
+        LOOP,
+        f"parts = np.array_split(rng.permutation(len(data)), m)\n{LOOP}",
+    ),
+    mistake(
+        "epoch for each update",
+        f"rows = {ROWS}\n    w = w -",
+        "for rows in np.split(rng.permutation(len(data)), range(m, len(data), m)):\n        w = w -",
+    ),
     right(ROWS, "rng.choice(len(data), m, replace=False)"),
     right(ROWS, "np.random.permutation(len(data))[:m]"),
     right(ROWS, "__import__('random').sample(range(len(data)), m)"),
@@ -159,6 +206,14 @@ sample_square = [
         "((np.stack([rng.permutation(n), rng.permutation(n)], 1) + 0.5) / n - 0.5) * side",
     ),
     mistake("points not independent", UNIFORM, f"np.array(sorted({UNIFORM}.tolist()))"),
+    mistake("draws repeat", UNIFORM, f"np.resize({UNIFORM}[:1000], (n, 2))"),
+    mistake(
+        "shares too even",
+        """
+        quadrants = rng.permutation(np.arange(n) % 4)
+        return (np.stack(np.divmod(quadrants, 2), axis=1) + rng.random((n, 2)) - 1) * side / 2
+        """,
+    ),
     mistake("fixed seed", "rng.", "np.random.default_rng(1)."),
     mistake("wrong shape", "(n, 2)", "(2, n)"),
 ]
@@ -183,6 +238,8 @@ compare_batch_sizes = [
     mistake("wrong keys", "distances[m]", "distances[str(m)]"),
     mistake("wrong type", "return distances", "return list(distances.values())"),
     mistake("whole data for a batch", MINIBATCH, "batch_gd(squared_loss_grad, data, w1, step, n)"),
+    mistake("wrong in a long run", "step, n", "lambda k: step(min(k, 500)), n"),
+    mistake("biased within a run", "grad, data,", "grad, data[rng.integers(len(data), size=len(data))],"),
     mistake("batch of one row", "n, m, rng", "n, 1, rng"),
     mistake("fixed seed", "m, rng", "m, np.random.default_rng(m)"),
 ]

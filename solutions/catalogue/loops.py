@@ -7,9 +7,29 @@ END = "return np.array(path)"
 APPEND = "    path.append(w)"
 
 
+def leaving(condition: str, *, padded_to: str = "") -> tuple[str, str]:
+    """The change that ends the loop on this condition, and perhaps repeats the last iterate up to a length."""
+    padding = f"        path += [w] * ({padded_to} - k)\n" if padded_to else ""
+    return APPEND, f"{APPEND}\n    if {condition}:\n{padding}        break"
+
+
+def late_mistakes(step: str = "step") -> list[Answer]:
+    """Faults that no short run shows."""
+    size = f"{step}(k)"
+    return [
+        mistake("stops early", *leaving("k >= 100 and np.allclose(w, np.mean(path[-100:], axis=0))")),
+        mistake("stops early", *leaving("k == 2000")),
+        mistake("beginning lost", "path = [w]", "path = __import__('collections').deque([w], maxlen=1024)"),
+        mistake("wrong in a long run", size, f"(max({size}, 0.001) if k > 1500 else {size})"),
+        mistake("wrong in a long run", APPEND, f"{APPEND}\n    w = w if k % 1000 else w1"),
+    ]
+
+
 def any_path(step: str = "step") -> list[Answer]:
     size = f"{step}(k)"
     return [
+        *late_mistakes(step),
+        mistake("stops early", *leaving("np.ndim(w) and k == 1000")),
         right(END, "return path"),
         right(END, "return tuple(np.array(path).tolist())"),
         right("w = w1\n", "w = np.atleast_1d(w1).astype(float)\n"),
@@ -53,3 +73,6 @@ IN_PLACE = [
 ]
 
 PATHS = [*any_path(), *STEP_MISTAKES, *IN_PLACE]
+
+# Without noise, a path that stops at the root looks right until it should leave again.
+STAYS_AT_REST = mistake("stays at rest", *leaving("k > 50 and np.allclose(w, path[-50])", padded_to="n"))

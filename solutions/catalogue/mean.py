@@ -14,6 +14,9 @@ batch_mean = [
     mistake("wrong axis", "axis=0", "axis=-1"),
     mistake("not divided", ".mean(", ".sum("),
     mistake("wrong count", "return samples.sum(axis=0) / (len(samples) + 1)"),
+    mistake("wrong for many samples", "samples.", "samples[:2000]."),
+    mistake("wrong for many samples", "samples.", "(samples[-500:] if samples.ndim > 1 else samples)."),
+    mistake("wrong value", "return samples.sum(axis=0) / (len(samples) - 3)"),
     mistake("wrong value", "return np.median(samples, axis=0)"),
     mistake("wrong value", "samples.", "np.unique(samples, axis=0)."),
 ]
@@ -25,6 +28,7 @@ update_mean = [
     mistake("wrong sign", "w - (w", "w + (w"),
     mistake("equal weights", "return (w + x) / 2"),
     mistake("wrong value", "/ k", "// k"),
+    mistake("wrong value", "/ k", "/ (min(k, 100_000) if np.ndim(w) else k)"),
     mistake("changes an argument", "w += (x - w) / k\nreturn w"),
 ]
 
@@ -39,6 +43,33 @@ incremental_mean = [
             w = x if w is None else update_mean(w, x, k + 1)
             yield w
     """),
+    mistake("wrong in a long run", "/ k", "/ min(k, 2048)"),
+    mistake("wrong in a long run", "/ k", "/ (min(k, 1000) if np.ndim(x) else k)"),
+    mistake(
+        "wrong number of means",
+        "    w = w -",
+        "    if k > 200 and np.allclose(w, x):\n        return\n    w = w -",
+    ),
+    mistake("iterators share state", "w = 0.0", "global w\nw = 0.0"),
+    mistake(
+        "iterators share state",
+        """
+        incremental_mean.count, w = 0, 0.0
+        for x in samples:
+            incremental_mean.count += 1
+            w = update_mean(w, x, incremental_mean.count)
+            yield w
+        """,
+    ),
+    mistake(
+        "iterators share state",
+        """
+        means = globals().setdefault("means_by_shape", {})
+        for k, x in enumerate(samples, 1):
+            means[np.shape(x)] = update_mean(means.get(np.shape(x), 0.0), x, k)
+            yield means[np.shape(x)]
+        """,
+    ),
     mistake("start counted as a sample", "start=1", "start=2"),
     mistake(
         "one sample behind", "    w = w - (w - x) / k\n    yield w", "    yield w\n    w = w - (w - x) / k"

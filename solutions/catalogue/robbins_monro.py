@@ -1,8 +1,9 @@
 from grader.catalogue import mistake, right
-from solutions.catalogue.loops import END, LOOP, PATHS, any_path
+from solutions.catalogue.loops import END, LOOP, PATHS, any_path, leaving
 
 robbins_monro = [
     *PATHS,
+    mistake("stops early", *leaving("k > 50 and np.allclose(w, path[-50])", padded_to="n")),
     right("""
         path = np.empty((n + 1, *np.shape(w1)))
         path[0] = w1
@@ -58,6 +59,7 @@ projected_rm = [
         "np.clip(w, low, high) - step(k) * observe(w)",
     ),
     mistake("clipped afterwards", "return np.clip(robbins_monro(observe, w1, step, n), low, high)"),
+    mistake("not clipped", "low, high", "low if k < 1000 else None, high"),
     mistake("one bound only", "low, high", "None, high"),
     mistake("one bound only", "low, high", "low or None, high"),
     mistake(

@@ -47,7 +47,7 @@ def as_theory_promises(reference: Callable[..., Any], make: Callable[[Setup, Any
     n = 8
 
     def call_with(noise: Any) -> Call:
-        setup = Setup(n, Step(1, 1, 1), d=noise.shape[1], start=np.full(noise.shape[1], 5.0))  # type: ignore[arg-type]
+        setup = Setup(n, Step(1, 1, 1), d=noise.shape[1], start=np.full(noise.shape[1], 5.0))
         return make(setup, noise)
 
     def has_the_promised_law(runs: Sequence[Run]) -> Iterator[Suspicion]:
