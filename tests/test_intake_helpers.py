@@ -11,6 +11,7 @@ from grader.course import load_course
 from grader.intake import read_submission, read_submissions
 from grader.intake.helpers import MAX_DATA, MAX_HELPERS
 from grader.publish.handout import write_folder
+from grader.publish.notebooks import write_notebooks
 from grader.student.submit import pack
 from grader.student.work import read_work
 from grader.submission import DATA, file_name
@@ -106,6 +107,15 @@ def test_the_courses_files_and_unnamed_ones_stay_behind(home):
     write_tree(home.public, {"mean.py": code + ANSWER, "unnamed.json": "", "notation.pyc": ""})
     assert list(read_work(home)) == list(home.modules)
     assert list(read_submission(home.root, home, "ada").sources) == list(home.modules)
+
+
+def test_the_courses_own_notebooks_bring_nothing_along_and_raise_no_flag(tmp_path):
+    course = load_course()
+    write_notebooks(course, tmp_path)
+    submission = read_submission(tmp_path / "source" / course.name, course, "ada")
+    assert list(submission.sources) == list(course.modules)
+    assert not any(source.remarks for source in submission.sources.values())
+    assert [note for note in submission.files if note.fate == "flagged"] == []
 
 
 def test_home_is_told_of_a_file_that_grading_cannot_read(home):

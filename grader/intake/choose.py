@@ -171,6 +171,8 @@ class Choice:
     def _answers(self, file: CodeFile, module: str) -> set[str]:
         if not file.is_exactly(module):
             return file.written & file.defined & self.functions[module]
+        if self.functions[module] <= file.written:
+            return set(self.functions[module])
         # What it imports from a module of its own name is another file's answer.
         is_wrapper = any(dotted.split(".")[-2:-1] == [module] for dotted in file.imports)
         names = file.written | (set() if is_wrapper else file.bound_otherwise)

@@ -24,8 +24,8 @@ MAX_HELPERS = 200
 
 _DEEPEST_IMPORT = 6
 _NEVER_HELPERS = {"conftest", "grader", "exercises", "solutions", "checks", "__init__", "__main__"}
-# Python would import these in place of a source file, and nobody could read what was graded.
-_COMPILED = (".pyc", ".pyd", ".so")
+# Code that nobody could read in the results. The notebooks' copy of the course is a .pyz too.
+_COMPILED = (".pyc", ".pyd", ".pyz", ".so")
 _LONGEST_NAME = 200  # in bytes, which every file system allows
 
 Folder = tuple[str, ...]

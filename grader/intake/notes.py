@@ -37,7 +37,11 @@ def _digest(file: File) -> str:
 
 def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, FileNote]]:
     used = set(choice.along.files.values())
-    unstarted = [e for e in choice.course.exercises if graded and e.points and e.name not in choice.answered]
+    # Most students hand in code alone, which is then not searched for what is started.
+    has_more = graded and (choice.others or walk.unread or any(file.is_prose for file in choice.files))
+    unstarted = [
+        e for e in choice.course.exercises if has_more and e.points and e.name not in choice.answered
+    ]
     beside_unstarted = _(
         "is not graded automatically, and may hold answers: some exercises of {modules} are not started",
         modules=some(dict.fromkeys(exercise.module for exercise in unstarted)),
@@ -75,7 +79,8 @@ def _flag(file: CodeFile, choice: Choice) -> FileNote | None:
         if file in copies:
             reason = _("one of several different copies of {module}", module=name)
             return FileNote(file.path, "flagged", reason, CHOOSE, "copy")
-    if lost := [e.name for e in choice.course.exercises if e.name in file.in_text_cells - choice.answered]:
+    in_text = [e.name for e in choice.course.exercises if e.name in file.in_text_cells]
+    if lost := [name for name in in_text if name not in choice.answered]:
         reason = _("has {functions} in a text cell, which is never run", functions=some(lost))
         return FileNote(file.path, "flagged", reason, _READ_IT, "text cell")
     if file in choice.doubtful:

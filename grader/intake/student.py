@@ -119,11 +119,10 @@ def _sources(choice: Choice, walk: Walk) -> dict[str, Source]:
     sources = {
         key: Source("/".join(file.parts), choice.along.texts[key]) for key, file in choice.along.files.items()
     }
-    for module in choice.modules:
-        remarks: dict[str, str] = {}
-        for file in choice.files:
-            remarks |= text_cell_remarks(file, choice.functions[module] - choice.answered)
-        sources[module] = replace(sources[module], remarks=remarks)
+    for file in (file for file in choice.files if file.in_text_cells):
+        for module in choice.modules:
+            remarks = text_cell_remarks(file, choice.functions[module] - choice.answered)
+            sources[module] = replace(sources[module], remarks=sources[module].remarks | remarks)
     for unread in walk.unread:
         # A file that could not be read must not turn into "not started".
         if unread.module and not choice.is_answered(unread.module):
@@ -152,7 +151,7 @@ def _ambiguity(choice: Choice) -> tuple[str, str] | None:
 
 
 def _unread_work(choice: Choice, walk: Walk) -> tuple[str, str] | None:
-    if any(map(choice.is_answered, choice.functions)):
+    if not walk.unread or any(map(choice.is_answered, choice.functions)):
         return None
     lost = (file for file in walk.unread if not file.module or choice.matters(file.module))
     return next(((file.sentence, REPLACE) for file in lost), None)
