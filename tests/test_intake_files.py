@@ -296,6 +296,7 @@ def test_an_answer_in_a_text_cell_is_flagged_and_explained(hand_in, kind, text, 
     content = notebook(REAL, {"cell_type": kind, "source": text})
     submission = hand_in({"mean.ipynb": content})
     source = submission.sources["mean"]
+    assert with_fate(submission, "graded") == ["mean.ipynb"]
     assert [note.topic for note in submission.files if note.fate == "flagged"] == ["text cell"] * is_answer
     assert {name: "text cell" in remark for name, remark in source.remarks.items()} == (
         {"update_mean": True} if is_answer else {}

@@ -47,10 +47,14 @@ def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, Fil
         modules=some(dict.fromkeys(exercise.module for exercise in unstarted)),
     )
     for file in choice.files:
-        if unstarted and file.is_prose and not file.in_text_cells:
-            yield file, FileNote(file.path, "flagged", beside_unstarted, _READ_IT, "document")
-        else:
-            yield file, _flag(file, choice) or _plain_note(file, choice, file in used, graded)
+        flag = _flag(file, choice)
+        if unstarted and file.is_prose and not flag:
+            flag = FileNote(file.path, "flagged", beside_unstarted, _READ_IT, "document")
+        if flag:
+            yield file, flag
+        # A file can be graded for one module and still hold something for the instructor to see.
+        if not flag or (graded and file in used):
+            yield file, _plain_note(file, choice, file in used, graded)
     unpacked = {other.parts[-1] for other in choice.others if not other.superseded}
     for other in choice.others:
         if other in used:
