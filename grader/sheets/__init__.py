@@ -1,7 +1,6 @@
 """The instructor's spreadsheets: rosters and tables to read, and grade sheets to fill in."""
 
 from grader.sheets.fill import Filled, fill_sheet
-from grader.sheets.ids import same_name
 from grader.sheets.roster import Roster, match_roster, read_roster
 from grader.sheets.table import Entry, read_table
 
@@ -13,5 +12,4 @@ __all__ = [
     "match_roster",
     "read_roster",
     "read_table",
-    "same_name",
 ]

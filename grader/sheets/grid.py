@@ -13,7 +13,7 @@ from grader.errors import UserError
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 _BRACKETED = re.compile(r"[(（\[【<].*")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?")
 
 
 @dataclass(frozen=True)

@@ -43,17 +43,6 @@ def pair_ids(listed: Iterable[str], submitted: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def same_name(first: str, second: str) -> bool:
-    """Whether two names are one, if either may have been made into a folder's name."""
-    return name_key(first) == name_key(second) != ()
-
-
-def same_person(first: str, second: str) -> bool:
-    """False only where two names clearly differ."""
-    one, other = "".join(name_key(first)), "".join(name_key(second))
-    return one in other or other in one or sorted(one) == sorted(other)
-
-
 def name_key(name: str) -> tuple[str, ...]:
     """The name's words, without the characters that Moodle takes out of a folder's name."""
     name = re.sub(r"""[&<>"`|':\\/]""", "", unicodedata.normalize("NFKC", name).casefold())

@@ -12,9 +12,13 @@ from grader.sheets.grid import Grid, Row, label, number
 from grader.sheets.ids import tidy_id
 
 # As `label` spells them, the most likely first.
-ID_HEADINGS = (
+_STUDENT_NUMBER_HEADINGS = (
     *("学号", "學號", "学生学号", "学号工号", "工号学号", "学工号", "学籍号", "学生编号", "学员编号"),
-    *("studentid", "studentnumber", "studentno", "sid", "id", "idnumber", "userid", "identifier"),
+    *("studentid", "studentnumber", "studentno", "sid"),
+)
+ID_HEADINGS = (
+    *_STUDENT_NUMBER_HEADINGS,
+    *("id", "idnumber", "userid", "identifier"),
     *("sisuserid", "sisloginid", "orgdefinedid", "username", "login", "loginid", "netid", "folder"),
     *("用户名", "账号", "帐号", "email", "emailaddress", "邮箱", "电子邮件地址"),
 )
@@ -208,9 +212,20 @@ def _moodle(grid: Grid) -> Layout | None:
             if not match or not header[column] or _PARTICIPANT.fullmatch(header[column]):
                 continue
             if label(match[1]) in _PARTICIPANT_WORDS or (
-                column == 0
-                and header.width >= _FEWEST_MOODLE_COLUMNS
-                and _repeated_maximum([row for row in grid.rows[position:] if row[0].startswith(match[1])])
+                column == 0 and _is_translated_worksheet(grid, header, match[1])
             ):
                 return _platforms_layout("Moodle", grid, header, column)
     return None
+
+
+def _is_translated_worksheet(grid: Grid, header: Row, word: str) -> bool:
+    """Whether `word` is "Participant" in some language. A registrar's rows can start with "Class 1" too."""
+    below = [row for row in grid.rows if row.line > header.line]
+    rows = [row for row in below if row[0].startswith(word)]
+    return (
+        header.width >= _FEWEST_MOODLE_COLUMNS
+        and not header.columns(_STUDENT_NUMBER_HEADINGS)
+        and 2 * len(rows) > len(below)
+        and len({(row[0], row[1]) for row in rows}) == len({row[0] for row in rows})
+        and _repeated_maximum(rows) is not None
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from grader.errors import UserError
 from grader.sheets.grid import Grid, Row, label
 from grader.sheets.ids import pair_ids, require_intact, tidy_id
-from grader.sheets.layouts import Layout
+from grader.sheets.layouts import NAME_HEADINGS, Layout
 from grader.text import one_line
 
 _SUMMARY = re.compile(
@@ -64,13 +64,17 @@ def list_students(
         rows = [Listed(layout, row, column) for row in layout.rows]
         if layout.platform:
             found = [
-                listed
-                for listed in rows
-                if layout.is_platforms_student(listed.row) and listed.name not in _CANVAS_TEST_STUDENT
+                s for s in rows if layout.is_platforms_student(s.row) and s.name not in _CANVAS_TEST_STUDENT
+            ]
+            others = [
+                s for s in rows if s.name and not layout.is_platforms_student(s.row) and not is_summary(s.row)
             ]
         else:
-            found, remarks = _sift(rows, known_ids)
-            notes += remarks
+            found, doubts = _sift(rows, known_ids)
+            _require_one_block(found)
+            others = sorted(set(rows) - set(found), key=lambda listed: listed.row.line)
+            notes += doubts
+        notes += _passed_over(others)
         for listed in found:
             _require_whole(listed)
         students += found
@@ -84,13 +88,14 @@ def is_summary(row: Row) -> bool:
 
 
 def _sift(rows: list[Listed], known_ids: Collection[str]) -> tuple[list[Listed], list[str]]:
-    """The rows of one table that are students, and notes on the others. Odd ids are judged by the rest."""
+    """The rows of one table that are students, and notes on those in doubt. Odd ids are judged by the rest."""
     submitted = pair_ids((listed.id for listed in rows), known_ids)
     plausible = [listed for listed in rows if not _is_remark(listed, listed.id in submitted)]
     named = [listed for listed in plausible if listed.id and listed.name]
     shapes = Counter(_shape(listed.id) for listed in named or plausible)
     # Without most ids being numbers, nothing tells a folder's name from a title.
     numbered = 2 * sum(count for shape, count in shapes.items() if "9" in shape) > shapes.total()
+    shortest = min((len(listed.id) for listed in named), default=0)
     kept, notes = dict.fromkeys(plausible), []
     for listed in plausible:
         if not listed.id or listed.id in submitted:
@@ -98,16 +103,38 @@ def _sift(rows: list[Listed], known_ids: Collection[str]) -> tuple[list[Listed],
         shape = _shape(listed.id)
         words = " " in shape or not shape.isascii()
         odd = numbered and ("9" not in shape or words) and 2 * shapes[shape] < shapes.total()
-        if not listed.name and (shape not in shapes and (numbered or words) if named else odd and words):
+        # Such as a count under the column of ids.
+        unlike = shape not in shapes or (numbered and 2 * len(listed.id) <= shortest)
+        if (odd and words) or (named and not listed.name and unlike and (numbered or words)):
             del kept[listed]
         elif odd or (named and not listed.name):
             doubt = "is unlike the other ids" if odd else "has no name"
             notes.append(f"{listed.place}: {listed.id!r} {doubt}, but was read as a student's id.")
-    for listed in rows:
-        if listed not in kept and any(listed.row.labels) and listed.row not in listed.layout.more_headers:
-            text = " ".join(listed.row[column] for column in listed.row.filled)
-            notes.append(f"{listed.place}: {one_line(text, 60)!r} was not read as a student.")
     return list(kept), notes
+
+
+def _passed_over(rows: list[Listed]) -> Iterator[str]:
+    """A note on each row that says more than a running number."""
+    for listed in rows:
+        text = " ".join(listed.row[column] for column in listed.row.filled)
+        if (listed.id or label(text).strip("0123456789")) and listed.row not in listed.layout.more_headers:
+            yield f"{listed.place}: {one_line(text, 60)!r} was not read as a student."
+
+
+def _require_one_block(students: list[Listed]) -> None:
+    """A second column of names, beside other ids of just the same form, is a second table under other headings."""
+    if not students or len(students[0].layout.header.columns(NAME_HEADINGS)) < 2:
+        return
+    layout, own = students[0].layout, students[0].id_column
+    ids = {listed.id for listed in students}
+    for column in layout.id_columns:
+        other = {layout.id(listed.row, column) for listed in students} - {""}
+        if other and not other & ids and {*map(id_form, other)} <= {*map(id_form, ids)}:
+            raise layout.grid.error(
+                layout.header,
+                f"{layout.header[own]!r} and {layout.header[column]!r} seem to be two lists side by side. "
+                "Give both the same heading, or delete the one that is not wanted.",
+            )
 
 
 def _id_columns(layouts: list[Layout], known_ids: Collection[str]) -> dict[Layout, int]:
@@ -128,7 +155,14 @@ def _is_remark(listed: Listed, submitted: bool) -> bool:
         return False
     footer = first.endswith((":", "：")) or _FOOTER.fullmatch(listed.id or listed.name)
     empty = not (listed.id or label(listed.name))
-    return empty or is_summary(row) or (bool(footer) and not submitted)
+    # Someone may be called Mean or Sum.
+    is_name = listed.id and first == listed.name and first.casefold() in ("mean", "sum", "count")
+    return empty or (is_summary(row) and not is_name) or (bool(footer) and not submitted)
+
+
+def id_form(student_id: str) -> tuple[str, int]:
+    """What the ids of one class usually share."""
+    return _shape(student_id), len(student_id)
 
 
 def _shape(student_id: str) -> str:
@@ -150,7 +184,7 @@ def _require_whole(listed: Listed) -> None:
 
 def _left_out(grids: list[Grid], students: list[Listed]) -> Iterator[str]:
     """Notes on the sheets that gave no student, and on what looks like a student but is under no header."""
-    lengths = {(_shape(listed.id), len(listed.id)) for listed in students if len(listed.id) > 3}
+    forms = {id_form(listed.id) for listed in students if len(listed.id) > 3}
     for grid in grids:
         own = [listed for listed in students if listed.layout.grid is grid]
         if grid.rows and grid.sheet and not own:
@@ -160,5 +194,5 @@ def _left_out(grids: list[Grid], students: list[Listed]) -> Iterator[str]:
             header, column = own[0].layout.header, own[0].id_column
             for row in grid.rows:
                 cell = tidy_id(row[column])
-                if row.line < header.line and "9" in _shape(cell) and (_shape(cell), len(cell)) in lengths:
+                if row.line < header.line and "9" in _shape(cell) and id_form(cell) in forms:
                     yield f"{grid.place(row)}: {cell!r} stands above the header, and was not read as a student."

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from grader.errors import UserError
+from grader.intake import same_person
 from grader.results import StudentResult
 from grader.sheets.grid import Grid, label, readings, without_brackets
-from grader.sheets.ids import name_key, pair_ids, same_name, same_person, tidy_id
+from grader.sheets.ids import name_key, pair_ids, tidy_id
 from grader.sheets.layouts import HEADER_WITHIN
 from grader.sheets.listing import Listed
 
@@ -79,7 +80,7 @@ def _possible_groups(listed: Listed) -> list[str]:
         return [listed.group] if listed.group else []
     maximum = layout.moodle_maximum_column or 0
     cells = [listed.row[column] for column in range(layout.id_column + 2, maximum - 1)]
-    return [cell for cell in cells if cell and not same_name(cell, listed.name)]
+    return [cell for cell in cells if cell and cell != listed.name]
 
 
 def _require_distinct(rows: list[Listed]) -> None:

@@ -11,7 +11,7 @@ from grader.sheets.files import open_sheets
 from grader.sheets.grid import Grid, Row, label
 from grader.sheets.ids import pair_ids
 from grader.sheets.layouts import NAME_HEADINGS, Layout, find_layouts
-from grader.sheets.listing import Listed, list_students
+from grader.sheets.listing import Listed, id_form, list_students
 from grader.text import count, one_line
 
 _NUMBER_THEN_NAME = re.compile(r"(\d{4,}) (\D+)")
@@ -80,7 +80,8 @@ def _plain_lists(grids: list[Grid], submission_ids: Collection[str]) -> tuple[li
     students, notes = list_students(grids, layouts, submission_ids)
     for listed in students:
         name = listed.name
-        if listed.row.width > 2 or name.isdecimal() or (_has_digit(name) and not _has_digit(listed.id)):
+        like_an_id = _has_digit(name) and (not _has_digit(listed.id) or id_form(name) == id_form(listed.id))
+        if listed.row.width > 2 or name.isdecimal() or like_an_id:
             raise listed.error(f"cannot tell which column holds the ids. {_ADD_HEADER}")
     ids = [listed.id for listed in students]
     if ids and ids[0] not in submission_ids and _is_heading(ids[0], ids[1:]):

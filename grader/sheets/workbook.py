@@ -70,30 +70,13 @@ class WorkbookFile:
 
     def save(self, grades: Mapping[Cell, float]) -> Saved:
         """The workbook with these cells changed. Only .xlsx and .xlsm can be written, so others become .xlsx."""
-        import openpyxl
-
-        file = io.BytesIO(self._data)
-        parts = zipfile.ZipFile(file).namelist() if self._data.startswith(SIGNATURES[0]) else []
-        macros = "xl/vbaProject.bin" in parts
-        notes = []
-        if "xl/workbook.xml" in parts:
-            # openpyxl warns of a missing default style, which most sites' workbooks lack, and of what it drops.
-            with warnings.catch_warnings(record=True) as complaints:
-                warnings.simplefilter("always")
-                try:
-                    book = openpyxl.load_workbook(file, keep_vba=macros, rich_text=True)
-                except (KeyError, TypeError, ValueError) as error:
-                    raise UserError(
-                        f"{self.path} can be read but not written ({error}). Open it in Excel and save it again."
-                    ) from error
-            if any(map(_DRAWING.match, parts)) or any("removed" in str(c.message) for c in complaints):
-                notes.append("Shapes, charts and drop-down lists may not have been kept. Look the copy over.")
-        else:
-            book = self._copy_of_values()
-            notes.append(
-                f"{self.path.name} is in a format that cannot be written, so the copy is an .xlsx workbook with "
-                "its values, without styles or formulas. If the site wants the old format, open it and use Save As."
-            )
+        try:
+            book, notes = self._open_for_writing()
+        except Exception as error:
+            # openpyxl is stricter than the reader, and has no exception of its own.
+            raise UserError(
+                f"{self.path} can be read but not written ({error}). Open it in Excel and save it again."
+            ) from error
         for (name, line, column), grade in grades.items():
             cell = book[name].cell(line, column + 1)
             if cell.data_type == "f":
@@ -108,7 +91,26 @@ class WorkbookFile:
             )
         saved = io.BytesIO()
         book.save(saved)
-        return Saved(saved.getvalue(), ".xlsm" if macros else ".xlsx", tuple(notes))
+        return Saved(saved.getvalue(), ".xlsm" if book.vba_archive else ".xlsx", tuple(notes))
+
+    def _open_for_writing(self) -> tuple["openpyxl.Workbook", list[str]]:
+        """The workbook, and notes on what it has lost."""
+        import openpyxl
+
+        file = io.BytesIO(self._data)
+        parts = zipfile.ZipFile(file).namelist() if self._data.startswith(SIGNATURES[0]) else []
+        if "xl/workbook.xml" not in parts:
+            return self._copy_of_values(), [
+                f"{self.path.name} is in a format that cannot be written, so the copy is an .xlsx workbook with "
+                "its values, without styles or formulas. If the site wants the old format, open it and use Save As."
+            ]
+        # openpyxl warns of a missing default style, which most sites' workbooks lack, and of what it drops.
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            book = openpyxl.load_workbook(file, keep_vba="xl/vbaProject.bin" in parts, rich_text=True)
+        if any(map(_DRAWING.match, parts)) or any("removed" in str(c.message) for c in complaints):
+            return book, ["Shapes, charts and drop-down lists may not have been kept. Look the copy over."]
+        return book, []
 
     def _copy_of_values(self) -> "openpyxl.Workbook":
         import openpyxl
