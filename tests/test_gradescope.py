@@ -8,11 +8,13 @@ import subprocess
 import sys
 import time
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
 import pytest
 from helpers import ROOT, all_solutions, grader, read_results, solution, write_class
+from nbgrader_course import WRONG_CONDITIONS
 from probes import BLOCKED, probe, reads
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
@@ -60,7 +62,9 @@ def gradescope(request, archive, open_folder, wheel_environment):
                 time.sleep(0.01)
         assert process.returncode == 0
         assert 0 < peak < 768 * 2**20
-        return json.loads((root / "results" / "results.json").read_text())
+        report = json.loads((root / "results" / "results.json").read_text())
+        assert "score" in report or report["tests"], "Gradescope's specification requires one of them"
+        return report
 
     run.root = root
     return run
@@ -80,6 +84,7 @@ def test_a_right_submission_gets_full_marks_in_the_documented_fields(gradescope)
         assert (test["status"], test["output_format"]) == ("passed", "text")
         assert test["visibility"] in VISIBILITIES
     assert by_name(report)["broken_conditions"]["visibility"] == "after_published"
+    assert "Total so far: 96 out of 100" in report["output"]
 
 
 def test_scores_equal_those_of_grader_grade(gradescope, tmp_path):
@@ -120,9 +125,123 @@ def test_what_cannot_be_graded_gets_no_score(gradescope):
     report = gradescope({"answers.pdf": b"%PDF-1.4"})
     assert "score" not in report
     assert "Not graded" in report["output"]
+    [notice] = report["tests"]
+    assert (notice["status"], "score" in notice, "not a zero" in notice["name"]) == ("failed", False, True)
 
 
-def test_the_setup_script_is_valid_shell(archive):
-    with zipfile.ZipFile(archive) as unpacked:
-        assert subprocess.run(["bash", "-n"], input=unpacked.read("setup.sh")).returncode == 0
-        assert "numpy" in unpacked.read("requirements.txt").decode()
+SETTINGS = """
+title = "Homework 2"
+out_of = 10
+exercises = ["mean.batch_mean", "convergence.broken_conditions", "proofs.prove_gradient"]
+[points]
+mean.batch_mean = 12
+proofs.prove_gradient = 4
+[late]
+deadline = 2026-10-09T23:59:59+08:00
+percent_per_day = 10
+extensions = {example-ill = 2026-10-12}
+"""
+CALLS_THE_WITHHELD = "from exercises.convergence import broken_conditions\nbroken_conditions()\nreturn []"
+
+
+@pytest.fixture(scope="module")
+def homework(tmp_path_factory):
+    """The autograder of a homework with settings, run by this Python."""
+    root = tmp_path_factory.mktemp("homework")
+    (root / "settings.toml").write_text(SETTINGS)
+    printed = grader("gradescope", root / "a.zip", "--settings", root / "settings.toml").stdout
+    assert "points to 10" in printed and "[late]" in printed
+    shutil.unpack_archive(root / "a.zip", root / "source")
+
+    def run(files):
+        shutil.rmtree(root / "submission", ignore_errors=True)
+        if files:
+            write_class(root, {"submission": files})
+        command = [sys.executable, "-m", "grader.gradescope.autograde", root]
+        log = subprocess.run(command, cwd=root / "source", capture_output=True, text=True, check=True)
+        return json.loads((root / "results" / "results.json").read_text()), log.stdout + log.stderr
+
+    run.source = root / "source"
+    return run
+
+
+def test_students_see_the_same_scaled_total_whether_a_withheld_answer_is_right_or_wrong(homework):
+    files = {"mean.py": solution("mean"), "proofs.py": solution("proofs", prove_gradient=CALLS_THE_WITHHELD)}
+    right, log = homework({**files, "convergence.py": solution("convergence")})
+    wrong, _ = homework(
+        {**files, "convergence.py": solution("convergence", broken_conditions=WRONG_CONDITIONS)}
+    )
+    assert (right["score"], wrong["score"]) == (8, 7.75)
+
+    def seen(report):
+        return report["output"], [test for test in report["tests"] if test["visibility"] == "visible"]
+
+    assert seen(right) == seen(wrong)
+    assert right["output"].startswith("Homework 2\nTotal so far: 6 out of 10\nUp to 2 more")
+    assert f"hypothesis {version('hypothesis')}" in log
+
+
+def test_a_zero_beside_a_document_is_provisional_and_nothing_is_hidden(homework):
+    report, _ = homework({"mean.py": solution("mean"), "proofs.pdf": b"%PDF-1.4"})
+    assert {test["visibility"] for test in report["tests"]} == {"visible"}
+    assert report["output"].startswith("Homework 2\nTotal: 6 out of 10")
+    assert "provisional" in report["output"] and "proofs.pdf" in report["output"]
+
+
+def test_a_failure_of_the_grader_is_no_zero(homework):
+    report, log = homework(None)
+    assert "score" not in report and "not a zero" in report["tests"][0]["name"]
+    assert "does not exist" in log
+
+
+def test_the_zip_pins_versions_and_names_no_student(homework):
+    needs = (homework.source / "requirements.txt").read_text().splitlines()
+    assert {f"{name}=={version(name)}" for name in ("numpy", "sympy", "mpmath", "hypothesis")} <= set(needs)
+    assert (homework.source / "python-version").read_text() == "{}.{}".format(*sys.version_info)
+    assert "example-ill" not in (homework.source / "exercises" / "settings.toml").read_text()
+
+
+# Each logs its call. Installing Python 3.99 makes it appear, if the image has it; a venv is a copy of its maker.
+STAND_IN = """#!/bin/bash
+name=${0##*/}
+echo "$name $*" >> "$IMAGE/log"
+case "$name $*" in
+    "python3 -c"*) exit 1 ;;
+    *" install -y python3.99"*) [ "$PACKAGED" = True ] && cp "$0" "$IMAGE/bin/python3.99" ;;
+    *" -m venv --clear "*) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && cp "$0" "$4/bin/uv" ;;
+    "uv python find"*) cp "$0" "$IMAGE/downloaded" && echo "$IMAGE/downloaded" ;;
+esac
+"""
+
+
+@pytest.mark.parametrize("packaged", [True, False])
+@pytest.mark.parametrize(
+    ("manager", "packages"),
+    [
+        ("apt-get", ["libseccomp2", "python3.99-venv"]),
+        ("dnf", ["libseccomp", "python3.99"]),
+        ("yum", ["libseccomp", "python3.99"]),
+    ],
+)
+def test_setup_gets_the_pinned_python_with_any_package_manager(
+    homework, tmp_path, manager, packages, packaged
+):
+    programs, source = tmp_path / "bin", tmp_path / "source"
+    write_class(
+        tmp_path,
+        {
+            "source": {"python-version": "3.99"},
+            "bin": dict.fromkeys([manager, "python3", "ldconfig"], STAND_IN),
+        },
+    )
+    shutil.copy(homework.source / "setup.sh", source)
+    for program in programs.iterdir():
+        program.chmod(0o755)
+    for name in ("bash", "cat", "cp", "dirname", "grep", "mkdir"):
+        (programs / name).symlink_to(shutil.which(name))
+    environment = {"PATH": str(programs), "IMAGE": str(tmp_path), "PACKAGED": str(packaged)}
+    subprocess.run(["bash", source / "setup.sh"], env=environment, check=True)
+    calls = (tmp_path / "log").read_text().splitlines()
+    assert {f"{manager} install -y {package}" for package in packages} <= set(calls)
+    assert f"{'python3.99' if packaged else 'downloaded'} -m venv --clear {tmp_path}/venv" in calls
+    assert f"python -m pip install --quiet --requirement {source}/requirements.txt" in calls

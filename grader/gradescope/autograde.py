@@ -1,40 +1,69 @@
 """What run_autograder runs: one submission in, and Gradescope's results.json out."""
 
+import hashlib
 import json
 import site
 import sys
+import traceback
 from pathlib import Path
-from typing import Any
 
 from grader.course import Course, load_course
 from grader.errors import UserError
+from grader.gradescope.report import Report, graded, not_graded
+from grader.grading.flags import with_file_doubts
 from grader.grading.marker import Marker
 from grader.i18n import _
 from grader.intake import read_submission
-from grader.results import ExerciseResult, StudentResult
+from grader.results import StudentResult
 from grader.run.launch import Isolation, require_confinement
-from grader.store.fingerprints import digest
+from grader.text import points
+from grader.versions import describe_versions, installed_versions
 
 
 def autograde(root: Path) -> None:
-    source, results = root / "source", root / "results"
-    results.mkdir(exist_ok=True)
-    course = load_course(source)
+    results = root / "results" / "results.json"
+    results.parent.mkdir(exist_ok=True)
+    course = load_course(root / "source")
+    # This stands if the run is killed, as it is when the container runs out of memory.
+    unfinished = not_graded(_("The grader was stopped before it finished. Tell your instructor."))
+    results.write_text(json.dumps(unfinished), "utf-8")
+    try:
+        report = _grade(root, course)
+    except Exception:
+        # Only the log, which students do not see, gets the cause: it may quote a hidden check.
+        traceback.print_exc()
+        report = unfinished
+    print(report["output"])
+    results.write_text(json.dumps(report), "utf-8")
+
+
+def _grade(root: Path, course: Course) -> Report:
     submission = read_submission(root / "submission", course, "student")
     if submission.problem:
-        # Without a score, Gradescope cannot take this for a zero.
-        report: dict[str, Any] = {"output": _("Not graded. {reason}", reason=submission.problem)}
-    else:
-        # Students resubmit and read feedback, so changed code must meet new cases.
-        seed = int(digest((source / "seed").read_text(), submission.digest)[:32], 16)
-        with Marker(course, seed, _isolate([source, results]), [source, results]) as marker:
-            exercises = marker.mark(submission.sources, [exercise.id for exercise in course.exercises])
-            withheld = {e.id for e in exercises if marker.plan(e.id).provisional}
-        report = _report(course, StudentResult(submission.id, course.max_score, tuple(exercises)), withheld)
-        print(f"To repeat this run: grader grade SUBMISSION --seed {seed}")
-    print(report["output"])
-    report.update(output_format="text", visibility="visible", stdout_visibility="hidden")
-    (results / "results.json").write_text(json.dumps(report), "utf-8")
+        print(submission.remedy)
+        return not_graded(submission.problem)
+    # Students resubmit and read feedback, so changed code must meet new cases.
+    secret = (root / "source" / "seed").read_text()
+    seed = int(hashlib.sha256(f"{secret} {submission.digest}".encode()).hexdigest()[:32], 16)
+    settings = " --settings SETTINGS" if course.has_settings else ""
+    print(f"To repeat this run: grader grade SUBMISSION --seed {seed}{settings}")
+    print(f"Under these versions: {describe_versions(installed_versions(course))}", flush=True)
+
+    private = [root / "source", root / "results"]
+    ids = [exercise.id for exercise in course.exercises]
+    with Marker(course, seed, _isolate(private), private) as marker:
+        withheld = [id for id in ids if marker.plan(id).provisional]
+        # These go last, or an exercise that calls one would say whether to fix that one first.
+        marked = marker.mark(submission.sources, sorted(ids, key=withheld.__contains__))
+    student = StudentResult(
+        submission.id,
+        course.out_of,
+        tuple(sorted(marked, key=lambda result: ids.index(result.id))),
+        files=submission.files,
+        scaled_from=None if course.out_of == course.max_score else course.max_score,
+    )
+    print(f"Score: {points(student.score or 0)} out of {points(student.max_score)}")
+    return graded(course, with_file_doubts(student), withheld)
 
 
 def _isolate(private: list[Path]) -> Isolation:
@@ -52,37 +81,6 @@ def _isolate(private: list[Path]) -> Isolation:
                 folder.chmod(0o700)
         return "user"
     return "landlock"
-
-
-def _report(course: Course, student: StudentResult, withheld: set[str]) -> dict[str, Any]:
-    undecided = [result.id for result in student.exercises if result.status == "undecided"]
-    output = _(course.title)
-    if undecided:
-        output = _(
-            "The score is provisional. Ask your instructor to decide: {names}.", names=", ".join(undecided)
-        )
-    tests = [_test(n, result, result.id in withheld) for n, result in enumerate(student.exercises, 1)]
-    if (
-        all(result.is_machine_fault or result.status == "not started" for result in student.exercises)
-        and undecided
-    ):
-        cause = next(result.feedback for result in student.exercises if result.is_machine_fault)
-        return {"output": _("Not graded. {reason}", reason=cause)}
-    return {"score": student.score, "output": output, "tests": tests, "extra_data": {"undecided": undecided}}
-
-
-def _test(number: int, result: ExerciseResult, withheld: bool) -> dict[str, Any]:
-    return {
-        "name": result.id,
-        "number": str(number),
-        **({} if result.score is None else {"score": result.score}),
-        "max_score": result.max_score,
-        "status": "passed" if result.status == "passed" else "failed",
-        "output": result.feedback or (_("Not started.") if result.status == "not started" else ""),
-        "output_format": "text",
-        # Where only a hidden check knows the answer, resubmitting must not reveal it.
-        "visibility": "after_published" if withheld and result.status != "undecided" else "visible",
-    }
 
 
 if __name__ == "__main__":

@@ -2,22 +2,50 @@
 # Gradescope runs this once, as root, to build the autograder's image.
 set -euo pipefail
 source=$(cd "$(dirname "$0")" && pwd)
-venv=$source/../venv
+root=$(dirname "$source")
+# The pinned libraries need the Python that they were installed for, and a seed repeats a run only under it.
+version=$(cat "$source/python-version")
+
+# Arguments: Debian's names for some packages, then Red Hat's.
+install_packages() {
+    if command -v apt-get >/dev/null; then
+        apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y $1
+    elif command -v dnf >/dev/null; then
+        dnf install -y $2
+    elif command -v yum >/dev/null; then
+        yum install -y $2
+    else
+        echo "setup.sh: found none of apt-get, dnf and yum, to install $1 with." >&2
+        return 1
+    fi
+}
 
 make_venv() {
-    for python in python3 python3.11; do
-        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
-            "$python" -m venv --clear "$venv" && return
+    for python in "$@"; do
+        "$python" -c "import sys; sys.exit('%d.%d' % sys.version_info[:2] != '$version')" 2>/dev/null &&
+            "$python" -m venv --clear "$root/venv" && return
     done
 }
 
-if ! make_venv; then
-    export DEBIAN_FRONTEND=noninteractive
-    apt-get update
-    apt-get install -y libseccomp2 python3-venv
-    # Ubuntu 22.04's own Python is too old.
-    make_venv || { apt-get install -y python3.11-venv && make_venv; }
+# For an image whose distribution has no package of this Python. uv itself needs Python 3.8 or later.
+download_python() {
+    install_packages python3-venv python3.11 || true
+    for python in python3 python3.11; do
+        "$python" -m venv --clear "$root/uv" && "$root/uv/bin/python" -m pip install --quiet uv && break
+    done
+    export UV_PYTHON_INSTALL_DIR=$root/python
+    "$root/uv/bin/uv" python install "$version" && make_venv "$("$root/uv/bin/uv" python find "$version")"
+}
+
+ldconfig -p | grep libseccomp >/dev/null || install_packages libseccomp2 libseccomp
+if ! {
+    make_venv "python$version" python3 ||
+        { install_packages "python$version-venv" "python$version" && make_venv "python$version" python3; } ||
+        download_python
+}; then
+    echo "setup.sh: could not install Python $version. Choose a base image that has it." >&2
+    exit 1
 fi
-"$venv/bin/python" -m pip install --quiet --requirement "$source/requirements.txt"
-"$venv/bin/python" -m compileall -q "$source"
-"$venv/bin/python" -c 'import matplotlib.font_manager'
+"$root/venv/bin/python" -m pip install --quiet --requirement "$source/requirements.txt"
+"$root/venv/bin/python" -m compileall -q "$source"
+"$root/venv/bin/python" -c 'import matplotlib.font_manager'
