@@ -1,6 +1,7 @@
 """Real nbgrader, with the generated configuration, from generate_assignment to the exported grades."""
 
 import json
+import re
 import shutil
 import sys
 from types import SimpleNamespace
@@ -30,6 +31,7 @@ from nbgrader_course import (
 api = pytest.importorskip("nbgrader.api")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
+UNSETTLED = ("needs a manual grade", "will decide", "undecided:")
 STUBS = dict.fromkeys(RIGHT, "raise NotImplementedError")
 WARNS = "import warnings, sys\nwarnings.warn('careful')\nprint('noise', file=sys.stderr)\n"
 STUBBORN_LOOP = "while True:\n    try:\n        while True: pass\n    except: pass"
@@ -77,6 +79,7 @@ MISHAPS = (
     "scratch",
     "importing",
     "py-files",
+    "backup",
 )
 
 
@@ -104,6 +107,8 @@ def with_mishap(course, mishap):
             cell_named(files["convergence.ipynb"], "own_schedule")["source"] = (
                 f"from mean import power\n{uses}"
             )
+        case "backup":
+            files["mean-Copy1.ipynb"] = answered(course, {**STUBS, "batch_mean": "return 0"})["mean.ipynb"]
         case "py-files":
             return {f"{module}.py": solution(module) for module in ("mean", "convergence", "proofs")}
     return files
@@ -160,6 +165,9 @@ def term(tmp_path_factory):
     files |= {mishap: with_mishap(course, mishap) for mishap in MISHAPS}
     files["unreadable"] = {"mean.ipynb": '{"cells": [{"cell_'}
     files["Example, Unreadable"] = files["unreadable"]
+    files["one-unreadable"] = {**answered(course, RIGHT), **files["unreadable"]}
+    files["text-cell"] = answered(course, RIGHT)
+    cell_named(files["text-cell"]["mean.ipynb"], "update_mean")["cell_type"] = "markdown"
     files["late"] = {**answered(course, RIGHT), "timestamp.txt": "2200-01-01 00:00:00.000000 UTC"}
     for student, own in files.items():
         save(course / "submitted" / student / NAME, own)
@@ -270,7 +278,68 @@ def test_exported_results_keep_manual_grades_and_comments(term, copy):
     nbgrader(
         copy, "generate_feedback", NAME, "--student", "undecided", "--notebook", "convergence", "--force"
     )
-    assert "Inventive!" in (copy / "feedback/undecided" / NAME / "convergence.html").read_text("utf-8")
+    page = (copy / "feedback/undecided" / NAME / "convergence.html").read_text("utf-8")
+    assert "Inventive!" in page and "own_schedule: Your instructor set this score." in page
+    assert not [words for words in UNSETTLED if words in page]
+    verdict = shown(cell_named(autograded(copy, "looping", "mean"), "test_batch_mean"))
+    assert verdict.startswith("batch_mean: Your instructor set this score: Nearly\nWhat the grader found:")
+
+
+def test_what_was_settled_in_the_gradebook_is_settled_in_nbgrader_or_marked(term, copy):
+    out = copy / "sa-grader" / NAME
+    assert "needs a manual grade" in shown(
+        cell_named(autograded(copy, "undecided", "convergence"), "test_own_schedule")
+    )
+    grader("override", "undecided", "own_schedule", "--score", 2, "--reason", "It converges", "--out", out)
+    grader("export", "--nbgrader", copy, "--out", out)
+    verdict = shown(cell_named(autograded(copy, "undecided", "convergence"), "test_own_schedule"))
+    assert verdict == "own_schedule: Your instructor set this score: It converges"
+    assert grades(copy, "undecided") == FULL
+
+
+def test_a_troubled_notebook_costs_no_other_and_its_zeros_are_not_final(term):
+    mean = dict.fromkeys(["batch_mean", "update_mean", "incremental_mean"])
+    assert grades(term.course, "one-unreadable") == {**FULL, **mean}
+    assert grades(term.course, "text-cell") == {**FULL, "update_mean": None}
+    assert "text-cell needs a manual grade" in term.log
+
+
+def test_only_who_was_graded_under_other_versions_is_graded_again(copy):
+    path = copy / "autograded/partly" / NAME / "mean.ipynb"
+    notebook = json.loads(path.read_bytes())
+    notebook["metadata"]["sa-grader-versions"]["hypothesis"] = "6.0"
+    path.unlink()
+    path.write_text(json.dumps(notebook))
+    log = nbgrader(copy, "autograde", NAME).stdout
+    assert re.findall(r"Grading \S+/submitted/([^/]+)/", log) == ["partly"]
+    assert autograded(copy, "partly", "mean")["metadata"]["sa-grader-versions"]["hypothesis"] != "6.0"
+
+
+SITE_PLUGINS = """
+from nbgrader.exchange.abc import ExchangeCollect
+from nbgrader.plugins import ExportPlugin
+
+class Collect(ExchangeCollect):
+    def start(self):
+        print("The site collects", self.coursedir.assignment_id)
+
+class Export(ExportPlugin):
+    def export(self, gradebook):
+        print("The site exports")
+"""
+SITE_CONFIG = """
+c.ExchangeFactory.collect = "site_plugins.Collect"
+c.ExportApp.plugin_class = "site_plugins.Export"
+"""
+
+
+def test_a_sites_own_plugins_are_kept(copy):
+    save(copy.parent / "home", {"nbgrader_config.py": SITE_CONFIG})
+    save(copy, {"site_plugins.py": SITE_PLUGINS})
+    for assignment in (NAME, "other"):
+        assert f"The site collects {assignment}" in nbgrader(copy, "collect", assignment).stdout
+    printed = nbgrader(copy, "export").stdout
+    assert "The site exports" in printed and "undecided has no final score" in printed
 
 
 def test_results_with_other_points_are_refused(term, tmp_path):

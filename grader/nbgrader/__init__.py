@@ -20,13 +20,8 @@ def require_nbgrader() -> None:
 
 def configure(config: Any, *, course: str | None = None, trust_submissions: bool = False) -> None:
     """For nbgrader_config.py. `course` and `trust_submissions` are as the options of `grader grade`."""
-    from nbgrader.apps import api, autogradeapp
+    from grader.nbgrader.plugins import install
 
-    from grader.nbgrader.autograde import ConfinedAutograde
-
-    # No setting chooses the converter, and the stock one drops a renamed notebook before any plugin sees it.
-    vars(api)["Autograde"] = vars(autogradeapp)["Autograde"] = ConfinedAutograde
+    install()
     config.ConfinedAutograde.course = str(course or default_root())
     config.ConfinedAutograde.trust_submissions = trust_submissions
-    config.ExportApp.setdefault("plugin_class", "grader.nbgrader.plugins.Export")
-    config.ExchangeFactory.setdefault("collect", "grader.nbgrader.plugins.Collect")

@@ -12,6 +12,10 @@ from grader.errors import UserError
 from grader.publish.notebooks import METADATA_KEY, TEST_PREFIX, Cell
 
 Notebook = dict[str, Any]
+# In an autograded test cell's metadata: the cell that has its points, and the text to show once a person gave them.
+SETTLED = "sa-grader-settled"
+# In an autograded notebook's metadata: the versions of Python and the libraries that `autograde` ran under.
+VERSIONS = "sa-grader-versions"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """`nbgrader autograde` without a kernel: student code runs confined, and is judged outside."""
 
 import glob
+import json
 import secrets
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack, chdir, suppress
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -13,15 +14,17 @@ from traitlets import Bool, Unicode
 
 from grader.course import load_course
 from grader.errors import MachineError, UserError
+from grader.grading.flags import with_file_doubts
 from grader.grading.marker import Marker, choose_isolation
 from grader.i18n import _
 from grader.intake import read_submission
-from grader.nbgrader.assignment import Assignment, is_ours
+from grader.nbgrader.assignment import VERSIONS, Assignment, is_ours
 from grader.results import StudentResult
 from grader.store.fingerprints import fingerprints
 from grader.store.gradebook import open_gradebook
 from grader.submission import Source
 from grader.text import one_line
+from grader.versions import installed_versions
 
 # In the course folder. It keeps each assignment's seed and cases.
 STATE_FOLDER = "sa-grader"
@@ -57,6 +60,19 @@ class ConfinedAutograde(Autograde):  # type: ignore[misc]
             super().init_notebooks()
         self.assignments.update(ours)
 
+    def init_destination(self, assignment_id: str, student_id: str) -> bool:
+        """nbgrader skips whom it has graded. A class must not be graded under two sets of versions, though."""
+        if super().init_destination(assignment_id, student_id):
+            return True
+        grader = self._graders.get(assignment_id)
+        if not grader or student_id in self.coursedir.student_id_exclude.split(","):
+            return False
+        if outdated := grader.had_other_versions(student_id):
+            self.log.warning(
+                "Grading %s again after all: Python or a library has changed.", one_line(student_id)
+            )
+        return outdated
+
     def init_assignment(self, assignment_id: str, student_id: str) -> None:
         if assignment_id not in self._graders:
             super().init_assignment(assignment_id, student_id)
@@ -64,7 +80,8 @@ class ConfinedAutograde(Autograde):  # type: ignore[misc]
         self.log.info("Grading %s", self._format_source(assignment_id, student_id))
         student = self._graders[assignment_id].grade(student_id, create=self.create_student)
         if student.reason or student.provisional:
-            why = student.reason or next(e.feedback for e in student.exercises if e.score is None)
+            undecided = (result.feedback for result in student.undecided)
+            why = student.reason or next(undecided, "a flagged file may hold answers.")
             self.log.warning("%s needs a manual grade: %s", one_line(student_id), one_line(why))
         for note in student.files:
             if note.fate == "flagged":
@@ -108,6 +125,7 @@ class _Grader:
             hint = "With nbgrader, that option is configure(c, trust_submissions=True) in nbgrader_config.py."
             raise UserError(f"{error} {hint}") from error
         self.assignment, course, coursedir = assignment, assignment.course, assignment.coursedir
+        self._versions = installed_versions(course)
         root = Path(coursedir.root)
         (root / STATE_FOLDER).mkdir(mode=0o770 if coursedir.groupshared else 0o700, exist_ok=True)
         with open_gradebook(root / STATE_FOLDER / assignment.name, create=True) as book:
@@ -123,6 +141,15 @@ class _Grader:
         from grader.nbgrader.record import nbgrader_gradebook
 
         self._gradebook = resources.enter_context(nbgrader_gradebook(assignment))
+
+    def had_other_versions(self, id: str) -> bool:
+        """Whether `autograde` graded this student, and under other versions. Exported results name none."""
+        for name in self.assignment.notebooks:
+            with suppress(OSError, ValueError, LookupError):
+                notebook = json.loads((self.assignment.autograded(id) / f"{name}.ipynb").read_bytes())
+                if notebook["metadata"][VERSIONS] not in (None, self._versions):
+                    return True
+        return False
 
     def grade(self, id: str, *, create: bool) -> StudentResult:
         from grader.nbgrader.record import record
@@ -144,12 +171,12 @@ class _Grader:
             )
             if not submission.problem:
                 results = self._marker.mark(sources, [e.id for e in course.exercises], self._cases)
-                student = replace(student, exercises=tuple(results))
+                student = with_file_doubts(replace(student, exercises=tuple(results)))
         except Exception as error:
             # nbgrader would drop this student, and then export a 0.
             student = replace(student, reason=_("The grader failed here: {error}.", error=error))
         try:
-            record(self._gradebook, self.assignment, student, sources)
+            record(self._gradebook, self.assignment, student, sources, self._versions)
         except Exception:
             # nbgrader goes on to the next student.
             self._gradebook.db.rollback()

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from itertools import pairwise
 from pathlib import Path
@@ -15,12 +16,12 @@ from typing import Any
 from grader.course import Course
 from grader.i18n import _
 from grader.intake.walk import MAX_NOTEBOOK
-from grader.nbgrader.assignment import Notebook, marks
+from grader.nbgrader.assignment import SETTLED, Notebook, marks
 from grader.notebook import CELL_HEADER, LINE_MARKS, verdict_text
 from grader.publish.notebooks import TEST_PREFIX, Cell, code_cell
-from grader.results import ProofExhibit, StudentResult
+from grader.results import ExerciseResult, ProofExhibit, StudentResult
 from grader.statements import split
-from grader.submission import Source
+from grader.submission import DATA, Source
 from grader.text import visible
 
 MAX_CELLS = 200
@@ -37,6 +38,7 @@ def autograded_notebook(
     template = [{**cell, "source": "".join(cell["source"])} for cell in released["cells"]]
     ids = {marks(cell).get("grade_id") for cell in template}
     exercises = {e.name: e for e in course.exercises if TEST_PREFIX + e.name in ids}
+    scored = {marks(cell)["grade_id"] for cell in template if marks(cell).get("points")}
     given = {cell["source"].strip() for cell in template if not marks(cell).get("solution")}
     pieces = [
         piece
@@ -55,7 +57,17 @@ def autograded_notebook(
                 cells.append(code_cell(_shown(pieces[others.pop(0)])))
             cell["source"] = _shown(pieces[answers[id]]) if id in answers else ""
         elif exercise := exercises.get(id.removeprefix(TEST_PREFIX)):
-            cell["outputs"] = list(_verdict(course, exercise.id, student, sources))
+            result = next((result for result in student.exercises if result.id == exercise.id), None)
+            section = course.sections.get(exercise.id)
+            cell["outputs"] = list(
+                _outputs(_verdict(exercise.name, result, student, sources, section), result)
+            )
+            settled = _settled(exercise.name, result, _("Your instructor set this score."), sources, section)
+            points_cell = exercise.name if exercise.name in scored else id
+            cell["metadata"] = {
+                **cell["metadata"],
+                SETTLED: {"grade_id": points_cell, "text": _shown(settled)},
+            }
         elif marks(cell).get("solution"):
             cell["source"] = _shown(_written_answer(submitted, id))
         elif id == "set-up" or id.startswith("figure-"):
@@ -78,7 +90,11 @@ def _pieces(sources: Mapping[str, Source], module: str, course: Course) -> list[
     else:
         cuts = [0, *(match.start() for match in _DEFINITION.finditer(text)), len(text)]
         pieces = [text[start:end] for start, end in pairwise(cuts)]
-    helpers = [source for name, source in sources.items() if name not in course.modules and name in text]
+    helpers = [
+        source
+        for name, source in sources.items()
+        if name in text and name not in course.modules and not name.startswith(DATA)
+    ]
     pieces += [f"# {helper.path}\n{helper.text}" for helper in helpers]
     return [piece.strip() for piece in pieces if piece.strip()]
 
@@ -103,13 +119,40 @@ def _written_answer(path: Path, id: str) -> str:
 
 
 def _verdict(
-    course: Course, id: str, student: StudentResult, sources: Mapping[str, Source]
-) -> Iterator[dict[str, Any]]:
-    result = next((result for result in student.exercises if result.id == id), None)
+    name: str,
+    result: ExerciseResult | None,
+    student: StudentResult,
+    sources: Mapping[str, Source],
+    section: str | None,
+) -> str:
+    total_is_set = student.override is not None and not student.override.stale
+    if total_is_set and (result is None or result.score is None):
+        return f"{name}: {_('Your instructor set this total.')} {_('This one does not affect your total.')}"
     if result is None:
-        text = _("Not graded. {reason}", reason=student.reason)
-    else:
-        text = verdict_text(result, sources, course.sections.get(id))
+        return (
+            _("Not graded. {reason}", reason=student.reason) if student.score is None else str(student.reason)
+        )
+    if result.override and result.override.stale:
+        return f"? {name}: {_('under review')}"
+    if result.override:
+        ruling = _("Your instructor set this score: {reason}", reason=result.override.reason)
+        return _settled(name, result, ruling, sources, section)
+    return verdict_text(result, sources, section)
+
+
+def _settled(
+    name: str, result: ExerciseResult | None, ruling: str, sources: Mapping[str, Source], section: str | None
+) -> str:
+    """What stands for the verdict once a person has scored the exercise. nbgrader shows the score above it."""
+    lines = [f"{name}: {ruling}"]
+    if result and result.status == "failed":
+        # The verdict's first line has the grader's score.
+        found = verdict_text(replace(result, override=None), sources, section).partition("\n")[2]
+        lines += [_("What the grader found:"), found]
+    return "\n".join(lines)
+
+
+def _outputs(text: str, result: ExerciseResult | None) -> Iterator[dict[str, Any]]:
     yield {"output_type": "stream", "name": "stdout", "text": _shown(text)}
     if result and result.exhibit and result.exhibit["kind"] == "proof":
         yield {"output_type": "display_data", "metadata": {}, "data": {"text/html": _table(result.exhibit)}}

@@ -1,15 +1,47 @@
-"""`nbgrader export` and `nbgrader collect`, made safe for our assignments and unchanged for others."""
+"""nbgrader's commands, made safe for our assignments and unchanged for others."""
 
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from nbgrader.api import MissingEntry
+from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.apps import api, autogradeapp, exportapp
 from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.plugins import CsvExportPlugin
+from nbgrader.preprocessors import GetGrades
 
-from grader.nbgrader.assignment import is_ours
+from grader.nbgrader.assignment import SETTLED, is_ours
+from grader.nbgrader.autograde import ConfinedAutograde
+
+_NOT_FINAL = "%s has no final score for %s."
+_stock_init_plugin = exportapp.ExportApp.init_plugin
+_stock_preprocess_cell = GetGrades.preprocess_cell
+
+
+def install() -> None:
+    """Change nbgrader's own classes, and none of its settings.
+
+    A course's configuration file cannot see what the site's has set, so a plugin named there would replace the site's.
+    """
+    # No setting chooses the converter, and the stock one drops a renamed notebook before any plugin sees it.
+    vars(api)["Autograde"] = vars(autogradeapp)["Autograde"] = ConfinedAutograde
+    exportapp.ExportApp.init_plugin = _choose_exporter
+    ExchangeCollect.do_copy = _copy_without_links
+    GetGrades.preprocess_cell = _show_if_settled
+
+
+def _choose_exporter(app: Any) -> None:
+    """Ours stands in for the stock exporter. A site's own is kept, with a warning of what it takes for final."""
+    if app.plugin_class is CsvExportPlugin:
+        app.plugin_class = Export
+    elif not issubclass(app.plugin_class, Export):
+        with Gradebook(app.coursedir.db_url, app.coursedir.course_id) as gradebook:
+            for assignment in gradebook.assignments:
+                for submission in assignment.submissions if is_ours(app.coursedir, assignment.name) else ():
+                    if submission.needs_manual_grade:
+                        app.log.warning(_NOT_FINAL, submission.student.id, assignment.name)
+    _stock_init_plugin(app)
 
 
 class Export(CsvExportPlugin):  # type: ignore[misc]
@@ -28,7 +60,7 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
                 form = self._form(gradebook, row[0], id)
                 row[-4], row[-2] = form.format(row[-4]), form.format(row[-2])
                 if form != "{}":
-                    self.log.warning("%s has no final score for %s.", id, row[0])
+                    self.log.warning(_NOT_FINAL, id, row[0])
         path.write_text("".join(",".join(row) + "\n" for row in rows))
 
     def _form(self, gradebook: Any, assignment: str, student: str) -> str:
@@ -48,19 +80,28 @@ class Export(CsvExportPlugin):  # type: ignore[misc]
         return "{} (provisional)"
 
 
-class Collect(ExchangeCollect):  # type: ignore[misc]
-    """The stock command follows links with the instructor's rights, so a student could hand in source/."""
+def _copy_without_links(collect: Any, src: str, dest: str, log: Any = None) -> None:
+    """The stock `collect` follows links with the instructor's rights, so a student could hand in source/."""
+    copy = super(ExchangeCollect, collect).do_copy
+    if not is_ours(collect.coursedir, collect.coursedir.assignment_id):
+        copy(src, dest, log)
+        return
 
-    def do_copy(self, src: str, dest: str, log: Any = None) -> None:
-        if not is_ours(self.coursedir, self.coursedir.assignment_id):
-            super().do_copy(src, dest, log)
-            return
+    def links(folder: str, names: list[str]) -> list[str]:
+        found = [name for name in names if Path(src).is_symlink() or Path(folder, name).is_symlink()]
+        for name in found:
+            collect.log.warning("Left out a link: %r", str(Path(folder, name)))
+        return found
 
-        def links(folder: str, names: list[str]) -> list[str]:
-            found = [name for name in names if Path(src).is_symlink() or Path(folder, name).is_symlink()]
-            for name in found:
-                self.log.warning("Left out a link: %r", str(Path(folder, name)))
-            return found
+    with tempfile.TemporaryDirectory() as staging:
+        copy(shutil.copytree(src, f"{staging}/files", ignore=links), dest, log)
 
-        with tempfile.TemporaryDirectory() as staging:
-            super().do_copy(shutil.copytree(src, f"{staging}/files", ignore=links), dest, log)
+
+def _show_if_settled(getter: Any, cell: Any, resources: Any, index: int) -> Any:
+    """In `generate_feedback`, a verdict gives way to the score that was entered in the formgrader since."""
+    if settled := cell.metadata.get(SETTLED):
+        names = (getter.notebook_id, getter.assignment_id, getter.student_id)
+        grade = getter.gradebook.find_grade(settled["grade_id"], *names)
+        if grade.manual_score not in (None, grade.auto_score):
+            cell.outputs[0]["text"] = settled["text"]
+    return _stock_preprocess_cell(getter, cell, resources, index)

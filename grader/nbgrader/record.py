@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
 from grader.errors import UserError
-from grader.nbgrader.assignment import Assignment
+from grader.nbgrader.assignment import VERSIONS, Assignment
 from grader.nbgrader.autograded import autograded_notebook
 from grader.publish.notebooks import TEST_PREFIX
 from grader.results import StudentResult
@@ -19,6 +19,9 @@ from grader.submission import Source
 
 # release_feedback finds its way back to the student by these.
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+# Kinds of doubt: about the exercises that are not started, and about no cell in particular.
+_OF_BLANKS = ("file", "lost", "unstarted")
+_OF_THE_TOTAL = ("time", "unclaimed")
 
 
 @contextmanager
@@ -41,10 +44,14 @@ def nbgrader_gradebook(assignment: Assignment) -> Iterator[Any]:
 
 
 def record(
-    gradebook: Any, assignment: Assignment, student: StudentResult, sources: Mapping[str, Source]
+    gradebook: Any,
+    assignment: Assignment,
+    student: StudentResult,
+    sources: Mapping[str, Source],
+    versions: Mapping[str, str] | None = None,
 ) -> None:
-    """Manual grades, extra credit and comments are kept."""
-    _write_files(assignment, student, sources)
+    """Manual grades, extra credit and comments are kept. `versions` are those that `autograde` runs under."""
+    _write_files(assignment, student, sources, versions)
     gradebook.update_or_create_student(student.id)
     submission = gradebook.update_or_create_submission(assignment.name, student.id)
     timestamp = assignment.coursedir.get_existing_timestamp(str(assignment.submitted(student.id)))
@@ -53,16 +60,18 @@ def record(
 
     notebooks = [notebook for notebook in submission.notebooks if notebook.name in assignment.notebooks]
     grades = {grade: grade.name for notebook in notebooks for grade in notebook.grades}
-    scores = {result.name: result.score for result in student.exercises}
+    scores, doubtful = _scores(assignment, student), _doubtful(student)
     for grade, cell in grades.items():
         # A cell that the instructor added has no score here, and so is left to them.
-        score = scores.get(cell.removeprefix(TEST_PREFIX)) if grade.cell.max_score else 0.0
+        name = cell.removeprefix(TEST_PREFIX)
+        score = scores.get(name) if grade.cell.max_score else 0.0
         if grade.manual_score is None:
-            grade.needs_manual_grade = score is None
+            grade.needs_manual_grade = score is None or bool(grade.cell.max_score and name in doubtful)
         elif resubmitted or score != grade.auto_score:
             grade.needs_manual_grade = True
         grade.auto_score = score
-    if student.override and all(grade.manual_score is None for grade in grades):
+    unsettled = has_own_total(student) or any(doubt.kind in _OF_THE_TOTAL for doubt in student.doubts)
+    if unsettled and all(grade.manual_score is None for grade in grades):
         # nbgrader has no place for a total, and must not export another as final.
         next(grade for grade in grades if grade.cell.max_score).needs_manual_grade = True
     for notebook in notebooks:
@@ -73,12 +82,37 @@ def record(
             _assign_late_penalty(assignment, student.id, notebook.name)
 
 
-def _write_files(assignment: Assignment, student: StudentResult, sources: Mapping[str, Source]) -> None:
+def has_own_total(student: StudentResult) -> bool:
+    """Whether an override, an adjustment or the late rule makes the grade other than the scaled sum of the cells."""
+    return any(step.kind not in ("points", "out_of", "absent") for step in student.steps)
+
+
+def _scores(assignment: Assignment, student: StudentResult) -> dict[str, float | None]:
+    """By exercise, the automatic score. An override that no longer fits is none."""
+    if student.absent and student.zero_if_absent:
+        return {exercise.name: 0.0 for exercise in assignment.course.exercises}
+    return {r.name: None if r.override and r.override.stale else r.score for r in student.exercises}
+
+
+def _doubtful(student: StudentResult) -> set[str]:
+    """The exercises whose zeros a person must confirm, because their answers may be somewhere else."""
+    if not any(doubt.kind in _OF_BLANKS for doubt in student.doubts):
+        return set()
+    return {r.name for r in student.exercises if r.status == "not started" and not r.override}
+
+
+def _write_files(
+    assignment: Assignment,
+    student: StudentResult,
+    sources: Mapping[str, Source],
+    versions: Mapping[str, str] | None,
+) -> None:
     origin, folder = assignment.submitted(student.id), assignment.autograded(student.id)
     folder.mkdir(parents=True, exist_ok=True)
     for name, released in assignment.notebooks.items():
         path = folder / f"{name}.ipynb"
         notebook = autograded_notebook(released, assignment.course, student, sources, origin / path.name)
+        notebook["metadata"] = {**notebook["metadata"], VERSIONS: versions}
         # nbgrader leaves its files read-only.
         path.unlink(missing_ok=True)
         path.write_text(json.dumps(notebook), "utf-8")

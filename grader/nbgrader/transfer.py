@@ -12,7 +12,7 @@ from nbgrader.apps import NbGrader
 from grader.errors import UserError
 from grader.intake import read_submission
 from grader.nbgrader.assignment import Assignment, is_ours
-from grader.nbgrader.record import nbgrader_gradebook, record
+from grader.nbgrader.record import has_own_total, nbgrader_gradebook, record
 from grader.store.gradebook import Gradebook
 from grader.submission import Submission
 from grader.text import count, one_line, points
@@ -55,11 +55,16 @@ def transfer(book: Gradebook, folder: Path, name: str | None) -> Iterator[str]:
             else:
                 record(gradebook, assignment, student, submission.sources)
                 written += 1
-                if student.override:
-                    total = points(student.override.score)
-                    yield f"{id} has the total {total} by an override. Enter it in the formgrader."
-                elif student.reason or student.provisional:
+                if student.provisional or student.score is None:
                     yield f"{id} needs a manual grade."
+                elif has_own_total(student):
+                    total = points(student.score * student.max_points / student.max_score)
+                    yield (
+                        f"{id} has the total {total} of {points(student.max_points)} by an override, an adjustment "
+                        "or the late rule. Enter it in the formgrader."
+                    )
+    if book.course.out_of != book.course.max_score:
+        yield f"nbgrader keeps the cells' {points(book.course.max_score)} points: out_of does not apply there."
     yield f"Wrote {count(written, 'student')} into {name} in {folder}."
     if not app.config.ConfinedAutograde:
         yield "Without sa-grader's configuration, `nbgrader export` counts what awaits a manual grade as 0."
