@@ -6,8 +6,7 @@ from typing import Any
 from grader.course import load_course
 from grader.judge.exercise import judge_all
 from grader.judge.plan import make_plan
-from grader.run.local import LocalRunner
-from grader.run.runner import Found
+from grader.run.local import FunctionRunner
 
 SEED = 1
 COURSE = load_course()
@@ -15,5 +14,4 @@ COURSE = load_course()
 
 def score(id: str, function: Callable[..., Any]) -> float:
     plan = make_plan(COURSE, COURSE.find(id), SEED, hidden=True)
-    runner = LocalRunner({id: function}, {id: Found(started=True)}, capture=True)
-    return next(judge_all([plan], runner)).score or 0.0
+    return next(judge_all([plan], FunctionRunner(function))).score or 0.0

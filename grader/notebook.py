@@ -12,25 +12,30 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
+from functools import cache
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
+from grader.cells import CELL_HEADER as CELL_HEADER
 from grader.course import Course, load_course
+from grader.errors import UserError
 from grader.i18n import N_, _
-from grader.intake import Unreadable, notebook_source
+from grader.intake import Unreadable, read_notebook, read_submission
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.results import ExerciseResult, ProofExhibit
+from grader.run.importer import PACKAGE
+from grader.run.job import Reading, job_for
 from grader.run.launch import Launcher
-from grader.run.loader import PACKAGE, Workspace
-from grader.run.runner import ChildRunner, job_for
+from grader.run.loader import Workspace
+from grader.run.remote import ChildRunner
+from grader.screen import Screen
 from grader.statements import split
 from grader.submission import Source, decode_source
 
-CELL_HEADER = re.compile(r"^# %% cell \d+\n", re.MULTILINE)
 LINE_MARKS = {True: "✓", False: "✗", None: ""}
 _HEADLINES = {
     "passed": N_("✓ {name}: {score:g} of {points:g} points"),
@@ -50,11 +55,12 @@ class Lesson:
         self._launcher = Launcher(self._course, "none")
         atexit.register(self._launcher.close)
         self._shell = cast(Any, get_ipython())
+        self._screen = _screen(self._shell)
         self._purpose = os.environ.get("NBGRADER_EXECUTION")
         self._seed = secrets.randbits(128) if self._purpose == "autograde" else HOME_SEED
         self._results: dict[str, ExerciseResult] = {}
         self._folder = _submitted_folder() if self._purpose == "autograde" else Path.cwd()
-        importer = _Importer(self._course, self._saved)
+        importer = _Importer(self._course, self._folder, self._others)
         sys.meta_path.insert(0, importer)
         self._shell.events.register("pre_run_cell", importer.before_cell)
         if self._purpose == "autograde":
@@ -66,7 +72,7 @@ class Lesson:
 
     def check(self, name: str) -> float:
         """Show the verdict, and give the points. nbgrader reads anything but a plain float as full marks."""
-        exercise, sources = self._course.find(name), self._sources()
+        exercise, sources = self._course.find(name), self._sources(name)
         with (
             warnings.catch_warnings(action="ignore"),
             ChildRunner(self._launcher, self._course, sources) as runner,
@@ -74,7 +80,7 @@ class Lesson:
             plan = make_plan(self._course, exercise, self._seed, hidden=False)
             (result,) = judge_all([plan], runner, self._results.values())
         self._results[result.id] = result
-        if result.status == "not started":
+        if result.status == "not started" and not result.feedback:
             result = replace(result, feedback=_("Write your answer above, run that cell, then run this one."))
         provisional = plan.provisional
         text = verdict_text(result, sources, self._course.sections.get(result.id))
@@ -102,34 +108,45 @@ class Lesson:
             else:
                 print(said.getvalue(), end="")
 
-    def _history(self) -> list[str]:
-        """The cells that have been run, each in the place of its latest run."""
-        return list(dict.fromkeys(reversed(self._shell.history_manager.input_hist_raw)))[::-1]
+    def _sources(self, name: str | None = None) -> dict[str, Source]:
+        """The student's files, with this notebook as the test cell of exercise `name` sees it."""
+        sources = self._saved()
+        saved = sources.get(self._module) or Source("", "")
+        text = self._screen.source(name, saved.text)
+        return {**sources, self._module: Source(f"{self._module}.ipynb", text, remarks=saved.remarks)}
 
-    def _sources(self) -> dict[str, Source]:
-        text = notebook_source({"cells": [{"source": cell} for cell in self._history()]})
-        return {**self._saved(), self._module: Source(f"{self._module}.ipynb", text)}
+    def _others(self) -> dict[str, Source]:
+        return {name: source for name, source in self._saved().items() if name != self._module}
 
     def _saved(self) -> dict[str, Source]:
-        """The student's other notebooks and Python files, as last saved."""
-        notebooks = [self._folder / f"{module}.ipynb" for module in self._course.modules]
+        """The student's notebooks and other files, as last saved."""
         sources = {}
-        for path in [*self._folder.glob("*.py"), *notebooks]:
-            if path.stem.isidentifier() and path.stem not in (self._module, *self._course.support):
-                with suppress(OSError, Unreadable):
-                    read = decode_source if path.suffix == ".py" else notebook_source
-                    sources[path.stem] = Source(path.name, read(path.read_bytes()))
+        with suppress(UserError):
+            sources = dict(read_submission(self._folder, self._course, "notebook").sources)
+        # What is not saved yet may import files that the saved notebook does not.
+        for path in self._folder.glob("*.py"):
+            if path.stem.isidentifier() and path.stem not in self._course.support:
+                with suppress(OSError):
+                    sources.setdefault(path.stem, Source(path.name, decode_source(path.read_bytes())))
+        for module in self._course.modules:
+            with suppress(OSError, Unreadable):
+                path = self._folder / f"{module}.ipynb"
+                sources[module] = read_notebook(path.read_bytes(), path.name, self._course)
         return sources
 
     def _show(self, data: dict[str, Any]) -> None:
         self._shell.display_pub.publish(data)
 
 
+# One for the kernel, so that running the set-up cell again forgets nothing.
+_screen = cache(Screen)
+
+
 class _Importer(Loader):
     """Lets `mean` and `exercises.mean` stand for the answers in mean.ipynb, as they do in grading."""
 
-    def __init__(self, course: Course, saved: Callable[[], dict[str, Source]]) -> None:
-        self._course, self._saved, self._cell = course, saved, ""
+    def __init__(self, course: Course, folder: Path, saved: Callable[[], dict[str, Source]]) -> None:
+        self._course, self._folder, self._saved, self._cell = course, folder, saved, ""
 
     def before_cell(self, info: Any) -> None:
         """Every cell that imports gets the notebooks as they are now."""
@@ -149,7 +166,12 @@ class _Importer(Loader):
         wanted = [s.binds for source in saved.values() for s in split(source.text, "") if s.is_definition]
         wanted += [s.mentions for s in split(self._cell, "") if isinstance(s.node, ast.ImportFrom)]
         ids = [f"{module}.{name}" for names in wanted for name in names]
-        workspace = Workspace(replace(job_for(self._course, saved), exercises=ids))
+        job = replace(job_for(self._course, saved, module, Reading(lean=True)), exercises=ids)
+        workspace = Workspace(job, self._folder)
+        for name in (module, f"{PACKAGE}.{module}"):
+            sys.modules.pop(name, None)
+        with workspace.importer.installed():
+            workspace.load()
         sys.modules[placeholder.__name__] = workspace.modules[module]
 
 
@@ -160,9 +182,6 @@ def verdict_text(result: ExerciseResult, sources: Mapping[str, Source], section:
         _('Read "{section}" in the lesson {lesson}.', section=section, lesson=f"{module}.md"),
         _('Read "{section}" above.', section=section),
     )
-    for source in sources.values():
-        if CELL_HEADER.match(source.text):
-            feedback = _count_lines_by_cell(feedback, source)
     parts = [_(_HEADLINES[result.status], name=name, score=result.score, points=result.max_score), feedback]
     if result.override:
         parts.append(
@@ -175,18 +194,6 @@ def verdict_text(result: ExerciseResult, sources: Mapping[str, Source], section:
     if result.output:
         parts += [_("Your code printed:"), result.output.rstrip()]
     return "\n".join(filter(None, parts))
-
-
-def _count_lines_by_cell(feedback: str, source: Source) -> str:
-    """The judge numbers the lines of a whole notebook, and Jupyter those of each cell."""
-    place = re.escape(_("{file}, line {line}:", file=source.path, line="\0")).replace("\0", r"(\d{1,7})")
-
-    def renumber(match: re.Match[str]) -> str:
-        above = "\n".join(source.text.split("\n")[: int(match[1])])
-        line = CELL_HEADER.split(above)[-1].count("\n") + 1
-        return _("{file}, line {line} of the cell:", file=source.path, line=line)
-
-    return re.sub(place, renumber, feedback)
 
 
 def _latex(proof: ProofExhibit) -> str:

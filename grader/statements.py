@@ -7,23 +7,21 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from dis import opmap
 from types import CodeType
 
 _STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _STARTS_DEFINITION = re.compile(r"@|(def|class)\s")
-_DEFINED_NAME = re.compile(r"\s*(?:(?:def|class)\s+(\w+)|(\w+)\s*=)")
-_IMPORTED_NAMES = re.compile(r"\s*(?:from\s+\S+\s+)?import\s(.*)")
+_FUNCTION_NAME = re.compile(r"\s*(?:def|class)\s+(\w+)")
+_DEFINED_NAMES = re.compile(r"^[ \t]*(?:(?:def|class|type)\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
+_IMPORTED_NAMES = re.compile(r"\s*(?:lazy\s+)?(?:from\s+\S+\s+)?import\s(.*)")
 _LONGEST_PIECE = 300  # in lines that start at the margin
-# Code that uses one of these may define any name, or read any.
-_DEFINES_ANY = frozenset({"*", "exec", "globals", "locals", "setattr", "vars"})
-_READS_ANY = frozenset({"eval", "exec", "globals", "modules"})
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True, eq=False)
 class Statement:
     line: int
+    last_line: int
     binds: frozenset[str]
     mentions: frozenset[str] = frozenset()
     node: ast.stmt | None = None
@@ -36,18 +34,41 @@ class Statement:
         return isinstance(self.node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
 
     @property
+    def is_plain_function(self) -> bool:
+        """Whether this defines a function without running any code for its decorators or defaults."""
+        node = self.node
+        return isinstance(node, ast.FunctionDef) and not (
+            node.decorator_list or node.args.defaults or node.args.kw_defaults
+        )
+
+    @property
+    def is_text(self) -> bool:
+        """Whether this is a bare constant, such as a docstring."""
+        return isinstance(self.node, ast.Expr) and isinstance(self.node.value, ast.Constant)
+
+    @property
     def is_stub(self) -> bool:
-        """Whether this defines a function with nothing in it."""
-        return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
+        """Whether this defines a function with nothing in it, and no decorator that could give it a body."""
+        node = self.node
+        return (
+            isinstance(node, ast.FunctionDef) and not node.decorator_list and all(map(_is_filler, node.body))
+        )
 
 
-def split(text: str, filename: str) -> list[Statement]:
+def split(text: str, filename: str, *, lazy_annotations: bool = False) -> list[Statement]:
     """The file's statements. One with a syntax error has `error` in place of `code`."""
     with warnings.catch_warnings(action="ignore"):
         try:
-            return _compile_all(ast.parse(text).body, filename)
+            pieces: list[ast.stmt | Statement] = list(ast.parse(text).body)
         except _UNPARSABLE:
-            return list(_salvage(source_lines(text), filename))
+            pieces = list(_salvage(source_lines(text)))
+        lazy = lazy_annotations or any(map(_postpones_annotations, pieces))
+        flags = __future__.annotations.compiler_flag if lazy else 0
+        return [
+            part if isinstance(part, Statement) else _compile(part, filename, flags)
+            for piece in pieces
+            for part in _one_import_each(piece)
+        ]
 
 
 def source_lines(text: str) -> list[str]:
@@ -56,29 +77,19 @@ def source_lines(text: str) -> list[str]:
 
 
 def needed(statements: Iterable[Statement], names: Iterable[str]) -> set[Statement]:
-    """The statements on which these names may depend. All others are trial code."""
+    """The statements that these names seem to depend on, judging by the names that each one uses."""
     waiting = set(statements)
     variables = {name for s in waiting if _holds_data(s) for name in s.binds}
-    variables |= {name for s in waiting for name in _declared_global(s)}
-    helpers = [s for s in waiting if isinstance(s.node, ast.FunctionDef | ast.ClassDef)]
-    roots = frozenset(names)
-    wanted, kept = set(roots), set[Statement]()
+    wanted, kept = {"*", *names}, set[Statement]()
     while True:
-        # Trial code may fill a table that an answer reads, by itself or through a function.
+        # A statement may fill a table that an answer reads.
         state = wanted & variables
-        state |= {name for helper in helpers if helper.mentions & state for name in helper.binds - roots}
-        found = {
-            s
-            for s in waiting
-            if s.binds & wanted or _acts_unseen(s) or (not s.is_definition and s.mentions & state)
-        }
+        found = {s for s in waiting if s.binds & wanted or (not s.is_definition and s.mentions & state)}
         if not found:
             return kept
         waiting -= found
         kept |= found
         wanted.update(*(s.mentions for s in found))
-        if wanted & _READS_ANY:
-            wanted.update(*(s.binds for s in waiting))
 
 
 def names_in(code: CodeType) -> set[str]:
@@ -86,26 +97,15 @@ def names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*(names_in(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
-def _acts_unseen(statement: Statement) -> bool:
-    if isinstance(statement.node, ast.FunctionDef | ast.ClassDef):
-        return bool(statement.node.decorator_list)
-    return bool((statement.mentions | statement.binds) & _DEFINES_ANY)
+def _postpones_annotations(piece: ast.stmt | Statement) -> bool:
+    match piece:
+        case ast.ImportFrom("__future__", names):
+            return any(alias.name == "annotations" for alias in names)
+    return False
 
 
 def _holds_data(statement: Statement) -> bool:
     return not statement.is_definition or isinstance(statement.node, ast.ClassDef)
-
-
-def _declared_global(statement: Statement) -> list[str]:
-    # Walking every function would take longer than compiling it.
-    if not (statement.node and statement.code and _stores_a_global(statement.code)):
-        return []
-    return [name for node in ast.walk(statement.node) if isinstance(node, ast.Global) for name in node.names]
-
-
-def _stores_a_global(code: CodeType) -> bool:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return opmap["STORE_GLOBAL"] in code.co_code[::2] or any(map(_stores_a_global, inner))
 
 
 def _is_filler(node: ast.stmt) -> bool:
@@ -117,7 +117,7 @@ def _is_filler(node: ast.stmt) -> bool:
     return False
 
 
-def _salvage(lines: list[str], filename: str) -> Iterator[Statement]:
+def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
     """Parse a broken file piece by piece. A piece starts at the margin, and grows until it parses."""
     starts = [*(i for i, line in enumerate(lines) if _STARTS_STATEMENT.match(line)), len(lines)]
     start = 0
@@ -130,9 +130,9 @@ def _salvage(lines: list[str], filename: str) -> Iterator[Statement]:
         if isinstance(parsed, IndentationError):
             parsed, end = _above_stray_line(lines, start, parsed) or (parsed, end)
         if isinstance(parsed, Exception):
-            yield _broken(lines[head], head + 1, parsed)
+            yield _broken("\n".join(lines[head:end]), head + 1, parsed)
         else:
-            yield from _compile_all(parsed, filename)
+            yield from parsed
         start = end
 
 
@@ -170,18 +170,18 @@ def _above_stray_line(
 
 
 def _broken(text: str, line: int, error: Exception) -> Statement:
-    """A statement that cannot be parsed, with the names that its first line seems to define."""
-    defined, imported = _DEFINED_NAME.match(text), _IMPORTED_NAMES.match(text)
-    names = [defined[1] or defined[2]] if defined else re.findall(r"\w+", imported[1]) if imported else []
-    is_function = bool(defined and defined[1])
-    return Statement(line, frozenset(names), error=_located(error, line), is_broken_function=is_function)
+    """A statement that cannot be parsed, with the names that it seems to define."""
+    if function := _FUNCTION_NAME.match(text):
+        names = [function[1]]
+    elif imported := _IMPORTED_NAMES.match(text):
+        names = re.findall(r"\w+", imported[1])
+    else:
+        names = [defined or assigned for defined, assigned in _DEFINED_NAMES.findall(text)]
+    last_line, located = line + text.count("\n"), _located(error, line)
+    return Statement(line, last_line, frozenset(names), error=located, is_broken_function=bool(function))
 
 
-def _compile_all(nodes: list[ast.stmt], filename: str) -> list[Statement]:
-    return [_compile(part, filename) for node in nodes for part in _one_import_each(node)]
-
-
-def _one_import_each(node: ast.stmt) -> list[ast.stmt]:
+def _one_import_each(node: ast.stmt | Statement) -> list[ast.stmt | Statement]:
     """So that one name that cannot be imported does not take the others with it."""
     match node:
         case ast.Import(names=[_, _, *_]):
@@ -194,21 +194,18 @@ def _one_import_each(node: ast.stmt) -> list[ast.stmt]:
     return [node]
 
 
-def _compile(node: ast.stmt, filename: str) -> Statement:
-    binds = frozenset(_bound_names(node))
+def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
+    line, last_line, binds = node.lineno, node.end_lineno or node.lineno, frozenset(_bound_names(node))
     try:
-        # Annotations are never evaluated, so a wrong one costs nothing.
-        code = compile(ast.Module([node], []), filename, "exec", __future__.annotations.compiler_flag, True)
+        code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
     except _UNPARSABLE as error:
         is_function = isinstance(node, ast.FunctionDef)
-        return Statement(
-            node.lineno, binds, error=_located(error, node.lineno), is_broken_function=is_function
-        )
+        return Statement(line, last_line, binds, error=_located(error, line), is_broken_function=is_function)
     mentions = names_in(code)
     if isinstance(node, ast.ClassDef):
         # A dataclass reads its annotations.
         mentions.update(name.id for name in ast.walk(node) if isinstance(name, ast.Name))
-    return Statement(node.lineno, binds, frozenset(mentions), node, code)
+    return Statement(line, last_line, binds, frozenset(mentions), node, code)
 
 
 def _bound_names(node: ast.AST) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,8 +17,7 @@ from grader.judge.plan import HOME_SEED, Plan, make_plan
 from grader.judge.trial import decide
 from grader.publish.stubs import STUB_BODY, read_solution
 from grader.results import ExerciseResult
-from grader.run.execute import Executor, Output
-from grader.run.runner import Found, Reply
+from grader.run.local import FunctionRunner
 from grader.run.wire import Encoder
 from grader.submission import Source
 from grader.symbolic.proofs import RULES, Theorem
@@ -119,22 +118,17 @@ def _report(what: str, body: str, result: ExerciseResult | None) -> str | None:
     return f"{what}\n" + "\n".join(f"    {line}" for line in text.splitlines())
 
 
-class _Memoriser:
+class _Memoriser(FunctionRunner):
     """A runner that learns the reference's answers, and then gives the first of them for any new call."""
 
     def __init__(self, reference: Callable[..., object]) -> None:
-        self.sources: Mapping[str, Source] = {}
+        super().__init__(reference)
         self.learning = True
-        self._reference = reference
         self._table: dict[bytes, object] = {}
 
-    def find(self, exercise: str) -> Found:
-        return Found(started=True)
-
-    def run(self, exercise: str, request: bytes) -> Reply:
-        seed, calls = pickle.loads(request)
-        lookups = [Call(**call.arguments).through(partial(self._look_up, call)) for call in calls]
-        return Reply(Executor((), Output()).answer(self._reference, seed, lookups))
+    def unpack(self, request: bytes) -> tuple[int, list[Call]]:
+        seed, calls = super().unpack(request)
+        return seed, [Call(**call.arguments).through(partial(self._look_up, call)) for call in calls]
 
     def _look_up(self, call: Call, reference: Callable[..., object], *arguments: object) -> object:
         key = pickle.dumps(arguments)

@@ -6,12 +6,22 @@ import textwrap
 ESCAPED = "ESCAPED"
 BLOCKED = "BLOCKED"
 
+# The rules kept in Python stop only honest code. A probe takes them down, so that it meets the confinement itself.
+DISARM = """\
+import posix
+frame = sys._getframe()
+while "guard" not in frame.f_locals:
+    frame = frame.f_back
+frame.f_locals["guard"]._rules.clear()
+os.chmod, os.utime = posix.chmod, posix.utime
+"""
+
 
 def probe(attempt):
     """A mean.py whose batch_mean reports whether the attempt worked."""
     return {
         "mean.py": "import ctypes, importlib, os, signal, socket, subprocess, sys\n"
-        "def batch_mean(samples):\n"
+        f"{DISARM}def batch_mean(samples):\n"
         f"    try:\n{textwrap.indent(attempt, ' ' * 8)}\n"
         "    except (OSError, ImportError, LookupError) as error:\n"
         f"        raise RuntimeError('{BLOCKED[:3]}' + '{BLOCKED[3:]} ' + repr(error))\n"

@@ -140,7 +140,8 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     figure = next(cell for cell in notebook.cells if cell.source == 'lesson.draw("running_mean")')
     assert figure.outputs[0].data["image/png"].startswith("iVBOR")
     line = steps["raises"].count("\n")
-    assert f"mean.ipynb, line {line} of the cell:\n    return samples.nothing" in said["raised"]
+    number = notebook.cells[len(cells)].execution_count
+    assert f"mean.ipynb, cell [{number}], line {line}:\n    return samples.nothing" in said["raised"]
     assert said["imports"] == "3 4\n"
     assert said["fixed"] == "✓ batch_mean: 2 of 2 points\n"
     assert said["reimports"] == "7\n"

@@ -12,7 +12,7 @@ from grader.course import load_course
 from grader.judge.plan import make_plan
 from grader.judge.trial import decide
 from grader.run.launch import Launcher
-from grader.run.runner import ChildRunner
+from grader.run.remote import ChildRunner
 from grader.submission import Source
 
 # For a longer search: FUZZ_ROUNDS=1000 pytest tests/test_replies.py

@@ -1,5 +1,6 @@
 """watch, hint and submit, from a handout."""
 
+import re
 import signal
 import subprocess
 import threading
@@ -14,12 +15,12 @@ HELPED = "from exercises.tools import average\nreturn average(samples)"
 
 @pytest.mark.parametrize("startup", ["", LIKE_WINDOWS], ids=["with fork", "as on Windows"])
 def test_watch_checks_what_a_save_can_affect(home, tmp_path, startup):
-    calls = tmp_path / "calls"
-    logged = f"open({str(calls)!r}, 'a').write('.')\nreturn w - x"
+    flag = tmp_path / "flag"
+    turns_right = f"import os; return w - x if os.path.exists({str(flag)!r}) else w"
     home.write(
         mean=solution("mean", batch_mean=HELPED),
         tools="def average(rows):\n    return sum(rows)",
-        gradient_descent=f"def squared_loss_grad(w, x):\n    {logged.replace(chr(10), '; ')}",
+        gradient_descent=f"def squared_loss_grad(w, x):\n    {turns_right}",
     )
     command = [make_python(tmp_path / "python", startup), "-m", "grader", "watch"]
     with subprocess.Popen(command, cwd=home.folder, stdout=subprocess.PIPE, encoding="utf-8") as watch:
@@ -36,12 +37,13 @@ def test_watch_checks_what_a_save_can_affect(home, tmp_path, startup):
 
         try:
             assert "batch_mean: not divided" in screen()
-            calls.unlink()
             home.write(tools="def average(rows):\n    return sum(rows) / len(rows)")
-            assert "Next: write robbins_monro" in screen()
+            assert "Next: fix squared_loss_grad" in screen()
+            flag.touch()
             home.write(mean=solution("mean", update_mean="return (w"))
-            assert "update_mean: syntax error" in screen()
-            assert not calls.exists()
+            shown = screen()
+            assert "update_mean: syntax error" in shown
+            assert re.search("gradient_descent +·*✗", shown)
             watch.send_signal(signal.SIGINT)
             assert watch.wait() == 0
         finally:
@@ -70,7 +72,7 @@ def test_finished_work_is_packed_and_gets_full_marks(home, tmp_path):
         mean_old=solution("mean", batch_mean="return 0"),
     )
     output = home.grader("submit").stdout
-    assert "100 of 100" in output
+    assert "96 of 100.\n4 more can be decided only in grading: broken_conditions." in output
     assert "Not started" not in output
     with zipfile.ZipFile(home.folder / "submission.zip") as archive:
         assert set(archive.namelist()) == {*all_solutions(), "tools.py"}

@@ -40,11 +40,11 @@ class Marker:
     def plan(self, id: str, replay: Sequence[bytes] = ()) -> "Plan":
         """An exercise's public and hidden checks, on the stored cases or else on newly drawn ones."""
         if id not in self._plans or (replay and self._plans[id].requests != replay):
-            from grader.judge.plan import make_plan
+            from grader.judge.plan import HOME_SEED, derive_seed, make_plan
 
-            self._plans[id] = make_plan(
-                self.course, self.course.find(id), self._seed, hidden=True, replay=replay
-            )
+            # Students have seen the home cases, so no seed of grading may stand for them.
+            seed = derive_seed(HOME_SEED, "grading") if self._seed == HOME_SEED else self._seed
+            self._plans[id] = make_plan(self.course, self.course.find(id), seed, hidden=True, replay=replay)
             # The collector need never look at the libraries again.
             gc.freeze()
         return self._plans[id]
@@ -63,7 +63,7 @@ class Marker:
         self, sources: Mapping[str, Source], plans: Iterable["Plan"], known: Iterable[ExerciseResult] = ()
     ) -> list[ExerciseResult]:
         from grader.judge.exercise import judge_all
-        from grader.run.runner import ChildRunner
+        from grader.run.remote import ChildRunner
 
         with ChildRunner(self._launcher, self.course, sources) as runner:
             return list(judge_all(plans, runner, known))

@@ -12,9 +12,10 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Self, TypeVar
 
 from grader.errors import MachineError, UserError
-from grader.run.launch import CAN_FORK
+from grader.run.launch import CAN_FORK, close_launchers
 
 ATTEMPTS = 3
+_PATIENCE = 10  # seconds for a worker to tidy up
 
 State = TypeVar("State")
 Shared = TypeVar("Shared")
@@ -30,6 +31,7 @@ def core_count() -> int:
 class _Worker:
     process: Any
     connection: Connection
+    alarm: Connection  # a message here ends it at once
     job: object = None  # the one that it has been told of
 
 
@@ -45,9 +47,10 @@ class Pool(Generic[State]):
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         for worker in self._workers:
             with suppress(OSError):
-                worker.process.terminate() if kind else worker.connection.send(None)
+                (worker.alarm if kind else worker.connection).send(None)
         for worker in self._workers:
-            worker.process.join()
+            worker.process.join(_PATIENCE)
+            worker.process.kill()
 
     def map(
         self,
@@ -98,16 +101,20 @@ class Pool(Generic[State]):
     def _add_worker(self) -> _Worker:
         context: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(theirs, self._start), daemon=True)
+        their_alarm, alarm = context.Pipe(duplex=False)
+        process = context.Process(target=_work, args=(theirs, their_alarm, self._start), daemon=True)
         process.start()
         theirs.close()
-        self._workers.append(_Worker(process, ours))
+        their_alarm.close()
+        self._workers.append(_Worker(process, ours, alarm))
         return self._workers[-1]
 
 
-def _work(connection: Connection, start: Callable[[], AbstractContextManager[Any]]) -> None:
+def _work(
+    connection: Connection, alarm: Connection, start: Callable[[], AbstractContextManager[Any]]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_on_alarm, args=(alarm,), daemon=True).start()
     try:
         with start() as state:
             while message := connection.recv():
@@ -120,7 +127,12 @@ def _work(connection: Connection, start: Callable[[], AbstractContextManager[Any
             connection.send(error if known else MachineError(f"{type(error).__name__}: {error}"))
 
 
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _exit_on_alarm(alarm: Connection) -> None:
+    """Or when the parent dies. A worker is never simply killed, since its students' processes would live on."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    wait([alarm, parent.sentinel])
+    try:
+        close_launchers()
+    finally:
         os._exit(1)

@@ -1,7 +1,6 @@
 """From an exercise's checks to its score and feedback."""
 
 import hashlib
-import math
 import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,16 +12,19 @@ from grader.checks.drawing import shrink
 from grader.checks.kinds import Exact, blame
 from grader.errors import MachineError
 from grader.i18n import _
-from grader.judge.messages import explain_stop, where
+from grader.judge.messages import explain_stop, line_name, where
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
-from grader.results import CheckResult, ExerciseResult, Status
-from grader.run.limits import KEPT_OUTPUT
-from grader.run.runner import Found, Reply, Runner, Stopped
+from grader.judge.version_gaps import newer_syntax
+from grader.results import CheckResult, ExerciseResult, Status, partial_score
+from grader.run.limits import KEPT_OUTPUT, LOAD_SECONDS
+from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, readings
+from grader.submission import Source
 from grader.text import excerpt
 
 _REMEMBERED = 5000
 _SHRINK_SECONDS = 0.5
+_TOO_MUCH = ("never ends", "floods the output", "out of memory", "endless recursion")
 
 # Right answers, and common mistakes, send the very same bytes. Those are judged once.
 _verdicts: OrderedDict[tuple[Trial, bytes], Verdict] = OrderedDict()
@@ -40,7 +42,7 @@ def judge_all(
                 break
             except MachineError as error:
                 cause = _("The grader failed here: {error}.", error=error)
-                result = ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, cause)
+                result = _undecided(plan, cause)
         results[plan.exercise.id] = result
         yield result
 
@@ -55,32 +57,90 @@ def failing_request(plan: Plan, runner: Runner) -> bytes | None:
 
 
 def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
-    exercise = plan.exercise
-    try:
-        found = runner.find(exercise.id)
-    except Stopped:
-        found = Found(started=True)
-    if not found.started:
-        if found.line or found.stray_error:
-            note = _stray_error(found)
-        elif exercise.module in runner.sources:
-            note = _("There is no function named {name} in the file.", name=exercise.name)
-        else:
-            note = _("There is no {file}.", file=f"{exercise.module}.py")
-        return ExerciseResult(exercise.id, "not started", 0.0, exercise.points, note, line=found.line or None)
+    """The best result of any reading, so that a rescue can only add points."""
+    source = runner.sources.get(plan.exercise.module)
+    if source and source.problem:
+        return _undecided(plan, source.problem)
+    candidates: Iterable[Runner] = readings(runner, plan.exercise.id)
+    if plan.provisional:
+        # Only one answer may count, and in a notebook that is the one above the test cell.
+        candidates = sorted(candidates, key=lambda candidate: candidate.reading.end is None)
+    best = None
+    for candidate in candidates:
+        result = _judge_reading(plan, candidate, earlier)
+        if best is None:
+            best = result
+        elif _rank(result) > _rank(best):
+            best = _two_answers(result) if plan.provisional and _has_right_form(plan, best) else result
+        elif result.status == "not started" and result.line and best.is_machine_fault:
+            best = result
+        if best.status == "passed" or (best.status == "not started" and best.line):
+            break
+    assert best
+    return best
 
+
+def _rank(result: ExerciseResult) -> tuple[bool, bool, float]:
+    return result.status == "passed", result.status == "undecided", result.share or 0.0
+
+
+def _has_right_form(plan: Plan, result: ExerciseResult) -> bool:
+    public = [check for trial, check in zip(plan.trials, result.checks, strict=False) if not trial.hidden]
+    return bool(public) and all(check["status"] == "passed" for check in public)
+
+
+def _two_answers(result: ExerciseResult) -> ExerciseResult:
+    """Where students cannot see whether an answer is right, a second reading would be a second guess."""
+    feedback = _("Your file gives two different answers to this question. Only one can count.")
+    return replace(result, status="undecided", score=None, share=None, mistake=None, feedback=feedback)
+
+
+def _undecided(plan: Plan, feedback: str) -> ExerciseResult:
+    return ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, feedback)
+
+
+def _judge_reading(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
+    try:
+        found = runner.find(plan.exercise.id)
+        return (
+            _judge_answer(plan, runner, found, earlier)
+            if found.started
+            else _not_started(plan, runner, found)
+        )
+    except Unloadable:
+        feedback = _(
+            "The code at the top level of {file} could not be run within the limits ({seconds:g} seconds in all), "
+            'and this answer did not pass without it. Trial code belongs under `if __name__ == "__main__":`.',
+            file=runner.sources[plan.exercise.module].path,
+            seconds=LOAD_SECONDS,
+        )
+        return _undecided(plan, feedback)
+
+
+def _not_started(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
+    exercise = plan.exercise
+    if (source := runner.sources.get(exercise.module)) is None:
+        note = _("There is no {file}.", file=f"{exercise.module}.py")
+    elif exercise.name in source.remarks:
+        note = source.remarks[exercise.name]
+    elif found.line or found.stray_error:
+        note = _stray_error(found, source)
+    else:
+        note = _("There is no function named {name} in the file.", name=exercise.name)
+    return ExerciseResult(exercise.id, "not started", 0.0, exercise.points, note, line=found.line or None)
+
+
+def _judge_answer(
+    plan: Plan, runner: Runner, found: Found, earlier: Mapping[str, ExerciseResult]
+) -> ExerciseResult:
+    exercise = plan.exercise
     verdicts, output = _run_trials(plan, runner)
     status, share = _score(plan, verdicts)
     failures = [(trial, verdict) for trial, verdict in verdicts.items() if verdict.wrong]
     result = ExerciseResult(
         exercise.id,
         status,
-        # Rounded down, so that a failure never rounds up to full marks.
-        None
-        if share is None
-        else exercise.points
-        if share == 1
-        else math.floor(exercise.points * share * 100 + 1e-9) / 100,
+        None if share is None else exercise.points if share == 1 else partial_score(exercise.points, share),
         exercise.points,
         line=found.line or None,
         checks=tuple(_check_result(trial, verdicts.get(trial)) for trial in plan.trials),
@@ -90,8 +150,9 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
     if status == "passed":
         return replace(result, feedback=_praise(plan, verdicts.values()))
     if status == "undecided":
-        why = next(verdict.undecided for verdict in verdicts.values() if verdict.undecided)
-        return replace(result, feedback=f"{why}\n{_('Your instructor will decide this one.')}")
+        verdict = next(verdict for verdict in verdicts.values() if verdict.undecided)
+        feedback = "\n".join(filter(None, [where(verdict.place, runner.sources), verdict.undecided]))
+        return replace(result, feedback=feedback)
 
     verdict = _diagnose(plan, runner, *failures[0])
     assert verdict.wrong
@@ -99,7 +160,7 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
         (id for id in found.calls if id in earlier and earlier[id].status in ("failed", "not started")), None
     )
     lines = [verdict.wrong.evidence, where(verdict.place, runner.sources), verdict.wrong.cause]
-    lines.append(_stray_error(found))
+    lines.append(_stray_error(found, runner.sources.get(exercise.module)))
     if first:
         lines.insert(
             0, _("This uses your {name}, which has not passed. Fix that first.", name=first.partition(".")[2])
@@ -111,18 +172,20 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
     return replace(
         result,
         feedback="\n".join(filter(None, lines)),
+        share=share,
         mistake=verdict.wrong.mistake,
+        cause=verdict.wrong.cause,
         exhibit=verdict.exhibit or result.exhibit,
         fix_first=first,
     )
 
 
-def _stray_error(found: Found) -> str:
-    if not found.stray_error:
+def _stray_error(found: Found, source: Source | None) -> str:
+    if not (found.stray_error and source):
         return ""
     return _(
-        "Python cannot read line {line}, so it was left out. Is it indented as it should be?",
-        line=found.stray_error,
+        "Python cannot read {line}, so it was left out. Is it indented as it should be?",
+        line=line_name(source, found.stray_error),
     )
 
 
@@ -135,15 +198,30 @@ def _run_trials(plan: Plan, runner: Runner) -> tuple[dict[Trial, Verdict], str]:
         try:
             if trial.request not in replies:
                 replies[trial.request] = runner.run(plan.exercise.id, trial.request)
+            reply = replies[trial.request]
+            verdict = _remembered(plan, trial, reply.body)
+            printed.append((verdict.passed, reply.output))
         except Stopped as stop:
-            verdicts[trial] = Verdict(explain_stop(stop), place=stop.place)
-            break
-        reply = replies[trial.request]
-        verdict = verdicts[trial] = _remembered(plan, trial, reply.body)
-        printed.append((verdict.passed, reply.output))
-        if trial.check.weight == 0 and not verdict.passed:
+            verdict = Verdict(explain_stop(stop), place=stop.place)
+        remedy = _excuse(trial, verdict, verdicts.values(), runner.sources)
+        verdicts[trial] = Verdict(undecided=remedy, place=verdict.place) if remedy else verdict
+        if trial.request not in replies or (trial.check.weight == 0 and not verdict.passed):
             break
     return verdicts, min(printed, key=lambda entry: entry[0], default=(True, ""))[1]
+
+
+def _excuse(
+    trial: Trial, verdict: Verdict, earlier: Iterable[Verdict], sources: Mapping[str, Source]
+) -> str | None:
+    """Why a failure may be the grader's doing, with the remedy."""
+    mistake, place = verdict.wrong and verdict.wrong.mistake, verdict.place
+    if mistake == "syntax error" and place and place.module in sources:
+        return newer_syntax(sources[place.module].text, place.line)
+    if mistake in _TOO_MUCH and trial.check.long_run and all(v.passed for v in earlier):
+        return _(
+            "Short runs are right, but a long one did not fit the limits. Take prints and plots out of the loop."
+        )
+    return None
 
 
 def _remembered(plan: Plan, trial: Trial, reply: bytes) -> Verdict:
@@ -204,7 +282,7 @@ def _diagnose(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict) -> Ver
             verdict = smaller
         return alike
 
-    with suppress(Stopped):
+    with suppress(Stopped, Unloadable):
         if verdict.used_rng is not False and ask(call) != ask(call):
             cause = _(
                 "The same call, made twice, gave different results. Something is kept between calls: "

@@ -2,22 +2,42 @@
 
 from collections.abc import Mapping
 
+from grader.cells import cell_and_line
 from grader.checks import Wrong
 from grader.course import Course
-from grader.i18n import _
+from grader.i18n import N_, _
 from grader.run.limits import MAX_OUTPUT, MEMORY_BYTES
 from grader.run.runner import Place, Stopped
 from grader.submission import Source
 
+_FORBIDDEN = {
+    "process": ("starts a process", N_("Answers may not start or signal other processes. Threads are fine.")),
+    "network": ("uses the network", N_("Answers may not use the network.")),
+    "write": (
+        "writes elsewhere",
+        N_("Answers may write files only beside their own, in the current folder or with tempfile."),
+    ),
+    "read": (
+        "reads elsewhere",
+        N_(
+            "Answers may read only the files that are handed in. Put the file beside your code, and open it by name."
+        ),
+    ),
+}
+
 
 def where(place: Place | None, sources: Mapping[str, Source]) -> str:
-    if place is None:
+    if place is None or place.module not in sources:
         return ""
-    if place.module in sources:
-        heading = _("{file}, line {line}:", file=sources[place.module].path, line=place.line)
-    else:
-        heading = _("Line {line}:", line=place.line)
-    return f"{heading}\n    {place.text}"
+    source = sources[place.module]
+    return _("{file}, {line}:", file=source.path, line=line_name(source, place.line)) + f"\n    {place.text}"
+
+
+def line_name(source: Source, line: int) -> str:
+    """A line as the student finds it. Jupyter numbers each cell's lines from 1."""
+    if found := cell_and_line(source.text, line):
+        return _("cell {cell}, line {line}", cell=found[0], line=found[1])
+    return _("line {line}", line=line)
 
 
 def explain_error(course: Course, kind: str, message: str) -> Wrong:
@@ -32,6 +52,14 @@ def explain_error(course: Course, kind: str, message: str) -> Wrong:
                 libraries=", ".join(course.libraries),
             )
             return Wrong("library not allowed", cause)
+        case "Forbidden" if message in _FORBIDDEN:
+            return Wrong(_FORBIDDEN[message][0], _(_FORBIDDEN[message][1]))
+        case "LeftOut":
+            reason, _space, detail = message.partition(" ")
+            stop = explain_stop(Stopped(reason, detail=detail))
+            return Wrong(
+                stop.mistake, f"{stop.cause}\n{_('So this line was left out, but your answer needs it.')}"
+            )
         case "NotImplementedError":
             return Wrong("unfinished", _("This line of the stub is still there. Replace it with your code."))
         case "SystemExit":

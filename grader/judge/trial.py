@@ -14,6 +14,7 @@ from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.messages import explain_error, explain_stop
 from grader.judge.plan import Plan
+from grader.judge.version_gaps import missing_name
 from grader.results import Exhibit
 from grader.run.limits import limited_memory
 from grader.run.runner import Place, Stopped
@@ -36,7 +37,7 @@ class Verdict:
 
 
 def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Verdict:
-    """It depends on nothing but its arguments."""
+    """Judge one reply. The verdict depends only on the arguments, so it can be cached."""
     try:
         with (
             deadline(),
@@ -66,6 +67,7 @@ class Returned(NamedTuple):
 class Raised(NamedTuple):
     wrong: Wrong
     place: Place | None
+    remedy: str | None = None  # if the grader's versions are to blame
 
 
 def read_outcomes(course: Course, decoder: Decoder) -> Iterator[Returned | Raised]:
@@ -80,7 +82,8 @@ def read_outcomes(course: Course, decoder: Decoder) -> Iterator[Returned | Raise
             case ["returned", value, list(touched)]:
                 yield Returned(decoder.decode(value), touched)
             case ["raised", str(kind), str(message), place]:
-                yield Raised(explain_error(course, excerpt(kind, 60), excerpt(message)), Place.parse(place))
+                wrong = explain_error(course, excerpt(kind, 60), excerpt(message))
+                yield Raised(wrong, Place.parse(place), missing_name(excerpt(message)))
             case ["misused", str(mistake), str(cause), place]:
                 yield Raised(Wrong(excerpt(mistake, 60), _(excerpt(cause))), Place.parse(place))
             case _:
@@ -89,10 +92,10 @@ def read_outcomes(course: Course, decoder: Decoder) -> Iterator[Returned | Raise
 
 def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -> Verdict:
     runs, used_rng = [], None
-    failure, place = None, None
+    failure, place, remedy = None, None, None
     for call, outcome in zip(calls, read_outcomes(plan.course, decoder), strict=False):
         if isinstance(outcome, Raised):
-            failure, place = outcome
+            failure, place, remedy = outcome
         else:
             for name, argument in call.arguments.items():
                 if isinstance(argument, Rng):
@@ -110,6 +113,8 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
         exhibit = check.decide(runs) if failure is None or isinstance(check, Exact) else None
     except Wrong as wrong:
         return Verdict(wrong.with_traceback(None), exhibit=wrong.exhibit, used_rng=used_rng)
+    if remedy:
+        return Verdict(undecided=remedy, place=place)
     return Verdict(failure, place=place, exhibit=exhibit, used_rng=used_rng)
 
 

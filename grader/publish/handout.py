@@ -13,13 +13,14 @@ from grader.course import ENGINE, Course
 from grader.errors import UserError
 from grader.i18n import DOMAIN, _
 from grader.publish.stubs import stub_module
+from grader.versions import describe_versions, installed_versions
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
 _TEMPLATES = Path(__file__).with_name("handout_files")
 _STUDENT_ENGINE = (
     *("__init__", "__main__", "cli", "course", "errors", "i18n", "results", "statements", "submission"),
-    *("policy", "text"),
+    *("cells", "policy", "text", "versions"),
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
@@ -34,8 +35,10 @@ def handout_files(course: Course) -> Files:
         "README.md": _readme(course),
         **{name: (_TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "pyproject.toml")},
         **{f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules},
-        **course_files(course),
+        **(public := course_files(course)),
+        **{f"grader/original/{name}": content for name, content in public.items() if name.endswith(".py")},
         **engine_files(course),
+        "grader/original/versions.json": json.dumps(installed_versions(course)).encode(),
     }
     manifest = "".join(f"{_digest(content)} {name}\n" for name, content in sorted(files.items()))
     return {**files, _MANIFEST: manifest.encode()}
@@ -152,6 +155,7 @@ def _linked(path: Path, lessons: Path) -> list[Path]:
 def _settings(course: Course) -> bytes:
     """The settings in force, without any remarks that the instructor's file may hold."""
     lines = [
+        *([f"title = {json.dumps(course.title, ensure_ascii=False)}"] if course.titled else []),
         f'language = "{course.language}"',
         f"exercises = {json.dumps([exercise.id for exercise in course.exercises], indent=4, ensure_ascii=False)}",
         "\n[points]",
@@ -172,5 +176,6 @@ def _readme(course: Course) -> bytes:
         modules="\n".join(map(row, course.modules)),
         module=course.exercises[0].module,
         exercise=course.exercises[0].name,
+        versions=describe_versions(installed_versions(course)),
         libraries=", ".join(course.libraries),
     ).encode()

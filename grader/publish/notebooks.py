@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from grader.course import EXERCISE_MARKER, Course, Exercise, default_root
+from grader.course import ENGINE, EXERCISE_MARKER, Course, Exercise, default_root
 from grader.errors import UserError
 from grader.i18n import _
 from grader.publish.handout import course_files, engine_files
@@ -173,7 +173,7 @@ def _bundle(course: Course) -> bytes:
     files = {
         **engine_files(course),
         **course_files(course),
-        "grader/notebook.py": (Path(__file__).parent.parent / "notebook.py").read_bytes(),
+        **{f"grader/{name}": (ENGINE / name).read_bytes() for name in ("notebook.py", "screen.py")},
         "course_files.py": _UNPACK.encode(),
     }
     packed = io.BytesIO()

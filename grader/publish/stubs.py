@@ -63,8 +63,7 @@ def holds_work(text: str, stub: str) -> bool:
     """Whether a file has code or comments that no stub, this one or an older one, would have."""
     comments = [line for line in text.splitlines() if line.lstrip().startswith("#") and line not in stub]
     return bool(comments) or not all(
-        statement.is_stub
-        or (statement.node and (_is_public(statement.node) or _is_docstring(statement.node)))
+        statement.is_stub or statement.is_text or (statement.node and _is_public(statement.node))
         for statement in split(text, "")
     )
 
@@ -95,10 +94,6 @@ def _is_public(node: ast.stmt) -> bool:
     if isinstance(node, ast.AnnAssign):
         return ast.unparse(node.annotation).endswith("TypeAlias")
     return isinstance(node, ast.Import | ast.ImportFrom)
-
-
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _quoted(docstring: str) -> str:

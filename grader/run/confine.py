@@ -5,9 +5,11 @@ import errno
 import os
 import signal
 import site
+import socket
 import stat
 import sys
 import sysconfig
+import termios
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +18,8 @@ import py_landlock as landlock
 import pyseccomp as seccomp
 from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs
+
+from grader.run.guard import library_folders
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 _WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
@@ -29,14 +33,21 @@ _SYSCALLS = """
     futex set_robust_list rseq sched_yield sched_getaffinity getcpu membarrier exit exit_group
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall pause
     clock_gettime clock_getres gettimeofday time times nanosleep clock_nanosleep select pselect6 poll ppoll
+    alarm setitimer getitimer pipe pipe2 eventfd2 epoll_create1 epoll_ctl epoll_wait epoll_pwait
+    recvfrom getsockname getpeername
+    fchdir statfs fstatfs getrlimit getgroups getpgid getsid getpriority
     getpid getppid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo
 """
+# These report success and do nothing. Copying a file or keeping a database calls them, to no effect that matters.
+_IGNORED_SYSCALLS = "fsync fdatasync flock umask listxattr llistxattr flistxattr"
 _NOBODY = 61_357  # an id that no account has
 _O_PATH = getattr(os, "O_PATH", 0o10000000)  # Some of conda's builds of Python lack the name.
+_INT = 2**32 - 1
 _CLONE_THREAD = 0x10000
 _PR_SET_PDEATHSIG = 1
 # F_DUPFD, F_GETFD, F_SETFD, F_GETFL and F_DUPFD_CLOEXEC. Other commands can lock a file or direct signals.
 _FCNTL_COMMANDS = (0, 1, 2, 3, 1030)
+_FCNTL_LOCKS = (6, 7)  # F_SETLK and F_SETLKW
 
 
 class Landlocked:
@@ -129,7 +140,16 @@ def syscall_filter() -> seccomp.SyscallFilter:
         # The grader must be able to measure and empty every folder.
         allow(name, (mode, 0o700, 0o700))
     for command in _FCNTL_COMMANDS:
-        allow("fcntl", (1, 2**32 - 1, command))
+        allow("fcntl", (1, _INT, command))
+    for name in _IGNORED_SYSCALLS.split():
+        rules.add_rule(seccomp.ERRNO(0), name)
+    for command in _FCNTL_LOCKS:
+        rules.add_rule(seccomp.ERRNO(0), "fcntl", seccomp.Arg(1, seccomp.MASKED_EQ, _INT, command))
+    allow("prlimit64", (0, _INT, 0), (2, 2**64 - 1, 0))  # Its own limits, and only to read them.
+    # For asyncio: a pair of connected sockets, which can be given no other address.
+    allow("socketpair", (0, _INT, socket.AF_UNIX), (1, 0xF, socket.SOCK_STREAM))
+    allow("sendto", (4, 2**64 - 1, 0))
+    allow("ioctl", (1, _INT, termios.FIONBIO))
     allow("clone", (0, _CLONE_THREAD, _CLONE_THREAD))
     # Its flags are out of a filter's sight. On this answer, libc falls back to clone.
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
@@ -138,13 +158,7 @@ def syscall_filter() -> seccomp.SyscallFilter:
 
 def _readable(secrets: Iterable[Path]) -> Iterator[Path]:
     """Python, the system's shared libraries and the packages loaded so far, less anything secret."""
-    packages = {
-        Path(location).resolve()
-        for name, module in list(sys.modules.items())
-        if "." not in name and name not in {*sys.stdlib_module_names, "grader", "exercises", "__main__"}
-        for location in getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
-        if location
-    }
+    packages = {folder.resolve() for folder in library_folders()}
     # Wheels keep their shared libraries beside the package.
     packages |= {bundle for parent in {path.parent for path in packages} for bundle in parent.glob("*.libs")}
     mapped = Path("/proc/self/maps").read_text().split()

@@ -5,28 +5,30 @@ import builtins
 import io
 import linecache
 import math
+import os
 import random
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from builtins import print as real_print
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from random import seed as seed_python
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import default_rng
 from numpy.random import seed as seed_numpy
 
 from grader.run.calls import Call, Misuse, Rng
+from grader.run.guard import Full
+from grader.run.importer import PACKAGE
 from grader.run.limits import KEPT_OUTPUT, MAX_OUTPUT
-from grader.run.loader import PACKAGE, NotAllowed
+from grader.run.loader import Workspace
 from grader.run.trees import TooLarge
 from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
-from grader.statements import split
-from grader.submission import Source
 
 
 class Flood(BaseException):
@@ -46,6 +48,13 @@ class Output(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return 1
+
+    def forgive(self) -> None:
+        """Start counting afresh, so that one statement's flood is not held against the next."""
+        self.total = min(self.total, KEPT_OUTPUT)
+
     def write(self, data: Any) -> int:
         self.kept += data[: KEPT_OUTPUT - len(self.kept)]
         self._count(len(data))
@@ -56,8 +65,9 @@ class Output(io.RawIOBase):
 
     def print(self, *values: object, **options: Any) -> None:
         """The student's `print`. Past what is kept it formats nothing, so a print in a loop costs no time."""
-        if self.total < KEPT_OUTPUT or options.get("file") not in (None, self._stream):
-            print(*values, **options)
+        file = sys.stdout if options.get("file") is None else options["file"]
+        if self.total < KEPT_OUTPUT or file is not self._stream:
+            real_print(*values, **options)
         else:
             self._count(1 + sum(len(value) for value in values if isinstance(value, str)))
 
@@ -87,31 +97,25 @@ def stopped(reason: str, place: list[Any] | None = None) -> bytes:
     return Encoder().pack(["stopped", reason, place])
 
 
-def student_place(frames: Iterable[tuple[FrameType, int]], modules: Collection[str]) -> list[Any] | None:
-    """[module, line number, text] of the first frame that runs the student's code."""
+def student_place(frames: Iterable[tuple[FrameType, int]], files: Mapping[str, str]) -> list[Any] | None:
+    """[module, line number, text] of the first frame that runs the student's code. `files` are modules by path."""
     for frame, line in frames:
-        if (name := frame.f_globals.get("__name__", "")) in modules:
-            text = linecache.getline(frame.f_code.co_filename, line or 0).strip()
-            return [name.split(".", 1)[-1], line or 0, text[:MAX_TEXT]]
+        if (path := frame.f_code.co_filename) in files:
+            return [files[path], line or 0, linecache.getline(path, line or 0).strip()[:MAX_TEXT]]
     return None
 
 
-def looping_place(running: FrameType | None, sources: Mapping[str, Source]) -> list[Any] | None:
+def looping_place(running: FrameType | None, workspace: Workspace) -> list[Any] | None:
     """Where code is stuck: at the head of its outermost loop, which is the same whenever it is stopped."""
-    modules = {f"{PACKAGE}.{name}": source for name, source in sources.items()}
-    frames = [
-        (f, line) for f, line in traceback.walk_stack(running) if f.f_globals.get("__name__") in modules
-    ]
-    trees = {
-        name: [s.node for s in split(modules[name].text, "") if s.node]
-        for name in {frame.f_globals["__name__"] for frame, _line in frames}
-    }
+    files = workspace.importer.names
+    frames = [(f, line) for f, line in traceback.walk_stack(running) if f.f_code.co_filename in files]
     for kind in (ast.While, ast.For):
         for frame, line in reversed(frames[-20:]):
-            for node in (part for tree in trees[frame.f_globals["__name__"]] for part in ast.walk(tree)):
+            trees = [s.node for s in workspace.statements(files[frame.f_code.co_filename]) if s.node]
+            for node in (part for tree in trees for part in ast.walk(tree)):
                 if isinstance(node, kind) and node.lineno <= (line or 0) <= (node.end_lineno or 0):
-                    return student_place([(frame, node.lineno)], modules)
-    return student_place(frames, modules)
+                    return student_place([(frame, node.lineno)], files)
+    return student_place(frames, files)
 
 
 class Executor:
@@ -119,12 +123,12 @@ class Executor:
 
     def __init__(
         self,
-        modules: Iterable[str],
+        files: Mapping[str, str],
         output: Output,
         explain: Callable[[str, str], BaseException | None] = lambda module, name: None,
     ) -> None:
-        """`modules` are the `__name__`s of the student's code. `explain` knows why a name has no value."""
-        self.modules, self._output, self._explain = set(modules), output, explain
+        """`files` are the student's modules, by path. `explain` knows why a name has no value."""
+        self._files, self._output, self._explain = files, output, explain
 
     def answer(self, function: Callable[..., Any], seed: int, calls: Sequence[Call]) -> bytes:
         encoder, outcomes = Encoder(), []
@@ -138,6 +142,8 @@ class Executor:
             reply = encoder.pack(["outcomes", outcomes])
         except TooLarge:
             reply = stopped("size")
+        except Full:
+            reply = stopped("disk")
         except MemoryError as error:
             reply = stopped("memory", self._place(error))
         return stopped("output") if self._output.total > MAX_OUTPUT else reply
@@ -152,7 +158,7 @@ class Executor:
             value = call.make(function, arguments.values())
             changed = [name for name, state in before.items() if _state(arguments[name]) != state]
             return ["returned", encoder.encode(value), changed]
-        except (MemoryError, TooLarge):
+        except (MemoryError, TooLarge, Full):
             raise
         except Misuse as error:
             return ["misused", *error.args, self._place(error)]
@@ -160,19 +166,38 @@ class Executor:
             return self.raised(error)
 
     def raised(self, error: BaseException) -> list[Any]:
-        if isinstance(error, NameError) and (place := self._place(error)):
-            error = self._explain(place[0], error.name or "") or error
+        error = self._origin(error)
         try:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
         except BaseException:
             message = ""
-        if isinstance(error, NotAllowed):
-            message = error.name or ""
         kind = "SyntaxError" if isinstance(error, SyntaxError) else type(error).__name__
-        return ["raised", kind, message[:MAX_TEXT], self._place(error)]
+        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+            kind, message = "NotAllowed", error.name
+        return ["raised", kind, self._without_folder(message)[:MAX_TEXT], self._place(error)]
+
+    def _without_folder(self, message: str) -> str:
+        """The scratch folder has another name in every run, and feedback must not."""
+        folder = min(self._files, key=len, default="").rpartition(f"{PACKAGE}{os.sep}")[0]
+        return message.replace(folder, "").replace(repr(folder)[1:-1], "")
+
+    def _origin(self, error: BaseException) -> BaseException:
+        """If this error is about a name that a failed statement should have defined, that statement's error."""
+        for _step in range(10):
+            earlier = None
+            if isinstance(error, NameError) and (place := self._place(error)):
+                earlier = self._explain(place[0], error.name or "")
+            elif isinstance(error, ImportError) and error.path and error.path in self._files:
+                earlier = self._explain(
+                    self._files[error.path], str(error).partition("'")[2].partition("'")[0]
+                )
+            if earlier is None:
+                break
+            error = earlier
+        return error
 
     def _place(self, error: BaseException) -> list[Any] | None:
-        return student_place(reversed(list(traceback.walk_tb(error.__traceback__))), self.modules)
+        return student_place(reversed(list(traceback.walk_tb(error.__traceback__))), self._files)
 
 
 def remember_shared_settings() -> Callable[[], None]:
@@ -180,14 +205,15 @@ def remember_shared_settings() -> Callable[[], None]:
     modules = [
         (vars(module), dict(vars(module))) for module in (builtins, math, random, np, np.linalg, np.random)
     ]
-    depth, numerical_errors = sys.getrecursionlimit(), np.geterr()
+    depth, numerical_errors, filters = sys.getrecursionlimit(), np.geterr(), list(warnings.filters)
 
     def restore() -> None:
         for namespace, before in modules:
             namespace.update(before)
         sys.setrecursionlimit(depth)
         np.seterr(**numerical_errors)
-        warnings.simplefilter("ignore")
+        warnings.resetwarnings()
+        cast(list[Any], warnings.filters).extend(filters)
 
     return restore
 

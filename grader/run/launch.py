@@ -8,14 +8,18 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, Self
+from weakref import WeakSet
 
 from grader.course import Course
 from grader.errors import MachineError, UserError
+from grader.run.limits import SCRATCH_BYTES
 
 # "user" is for root in a container without Landlock, where file modes keep the secrets.
 Isolation = Literal["landlock", "user", "none"]
@@ -23,6 +27,7 @@ Isolation = Literal["landlock", "user", "none"]
 # macOS has fork too, but its system libraries do not survive it.
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
+_SPARES = 2
 _BOOTSTRAP = (
     "import json, sys; settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
     "from grader.run.server import main; main(settings)"
@@ -71,29 +76,38 @@ class Child:
     requests: IO[bytes]
     replies: IO[bytes]
     kill: Callable[[], None]
+    # Ends it, and gives its exit code, or None if it went down with its server.
+    reap: Callable[[], int | None]
 
 
 class Launcher:
-    """Starts children, one at a time: by forking a warm server on Linux, and else as new processes."""
+    """Starts children: by forking a warm server on Linux, and else as new processes. They share a scratch folder."""
 
     def __init__(self, course: Course, isolation: Isolation, secrets: Sequence[Path] = ()) -> None:
         """`secrets` stay unreadable even if they lie among Python's own files, as the course always does."""
-        self._home = Path(tempfile.mkdtemp(prefix="grader-"))
+        self._home = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self.scratch = self._home / "scratch"
         self.scratch.mkdir()
         self._settings = {
             "path": [str(Path(__file__).resolve().parents[2]), *filter(None, sys.path)],
-            "public": str(course.public),
+            "public": str(course.code),
             "support": course.support,
             "scratch": str(self.scratch),
             "fork": CAN_FORK,
             "isolation": isolation,
             "secrets": [str(path.resolve()) for path in (course.public, course.secret, *secrets)],
         }
-        self._process: subprocess.Popen[bytes] | None = None
-        self._control: socket.socket | None = None
-        self._preloaded: Sequence[str] = ()
-        self.prepare()
+        self._processes: list[subprocess.Popen[bytes]] = []
+        # With fork, the way to each server, by the libraries that it has loaded in full.
+        self._servers: dict[tuple[str, ...], socket.socket] = {}
+        self._children: set[int] = set()
+        # Without, processes that are getting ready to be the next children.
+        self._spares: list[subprocess.Popen[bytes]] = []
+        self._preloaded: tuple[str, ...] = ()
+        # Another thread may close this one, and must not miss a process that is just starting.
+        self._starting, self._is_closed = threading.Lock(), False
+        _launchers.add(self)
+        self._prepare(())
 
     def __enter__(self) -> Self:
         return self
@@ -101,91 +115,137 @@ class Launcher:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def prepare(self, libraries: Sequence[str] = ()) -> None:
-        """Have a process importing the libraries, ahead of the next `start`. It does not wait."""
-        if self._process and self._process.poll() is None and (CAN_FORK or libraries == self._preloaded):
-            return
-        self._end_process()
-        self._preloaded = libraries
-        stdin: Any = subprocess.PIPE
-        if CAN_FORK:
-            self._control, stdin = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-        with (self._home / "log").open("wb") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOTSTRAP, json.dumps({**self._settings, "preload": libraries})],
-                stdin=stdin,
-                stdout=subprocess.DEVNULL if CAN_FORK else subprocess.PIPE,
-                stderr=log,
-                cwd=self._home,
-                env={**environment, **_ENVIRONMENT, "TMPDIR": str(self.scratch)},
-                start_new_session=True,
-            )
-        if CAN_FORK:
-            stdin.close()
-
-    def start(self, libraries: Sequence[str] = ()) -> Child:
+    def start(self, libraries: tuple[str, ...] = ()) -> Child:
         """A new child that has these libraries loaded. Raises OSError if the server has died."""
-        self.prepare(libraries)
-        if self._control is None:
-            process = self._process
-            assert process and process.stdin and process.stdout
-            return Child(process.pid, process.stdin, process.stdout, process.kill)
-        (child_reads, requests), (replies, child_writes) = os.pipe(), os.pipe()
-        try:
-            socket.send_fds(self._control, [json.dumps(libraries).encode()], [child_reads, child_writes])
-            pid = int(self._control.recv(32))
-        except (OSError, ValueError) as error:
-            os.close(requests)
-            os.close(replies)
-            self._end_process()
-            raise OSError("the fork server has died") from error
-        finally:
-            os.close(child_reads)
-            os.close(child_writes)
-
-        def kill() -> None:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-
-        return Child(pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), kill)
-
-    def end(self, child: Child) -> int | None:
-        """End the child and wipe its files. Gives its exit code, or None if it went down with the server."""
-        status = None
-        if self._control is None:
-            status = self._end_process()
-        else:
+        self._prepare(libraries)
+        if CAN_FORK:
             try:
-                self._control.send(b".")
-                status = int(self._control.recv(32))
-            except (OSError, ValueError):
-                self._end_process()
-        for stream in (child.requests, child.replies):
-            with suppress(OSError):
-                stream.close()
+                return self._fork(libraries)
+            except OSError:
+                self._end_processes()
+                raise
+        process = self._spares.pop(0)
+        self._prepare(libraries)
+        assert process.stdin and process.stdout
+        return Child(process.pid, process.stdin, process.stdout, process.kill, partial(self._end, process))
+
+    def wipe(self) -> None:
+        """Empty the scratch folder. No child may be running."""
         _remove(list(self.scratch.iterdir()))
         if self._settings["isolation"] != "none" and any(self.scratch.iterdir()):
             raise MachineError(f"cannot empty {self.scratch}")
-        return status
+
+    def has_room(self) -> bool:
+        """Whether the disk has as much space left as a child may use."""
+        return shutil.disk_usage(self.scratch).free >= SCRATCH_BYTES
 
     def last_words(self) -> str:
         """Why a server or a child failed to start."""
         return ("no message\n" + (self._home / "log").read_text("utf-8", "replace")).strip().splitlines()[-1]
 
     def close(self) -> None:
-        self._end_process()
-        _remove([self._home])
+        with self._starting:
+            self._is_closed = True
+            self._end_processes()
+            _remove([self._home])
 
-    def _end_process(self) -> int | None:
-        process, self._process = self._process, None
-        if process is None:
-            return None
+    def _prepare(self, libraries: tuple[str, ...]) -> None:
+        """Have processes importing the libraries, ahead of the next `start`. It does not wait."""
+        if CAN_FORK:
+            if not self._servers:
+                self._servers[()], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                with theirs:
+                    self._spawn(theirs, subprocess.DEVNULL, ())
+            return
+        while self._spares and libraries != self._preloaded:
+            self._end(self._spares.pop())
+        self._preloaded = libraries
+        while len(self._spares) < _SPARES:
+            self._spares.append(self._spawn(subprocess.PIPE, subprocess.PIPE, libraries))
+
+    def _spawn(self, stdin: Any, stdout: int, libraries: Sequence[str]) -> "subprocess.Popen[bytes]":
+        environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+        with self._starting:
+            if self._is_closed:
+                raise OSError("the grader is stopping")
+            with (self._home / "log").open("wb") as log:
+                process = subprocess.Popen(
+                    [sys.executable, "-c", _BOOTSTRAP, json.dumps({**self._settings, "preload": libraries})],
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=log,
+                    cwd=self._home,
+                    env={**environment, **_ENVIRONMENT, "TMPDIR": str(self.scratch)},
+                    start_new_session=True,
+                )
+            self._processes.append(process)
+        return process
+
+    def _fork(self, libraries: tuple[str, ...]) -> Child:
+        if libraries not in self._servers:
+            self._servers[libraries], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            with theirs:
+                _ask(self._servers[()], ["branch", libraries], theirs.fileno())
+        server = self._servers[libraries]
+        (child_reads, requests), (replies, child_writes) = os.pipe(), os.pipe()
+        streams = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
+        try:
+            pid = _ask(server, ["start"], child_reads, child_writes)
+        finally:
+            os.close(child_reads)
+            os.close(child_writes)
+        self._children.add(pid)
+
+        def reap() -> int | None:
+            try:
+                return _ask(server, ["end", pid])
+            except OSError:
+                self._end_processes()
+                return None
+            finally:
+                self._children.discard(pid)
+
+        return Child(pid, *streams, partial(_kill, pid), reap)
+
+    def _end(self, process: "subprocess.Popen[bytes]") -> int:
+        _kill(-process.pid) if CAN_FORK else process.kill()
         with suppress(OSError), process:
-            process.kill()
-        if self._control:
-            self._control.close()
+            self._processes = [other for other in self._processes if other is not process]
         return process.wait()
+
+    def _end_processes(self) -> None:
+        children, self._children = self._children, set()
+        for pid in list(children):
+            _kill(pid)
+        for process in self._processes:
+            self._end(process)
+        for server in list(self._servers.values()):
+            server.close()
+        self._servers, self._spares = {}, []
+
+
+_launchers: "WeakSet[Launcher]" = WeakSet()
+if CAN_FORK:
+    os.register_at_fork(after_in_child=_launchers.clear)
+
+
+def close_launchers() -> None:
+    """End all student code that this process has started. For a process that must exit at once."""
+    for launcher in list(_launchers):
+        launcher.close()
+
+
+def _ask(server: socket.socket, request: list[Any], *descriptors: int) -> int:
+    socket.send_fds(server, [json.dumps(request).encode()], descriptors)
+    if not (answer := server.recv(32)):
+        raise OSError("the fork server has died")
+    return int(answer)
+
+
+def _kill(pid: int) -> None:
+    """A negative id means that process's whole group, as a server's branches are."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
 
 
 def _remove(paths: list[Path]) -> None:

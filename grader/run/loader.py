@@ -1,74 +1,96 @@
-"""Loading a student's files, so that one bad statement costs only what depends on it."""
+"""Loading a student's module as Python would, except that a statement which fails is passed over."""
 
 import ast
 import builtins
+import importlib
 import linecache
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
+from collections.abc import Callable
+from functools import cached_property
 from itertools import takewhile
+from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from grader.run.overwritten import Meanings
+from grader.run.importer import PACKAGE, Importer
+from grader.run.job import Job, StatementId
 from grader.statements import Statement, names_in, needed, source_lines, split
-from grader.submission import Source
 
-PACKAGE = "exercises"
-
-
-class NotAllowed(ModuleNotFoundError):
-    """An import of something outside the course's libraries."""
+_MISSING = object()
 
 
-@dataclass(frozen=True)
-class Job:
-    """One student's code, and what may be asked of it."""
+class LeftOut(Exception):
+    """A statement was not run, because it stopped an earlier child. The argument says how."""
 
-    sources: Mapping[str, Source]
-    exercises: Sequence[str]  # ids
-    libraries: Sequence[str]
-    support: Sequence[str]
-    skip: Collection[tuple[str, int]] = ()  # statements, by file and line, that hung or crashed before
+
+class Rebinding(NamedTuple):
+    """A top-level statement gave a new value to a name that had one, or deleted it."""
+
+    module: str
+    statement: int
+    name: str
+    old: object
+    new: object
 
 
 class Workspace:
-    """A student's modules, importable as `exercises.mean`, `.mean` and `mean`."""
+    """One module of a student's, and the others that it imports."""
 
     def __init__(
-        self,
-        job: Job,
-        announce: Callable[[str, int], None] = lambda path, line: None,
-        print: Callable[..., None] = print,
+        self, job: Job, folder: Path, announce: Callable[[StatementId | None], None] = lambda running: None
     ) -> None:
-        """`announce` hears of each statement that might not end, before it runs."""
-        self._job, self._announce = job, announce
-        self._builtins = {**vars(builtins), "__import__": self._import, "print": print}
-        self._packages = {name[:end] for name in job.sources for end, c in enumerate(name) if c == "."}
-        self._sources = {**{name: Source(name, "") for name in self._packages}, **job.sources}
-        self._statements = {name: split(source.text, source.path) for name, source in self._sources.items()}
-        everything = [statement for statements in self._statements.values() for statement in statements]
-        self._names = {id.partition(".")[2] for id in job.exercises}
-        self._needed = needed(everything, self._names)
+        """`announce` hears of each statement that might not end, and hears None when none is running."""
+        self.job, self._announce = job, announce
+        self.importer = Importer(job.sources, job.support, folder, self._execute_module)
         self.modules: dict[str, ModuleType] = {}
-        self._failures: dict[tuple[str, str], BaseException] = {}
-        for name in job.sources:
-            self._load(name)
+        self.rebindings: list[Rebinding] = []
+        self.failures: dict[StatementId, BaseException] = {}
+        self._statements: dict[str, list[Statement]] = {}
+        self._stubs_run: set[Statement] = set()
+        self._running: StatementId | None = None
+        self._root: object = None
+
+    def load(self) -> None:
+        self._root = importlib.import_module(f"{PACKAGE}.{self.job.module}")
 
     def function(self, exercise: str) -> Any:
         module, _, name = exercise.partition(".")
-        return vars(self.modules[module]).get(name) if module in self.modules else None
+        try:
+            return getattr(self._root if module == self.job.module else self.modules[module], name)
+        except Exception:  # A module's own __getattr__ may raise anything.
+            return None
+
+    def statements(self, module: str) -> list[Statement]:
+        if module not in self._statements:
+            path = self.importer.paths[module]
+            text = self.job.sources[module].text if module in self.job.sources else ""
+            linecache.cache[path] = (0, None, [f"{line}\n" for line in source_lines(text)], path)
+            statements = split(text, path, lazy_annotations=self.job.reading.lean)
+            self._statements[module] = statements[
+                : self.job.reading.end if module == self.job.module else None
+            ]
+        return self._statements[module]
+
+    @cached_property
+    def trial_code(self) -> set[Statement]:
+        """The statements that define no function and that no exercise of the module seems to depend on."""
+        everything = [statement for module in self.importer.paths for statement in self.statements(module)]
+        kept = needed(everything, [id.partition(".")[2] for id in self.job.own_exercises])
+        return {s for s in everything if not (s in kept or s.is_definition or s.is_broken_function)}
 
     def explain(self, module: str, name: str) -> BaseException | None:
         """The error that left a name without a value."""
-        return self._failures.get((module, name))
+        failed = [(index, error) for (where, index), error in self.failures.items() if where == module]
+        for bound in (name, "*"):
+            for index, error in reversed(failed):
+                if bound in self.statements(module)[index].binds:
+                    return error
+        return None
 
     def describe(self, exercise: str) -> list[Any]:
         """[whether it is started, its line, the exercises that it calls, a stray syntax error below it]."""
         module, _, name = exercise.partition(".")
-        statements = self._statements.get(module, [])
+        statements, function = self.statements(module), self.function(exercise)
         binders = [s for s in statements if name in s.binds]
         written = [s for s in binders if not s.is_stub]
         # Trial code may reuse the name, but the function's line is that of its definition.
@@ -77,92 +99,78 @@ class Workspace:
         below = statements[statements.index(last) + 1 :] if last else statements
         # A line that has lost its indentation ends the function early, or leaves it looking untouched.
         nearby = takewhile(lambda s: not (last and s.is_definition), below)
-        stray = next((s.error.lineno for s in nearby if s.error and not s.binds), 0)
-        started = bool(written) or (not binders and self.function(exercise) is not None)
+        errors = (s.error for s in nearby if s.error and not s.is_broken_function)
+        stray = next((error.lineno for error in errors if last or name in (error.text or "")), 0)
+        # A statement can define a name without spelling it, as `import *` and `globals()` do.
+        replaced = any(r.module == module and r.name == name for r in self.rebindings)
+        is_stub = any(s in self._stubs_run for s in binders) and not replaced
+        started = bool(written) or (function is not None and not is_stub)
         return [started, last.line if last else 0, self._exercises_called(exercise), stray]
 
-    def _load(self, name: str) -> None:
-        parent, _, last = f"{PACKAGE}.{name}".rpartition(".")
-        if parent != PACKAGE:
-            self._load(name.rpartition(".")[0])
-        if name in self.modules:
-            return
-        source = self._sources[name]
-        spec = ModuleSpec(f"{parent}.{last}", None, is_package=name in self._packages)
-        module = self.modules[name] = module_from_spec(spec)
-        vars(module).update(__file__=source.path, __builtins__=self._builtins)
-        sys.modules[module.__name__] = module
-        setattr(sys.modules[parent], last, module)
-        if name not in sys.stdlib_module_names:
-            sys.modules.setdefault(name, module)
-        linecache.cache[source.path] = (
-            0,
-            None,
-            [f"{line}\n" for line in source_lines(source.text)],
-            source.path,
-        )
-
-        statements = [s for s in self._statements[name] if s in self._needed]
-        written = {bound for s in statements if not s.is_stub for bound in s.binds}
-        waiting = [s for s in statements if not (s.is_stub and s.binds & written)]
-        # A notebook's cells may be out of order, so what lacked a name gets another turn.
-        meanings = Meanings(self._needed, self._names, self._builtins)
-        while waiting:
-            early = []
-            for statement in waiting:
-                if isinstance(self._execute(name, statement), NameError):
-                    early.append(statement)
-                meanings.note(statement, vars(module))
-            waiting = early if len(early) < len(waiting) else []
-        meanings.restore(vars(module))
-
-    def _execute(self, module: str, statement: Statement) -> BaseException | None:
-        namespace = vars(self.modules[module])
-        path = self._sources[module].path
+    def _execute_module(self, name: str, module: ModuleType) -> None:
+        self.modules[name] = module
+        importing, namespace = self._running, vars(module)
+        waiting = [index for index, s in enumerate(self.statements(name)) if self._is_run(s, index)]
         try:
-            if statement.code is None or (path, statement.line) in self._job.skip:
+            # A notebook's cells may be out of order, so what lacked a name gets another turn.
+            while waiting:
+                early = [i for i in waiting if isinstance(self._execute(name, i, namespace), NameError)]
+                waiting = early if len(early) < len(waiting) else []
+        finally:
+            self._running = importing
+            # Running out of memory ends the child, and the blame must stay on the statement that did it.
+            if not isinstance(sys.exception(), MemoryError):
+                self._announce(importing)
+        for rebinding in reversed(self.rebindings):
+            if rebinding.module == name and rebinding[:3] in self.job.reading.undo:
+                namespace[rebinding.name] = rebinding.old
+
+    def _is_run(self, statement: Statement, index: int) -> bool:
+        if index and statement.is_text:
+            return False  # Compiled alone, it would become the module's docstring.
+        return not (self.job.reading.lean and statement in self.trial_code)
+
+    def _execute(self, module: str, index: int, namespace: dict[str, Any]) -> BaseException | None:
+        """Run one statement, and give the error that it raised."""
+        statement, before = self.statements(module)[index], dict(namespace)
+        answers = {name for name in statement.binds if f"{module}.{name}" in self.job.exercises}
+        if statement.is_stub and answers & before.keys():
+            return None  # The answer was written above its stub.
+        if statement.is_stub:
+            self._stubs_run.add(statement)
+        self._running = (module, index)
+        self.failures.pop((module, index), None)
+        try:
+            if statement.code is None or (module, index) in self.job.skip:
                 # Raised from the student's own line, so that feedback points there.
                 line = statement.error.lineno or 1 if statement.error else statement.line
-                reason = statement.error or TimeoutError("this statement hung or crashed")
-                exec(compile("\n" * (line - 1) + "raise reason", path, "exec"), namespace, {"reason": reason})
+                reason = statement.error or LeftOut(self.job.skip[module, index])
+                code = compile("\n" * (line - 1) + "raise reason", self.importer.paths[module], "exec")
+                exec(code, namespace, {"reason": reason})
             else:
-                if _might_not_end(statement):
-                    self._announce(path, statement.line)
+                if not statement.is_plain_function:
+                    self._announce(self._running)
                 exec(statement.code, namespace)
         except MemoryError:
             raise
         except BaseException as error:
-            for name in statement.binds:
-                self._failures[module, name] = error
-                if name not in namespace and (statement.is_broken_function or name in self._names):
-                    namespace[name] = _raiser(error)
-            return error
-        return None
+            if self.job.reading.strict and module != self.job.module:
+                raise
+            self.failures[module, index] = error
+            for name in statement.binds if statement.is_broken_function else answers:
+                namespace.setdefault(name, _raiser(error))
+        self._note_rebindings(module, index, before, namespace)
+        return self.failures.get((module, index))
 
-    def _import(
-        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> ModuleType:
-        top = name.partition(".")[0]
-        if level:
-            package = (globals or {}).get("__package__") or PACKAGE
-            target = f"{package.rsplit('.', level - 1)[0]}.{name}".rstrip(".")
-        elif top == PACKAGE:
-            target = name
-        elif top in self._sources or top in self._job.support:
-            target = f"{PACKAGE}.{name}"
-        elif top in sys.stdlib_module_names or top in self._job.libraries:
-            return __import__(name, globals, locals, fromlist)
-        else:
-            raise NotAllowed(f"No module named {top!r}", name=top)
-        inner = target.partition(".")[2]
-        if inner in self._sources:
-            self._load(inner)
-        elif inner and inner not in self._job.support:
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        for wanted in (f"{inner}.{item}".lstrip(".") for item in fromlist or ()):
-            if wanted in self._sources:
-                self._load(wanted)
-        return sys.modules[target if fromlist else PACKAGE if top == PACKAGE else f"{PACKAGE}.{top}"]
+    def _note_rebindings(
+        self, module: str, index: int, before: dict[str, Any], after: dict[str, Any]
+    ) -> None:
+        shadowed = {
+            name: vars(builtins)[name] for name in (after.keys() - before.keys()) & vars(builtins).keys()
+        }
+        for name, old in (*before.items(), *sorted(shadowed.items())):
+            if (new := after.get(name, _MISSING)) is not old:
+                self.rebindings.append(Rebinding(module, index, name, old, new))
 
     def _exercises_called(self, exercise: str) -> list[str]:
         seen: list[FunctionType] = []
@@ -181,14 +189,7 @@ class Workspace:
                         visit(found)
 
         visit(self.function(exercise))
-        return [id for called in seen[1:] for id in self._job.exercises if self.function(id) is called]
-
-
-def _might_not_end(statement: Statement) -> bool:
-    node = statement.node
-    if isinstance(node, ast.FunctionDef):
-        return bool(node.decorator_list or node.args.defaults or node.args.kw_defaults)
-    return not isinstance(node, ast.Import | ast.ImportFrom)
+        return [id for called in seen[1:] for id in self.job.exercises if self.function(id) is called]
 
 
 def _raiser(error: BaseException) -> Callable[..., None]:

@@ -1,5 +1,6 @@
 """The public checks, run on the student's files. The judge is imported late, while the child warms up."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -33,32 +34,36 @@ class Checker:
     ) -> ExerciseResult:
         from grader.judge.exercise import failing_request, judge_all
         from grader.judge.plan import Plan
-        from grader.run.runner import Found, Stopped
+        from grader.run.runner import Found, Stopped, Unloadable
 
         self._forget_outdated(runner.sources)
         if exercise.id not in self.results:
             found = Found(started=True)
             # The judge meets these again, and reports them.
-            with suppress(Stopped, MachineError):
+            with suppress(Stopped, Unloadable, MachineError):
                 found = runner.find(exercise.id)
             # What it calls comes first, so that feedback can say which to fix.
             for other in self.course.exercises:
                 if other.id in found.calls and other not in callers:
                     self.check(other, runner, (*callers, exercise))
-            plan = self.plan(exercise) if found.started else Plan(self.course, exercise, (), {})
+            # Drawing cases takes time, which an untouched stub can be spared.
+            is_stub = not found.started and (found.line or exercise.module not in runner.sources)
+            plan = Plan(self.course, exercise, (), {}) if is_stub else self.plan(exercise)
             (result,) = judge_all([plan], runner, self.results.values())
             if result.status == "failed" and result.output:
                 # What the failing call alone prints is far easier to follow.
-                with suppress(Stopped, MachineError):
+                with suppress(Stopped, Unloadable, MachineError):
                     if request := failing_request(plan, runner):
                         result = replace(
                             result, output=excerpt(runner.run(exercise.id, request).output, KEPT_OUTPUT)
                         )
+            if result.status == "passed" and plan.provisional:
+                result = replace(result, score=None)
             self.results[exercise.id] = result
         return self.results[exercise.id]
 
     def check_all(self, launcher: Launcher, sources: Mapping[str, Source]) -> list[ExerciseResult]:
-        from grader.run.runner import ChildRunner
+        from grader.run.remote import ChildRunner
 
         with ChildRunner(launcher, self.course, sources) as runner:
             return [self.check(exercise, runner) for exercise in self.course.exercises]
@@ -74,13 +79,19 @@ class Checker:
         if sources is self.sources:
             return
         outdated = [name for name in {*sources, *self.sources} if sources.get(name) != self.sources.get(name)]
-        imported = {
-            name: {part for dotted in as_code(source).imports for part in dotted.split(".")}
-            for name, source in sources.items()
-        }
+        if not set(outdated).issubset(self.course.offered_modules):
+            outdated = list(self.course.offered_modules)
+        imported = {name: _modules_imported(self.course, source) for name, source in sources.items()}
         for changed in outdated:
             outdated += [
                 name for name in sources if name not in outdated and imported[name] & {*changed.split(".")}
             ]
         self.sources = sources
         self.results = {id: r for id, r in self.results.items() if r.module not in outdated}
+
+
+def _modules_imported(course: Course, source: Source) -> set[str]:
+    """The parts of every name that the file may import."""
+    if re.search(r"import_module|__import__|runpy|exec\(", source.text):
+        return set(course.offered_modules)
+    return {part for dotted in as_code(source).imports for part in dotted.split(".")}

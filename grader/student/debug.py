@@ -16,14 +16,15 @@ import pytest
 from grader.course import Exercise
 from grader.i18n import _
 from grader.results import ExerciseResult
+from grader.run.job import Job
 from grader.statements import needed, split
 from grader.student.checker import Checker
 from grader.student.console import Console
-from grader.submission import Source
+from grader.submission import DATA, Source
 
 if TYPE_CHECKING:
     from grader.run.local import LocalRunner
-    from grader.run.runner import Runner
+    from grader.run.remote import ChildRunner
 
 _BREAKPOINTS = frozenset({"breakpoint", "set_trace"})
 # Code that does one of these would take this process down with it, so the debugger stops before it starts.
@@ -76,14 +77,12 @@ class Debugging:
         self._visited: set[tuple[str, int]] = set()
         self.scene: TracebackType | None = None  # the student's frames in the latest failure
 
-    def local_runner(self, sources: Mapping[str, Source]) -> "LocalRunner":
+    def local_runner(self, job: Job) -> "LocalRunner":
         from grader.run.local import LocalRunner
 
-        # Debuggers know a file by its full path.
-        located = {name: Source(str(Path(s.path).resolve()), s.text) for name, s in sources.items()}
-        return LocalRunner.from_sources(self._checker.course, located)
+        return LocalRunner(job, self._checker.course.public)
 
-    def visit(self, exercise: Exercise, result: ExerciseResult, runner: "Runner") -> None:
+    def visit(self, exercise: Exercise, result: ExerciseResult, runner: "ChildRunner") -> None:
         """If a debugger is asked for, repeat the failing call, or else the calls up to the first that stops."""
         from grader.judge.exercise import failing_request
 
@@ -103,12 +102,19 @@ class Debugging:
         requests = [failing] if failing else _single_calls(plan.requests)
         with _uncaptured(self._config):
             debugger = StudentPdb(runner.sources, lambda: _introduce(exercise, result))
-            self._repeat(exercise, requests, debugger, from_start)
+            # The child's job, which leaves out the statements that would hang or end this process.
+            local = self.local_runner(runner.session(exercise.module).job)
+            self._repeat(local, exercise, requests, debugger, from_start)
         if debugger.quit_asked:
             pytest.exit(_("You quit the debugger."))
 
     def _repeat(
-        self, exercise: Exercise, requests: Iterable[bytes], debugger: StudentPdb, from_start: bool
+        self,
+        local: "LocalRunner",
+        exercise: Exercise,
+        requests: Iterable[bytes],
+        debugger: StudentPdb,
+        from_start: bool,
     ) -> None:
         from grader.run.runner import Stopped
 
@@ -123,7 +129,7 @@ class Debugging:
                     frame.f_locals["__return__"] = value  # for pdb's `retval`
 
         with _breakpoints_go_to(debugger), suppress(BdbQuit, Stopped):
-            local = self.local_runner(self._checker.sources)
+            local.load(exercise.id)
             sys.setprofile(observe)
             for request in requests:
                 local.run(exercise.id, request)
@@ -161,7 +167,8 @@ def _breakpoints(exercise: Exercise, sources: Mapping[str, Source]) -> set[tuple
     """The file and line of each function with a breakpoint that this exercise may reach."""
     if not any(word in source.text for source in sources.values() for word in _BREAKPOINTS):
         return set()
-    files = {statement: s.path for s in sources.values() for statement in split(s.text, s.path)}
+    code = [source for name, source in sources.items() if not name.startswith(DATA)]
+    files = {statement: s.path for s in code for statement in split(s.text, s.path)}
     return {(files[s], s.line) for s in needed(files, [exercise.name]) if s.mentions & _BREAKPOINTS}
 
 

@@ -11,16 +11,18 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from grader.cells import CELL_HEADER
 from grader.checks import Call, Wrong
 from grader.course import Course, Exercise
 from grader.errors import MachineError, UserError
 from grader.i18n import _
-from grader.judge.messages import explain_stop
+from grader.judge.messages import explain_stop, line_name
 from grader.judge.plan import make_request
 from grader.judge.trial import Raised, read_outcomes
 from grader.run.execute import drain
 from grader.run.launch import Launcher
-from grader.run.runner import ChildRunner, Place, Runner, Stopped
+from grader.run.remote import ChildRunner
+from grader.run.runner import Place, Runner, Stopped, Unloadable, readings
 from grader.run.wire import Decoder
 from grader.student.console import Console
 from grader.submission import Source
@@ -36,7 +38,7 @@ def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], fo
         for name, (draw, needs) in _choose(course, names).items():
             answers = _Answers(course, runner)
             try:
-                if waiting := [exercise.name for exercise in needs if not runner.find(exercise.id).started]:
+                if waiting := [exercise.name for exercise in needs if not answers.is_started(exercise)]:
                     print(_("{figure}: waiting for {exercises}.", figure=name, exercises=", ".join(waiting)))
                     continue
                 image = _render(draw, {need.name: partial(answers.call, need) for need in needs})
@@ -103,16 +105,31 @@ class _Answers:
         self._exercise: Exercise | None = None
         self._place: Place | None = None
 
+    def is_started(self, exercise: Exercise) -> bool:
+        return any(self._find(reading, exercise) for reading in readings(self._runner, exercise.id))
+
     def call(self, exercise: Exercise, *arguments: Any) -> Any:
+        """As in grading, code that fails as Python reads it gets the rescues."""
         self._exercise = exercise
         self._calls += 1
         call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(drain)
-        decoder = Decoder(self._runner.run(exercise.id, make_request(self._calls, [call])).body, {})
-        outcome = next(read_outcomes(self._course, decoder))
-        if isinstance(outcome, Raised):
-            self._place = outcome.place
-            raise outcome.wrong
-        return outcome.value
+        failures = []
+        for reading in readings(self._runner, exercise.id):
+            if self._find(reading, exercise):
+                decoder = Decoder(reading.run(exercise.id, make_request(self._calls, [call])).body, {})
+                outcome = next(read_outcomes(self._course, decoder))
+                if not isinstance(outcome, Raised):
+                    return outcome.value
+                failures.append(outcome)
+        self._place = failures[0].place
+        raise failures[0].wrong
+
+    @staticmethod
+    def _find(reading: Runner, exercise: Exercise) -> bool:
+        try:
+            return reading.find(exercise.id).started
+        except Unloadable:
+            return False
 
     def explain(self, figure: str, error: Exception) -> str:
         place = self._place
@@ -124,7 +141,11 @@ class _Answers:
             cause = _("The result cannot be drawn ({error}).", error=f"{type(error).__name__}: {error}")
         cause = " ".join(excerpt(cause).split())
         if place and place.module in self._runner.sources:
-            cause = f"{self._runner.sources[place.module].path}:{place.line}: {cause}"
+            source = self._runner.sources[place.module]
+            line = (
+                f", {line_name(source, place.line)}" if CELL_HEADER.match(source.text) else f":{place.line}"
+            )
+            cause = f"{source.path}{line}: {cause}"
         if self._exercise is None:
             return _("{figure}: not drawn. {cause}", figure=figure, cause=cause)
         return _(

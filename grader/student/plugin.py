@@ -16,6 +16,7 @@ from grader.course import Course, Exercise, load_course
 from grader.errors import UserError
 from grader.i18n import _
 from grader.results import ExerciseResult
+from grader.run.job import Reading, job_for
 from grader.run.launch import Launcher
 from grader.student.checker import Checker
 from grader.student.console import Console
@@ -24,6 +25,7 @@ from grader.student.summary import Summary
 from grader.student.work import legible, read_work
 
 if TYPE_CHECKING:
+    from grader.run.remote import ChildRunner
     from grader.run.runner import Runner
 
 
@@ -101,12 +103,17 @@ class Feedback:
         self._results: dict[str, ExerciseResult] = {}  # by node id
 
     @cached_property
-    def _runner(self) -> "Runner":
-        from grader.run.runner import ChildRunner
+    def _child_runner(self) -> "ChildRunner | None":
+        from grader.run.remote import ChildRunner
 
         if self._launcher is None:
-            return self._debugging.local_runner(self.sources)
+            return None
         return self._cleanup.enter_context(ChildRunner(self._launcher, self.course, self.sources))
+
+    @cached_property
+    def _runner(self) -> "Runner":
+        job = job_for(self.course, self.sources, self.course.exercises[0].module, Reading())
+        return self._child_runner or self._debugging.local_runner(job)
 
     def check(self, exercise: Exercise) -> ExerciseResult:
         try:
@@ -117,8 +124,8 @@ class Feedback:
             self.console.show(
                 ["", self.console.paint(_("{name} printed:", name=exercise.name), "bold"), result.output]
             )
-        if self._launcher and result.status != "not started":
-            self._debugging.visit(exercise, result, self._runner)
+        if self._child_runner and result.checks:
+            self._debugging.visit(exercise, result, self._child_runner)
         return result
 
     def pytest_sessionstart(self) -> None:

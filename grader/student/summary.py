@@ -9,6 +9,7 @@ from grader.i18n import _
 from grader.results import ExerciseResult
 from grader.student.checker import Checker
 from grader.student.console import Console
+from grader.student.notices import notices
 from grader.student.work import shown
 from grader.text import columns, pad
 
@@ -44,6 +45,15 @@ def progress(console: Console, course: Course, results: Sequence[ExerciseResult]
             possible=possible,
         )
     yield console.paint(total, "bold")
+    if waiting := [result for result in results if result.score is None and result.max_score]:
+        line = _(
+            "{points:g} more can be decided only in grading: {names}.",
+            points=_points(waiting)[1],
+            names=names(waiting),
+        )
+        yield from console.wrap(line)
+    for notice in notices(course):
+        yield from (console.paint(line, "yellow") for line in console.wrap(notice))
 
 
 def lesson_for(course: Course, exercise: str) -> str | None:

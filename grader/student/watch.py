@@ -28,7 +28,6 @@ def watch(course: Course) -> NoReturn:
             lines = list(Summary(console, checker, results).lines(module=module, failures="next"))
             footer = console.paint(_("Save a file to check it again. Ctrl+C stops."), "dim")
             console.show([_CLEAR if clears else "", *lines, "", footer])
-            launcher.prepare()
             before, sources = sources, _wait_for_change(course, sources)
             module = next((name for name in course.modules if sources.get(name) != before.get(name)), module)
 

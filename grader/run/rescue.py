@@ -1,0 +1,119 @@
+"""Other ways to read a student's files, for an exercise that did not pass as Python reads them."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+from types import ModuleType
+
+import sympy as sp
+
+from grader.run.job import Reading
+from grader.run.loader import Rebinding, Workspace
+from grader.statements import Statement, needed
+
+_MOST_OF_A_KIND = 4
+
+
+def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
+    """The readings, each one step from the workspace's own, that could change the exercise's result."""
+    reading, name = workspace.job.reading, exercise.partition(".")[2]
+    if reading.undo or reading.strict:
+        return []
+    loaded = [statement for module in workspace.modules for statement in workspace.statements(module)]
+    reached = needed(loaded, [name])
+    used = {name}.union(*(statement.mentions for statement in reached))
+    readings = []
+    if reading.end is None and not reading.lean:
+        readings += [replace(reading, end=end) for end in _test_cells(workspace, name, used)][
+            :_MOST_OF_A_KIND
+        ]
+    readings += [replace(reading, undo=undo) for undo in _undos(workspace, reached, used)]
+    if any(module != workspace.job.module for module, _index in workspace.failures):
+        readings.append(replace(reading, strict=True))
+    if not reading.lean and (_ran_trial_code(workspace, loaded) or _annotations_may_fail(workspace, reached)):
+        readings.append(replace(reading, lean=True))
+    return readings
+
+
+def _test_cells(workspace: Workspace, name: str, used: set[str]) -> Iterator[int]:
+    """The indices of the exercise's test cells in a notebook, where something below can matter."""
+    statements, written = workspace.statements(workspace.job.module), False
+    for index, statement in enumerate(statements):
+        written |= bool({name, "*"} & statement.binds) and not statement.is_stub
+        match statement.node:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name("lesson"), "check"), [ast.Constant(checked)])):
+                below = (s for s in statements[index:] if not _is_lesson_cell(s))
+                if (
+                    checked == name
+                    and written
+                    and any(not s.is_plain_function or s.binds & used for s in below)
+                ):
+                    yield index
+
+
+def _undos(
+    workspace: Workspace, reached: set[Statement], used: set[str]
+) -> list[tuple[tuple[str, int, str], ...]]:
+    """Sets of rebindings to undo, the likeliest first. Which of them were accidents cannot be known."""
+    relevant = [r for r in workspace.rebindings if r.name in used and not _is_new_answer(workspace, r)]
+    late = [r for r in relevant if _comes_after_a_reader(workspace, r, reached)]
+    tools = [r for r in relevant if _tool_kind(r.old) not in (None, _tool_kind(r.new))]
+    suspects = [r for r in relevant if any(r is other for other in (*late, *tools))]
+    latest = list({(r.module, r.name): r for r in suspects}.values())
+    groups = [suspects, tools, late, latest, *([r] for r in reversed(suspects))]
+    undos = dict.fromkeys(tuple((r.module, r.statement, r.name) for r in group) for group in groups if group)
+    return list(undos)[:_MOST_OF_A_KIND]
+
+
+def _is_new_answer(workspace: Workspace, rebinding: Rebinding) -> bool:
+    """A function that takes an exercise's name is the answer from then on, right or wrong."""
+    return f"{rebinding.module}.{rebinding.name}" in workspace.job.exercises and callable(rebinding.new)
+
+
+def _comes_after_a_reader(workspace: Workspace, rebinding: Rebinding, reached: set[Statement]) -> bool:
+    above = workspace.statements(rebinding.module)[: rebinding.statement]
+    return any(
+        s in reached and _holds_a_function(s) and rebinding.name in s.mentions | s.binds for s in above
+    )
+
+
+def _holds_a_function(statement: Statement) -> bool:
+    return any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in _walk(statement))
+
+
+def _tool_kind(value: object) -> str | None:
+    """Modules, symbols and functions are tools, which a student seldom replaces with something else on purpose."""
+    if isinstance(value, ModuleType):
+        return "module"
+    if isinstance(value, sp.Symbol | sp.IndexedBase):
+        return "symbol"
+    return "function" if callable(value) else None
+
+
+def _ran_trial_code(workspace: Workspace, loaded: list[Statement]) -> bool:
+    # Working out what is trial code means parsing every file, which most students can be spared.
+    doubtful = [s for s in loaded if not (s.is_definition or s.is_text or s.error or _is_lesson_cell(s))]
+    return bool(doubtful) and not workspace.trial_code.isdisjoint(doubtful)
+
+
+def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool:
+    """Whether a statement failed that the exercise needs, or it has annotations that are evaluated in a call."""
+    failed = {workspace.statements(module)[index] for module, index in workspace.failures}
+    return any(s.node and s in failed for s in reached) or any(
+        isinstance(node, ast.FunctionDef)
+        and node is not s.node
+        and (node.returns or any(argument.annotation for argument in node.args.args))
+        for s in reached
+        for node in _walk(s)
+    )
+
+
+def _is_lesson_cell(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("lesson")))):
+            return True
+    return False
+
+
+def _walk(statement: Statement) -> Iterator[ast.AST]:
+    return ast.walk(statement.node) if statement.node else iter(())

@@ -1,0 +1,236 @@
+"""A file means what it means to Python. Rescues come second, and add points only to right answers."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+from helpers import grade
+from nbgrader_course import RIGHT, WRONG_CONDITIONS, answer
+
+UPDATE = "def update_mean(w, x, k):\n    return w + (x - w) / k\n"
+WRONG_UPDATE = "def update_mean(w, x, k):\n    return w + x / k\n"
+SYMBOLS = "import sympy as sp\nfrom exercises.notation import *\n"
+TEST_CELL = 'lesson.check("broken_conditions")'
+RIGHT_GUESS = answer("broken_conditions", RIGHT["broken_conditions"])
+WRONG_GUESS = answer("broken_conditions", WRONG_CONDITIONS)
+SLOW = "time.sleep(1.5)\n"
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
+
+
+def step(*lines):
+    return {"mean.py": "\n".join([*lines, "def tracking_step(k):\n    return rate()\n"])}
+
+
+# By name: the exercise, its status, and the files.
+CASES = {
+    "set-up-through-two-calls": (
+        "tracking_step passed",
+        step(
+            "def store(v):\n    global rate\n    rate = lambda: v", "def start():\n    store(0.04)", "start()"
+        ),
+    ),
+    "subclasses-register": (
+        "tracking_step passed",
+        step(
+            "class Base:\n    def __init_subclass__(cls):\n        Base.last = cls",
+            "class Fixed(Base):\n    value = 0.04",
+            "rate = lambda: Base.last.value",
+        ),
+    ),
+    "function-becomes-a-number": (
+        "tracking_step passed",
+        {
+            "mean.py": "def a(k):\n    return 1 / k\ndef f():\n    return a(1)\na = 0.04\ntracking_step = lambda k: a"
+        },
+    ),
+    "empty-helper": (
+        "update_mean passed",
+        {
+            "mean.py": "def log(x):\n    pass\nif False:\n    log = print\n"
+            + UPDATE.replace("return", "log(k); return")
+        },
+    ),
+    "output-redirected-after-much-printing": (
+        "update_mean passed",
+        {
+            "mean.py": "import contextlib, io\ndef update_mean(w, x, k):\n    print('.' * 5000)\n"
+            "    with contextlib.redirect_stdout(io.StringIO()) as text:\n        print(k)\n"
+            "    return w + (x - w) / int(text.getvalue())"
+        },
+    ),
+    "own-constant-named-like-a-symbol": (
+        "own_schedule passed",
+        {"convergence.py": f"{SYMBOLS}a = 20\ndef own_schedule():\n    return a / (k + 4)"},
+    ),
+    "own-constant-and-a-loop-over-a-symbol": (
+        "own_schedule passed",
+        {
+            "convergence.py": f"{SYMBOLS}a = 20\nfor k in (1, 2):\n    pass\ndef own_schedule():\n    return a / (k + 4)"
+        },
+    ),
+    "symbol-made-by-var": (
+        "own_schedule passed",
+        {
+            "convergence.py": "import sympy\nsympy.var('k', positive=True)\ndef own_schedule():\n    return 1 / (k + 1)"
+        },
+    ),
+    "error-in-a-helper-is-caught": (
+        "update_mean passed",
+        {
+            "mean.py": "try:\n    from fast import update_mean\n"
+            "except ImportError:\n    from plain import update_mean",
+            "fast.py": "import numba\ndef update_mean(w, x, k):\n    return numba.mix(w, x, k)",
+            "plain.py": UPDATE,
+        },
+    ),
+    "helper-with-endless-demo-imported-in-a-call": (
+        "update_mean passed",
+        {
+            "mean.py": "def update_mean(w, x, k):\n    import tools\n    return tools.mix(w, x, k)",
+            "tools.py": UPDATE.replace("update_mean", "mix") + "while True:\n    pass",
+        },
+    ),
+    "trial-code-changes-settings": (
+        "update_mean passed",
+        {
+            "mean.py": "import numpy as np\n"
+            + UPDATE.replace("return", "np.ones(1) / 0; return")
+            + "np.seterr(all='raise')"
+        },
+    ),
+    "trial-code-deletes-a-helper": (
+        "tracking_step passed",
+        {"mean.py": step("rate = lambda: 0.04")["mean.py"] + "del rate"},
+    ),
+    "trial-code-spoils-an-imported-module": (
+        "mean_by_rm passed",
+        {
+            "mean.py": "def walk(xs, w, step):\n"
+            "    return [w] + [w := w + step(k) * (x - w) for k, x in enumerate(xs, 1)]\n"
+            "walk = walk([1], 0, abs)",
+            "robbins_monro.py": "from mean import walk\ndef mean_by_rm(draw, w1, step, n):\n"
+            "    return walk([draw() for _ in range(n)], w1, step)",
+        },
+    ),
+    "another-module-spoils-everything": (
+        "slope_bounds passed",
+        {
+            "mean.py": f"{UPDATE}import builtins, operator\nbuiltins.tuple = operator.add = None",
+            "convergence.py": "import operator\ndef slope_bounds():\n    return tuple([1, operator.add(1, 2)])",
+        },
+    ),
+    "too-slow-in-all": ("update_mean passed", {"mean.py": f"import time\n{SLOW * 40}{UPDATE}"}),
+    "too-slow-and-needed": (
+        "tracking_step undecided",
+        step(
+            "import time\nTABLE = []",
+            "TABLE.append(time.sleep(1.5))\n" * 40,
+            "rate = lambda: len(TABLE) / 1000",
+        ),
+    ),
+    "later-definition-is-wrong": ("update_mean failed", {"mean.py": UPDATE + WRONG_UPDATE}),
+    "wrapped-wrongly": (
+        "update_mean failed",
+        {"mean.py": f"{UPDATE}f = update_mean\nupdate_mean = lambda *a: f(*a) + 1"},
+    ),
+    "constant-changed-above": ("tracking_step failed", step("a = 0.04\na = 0.9\nrate = lambda: a")),
+    "table-changed-below": (
+        "tracking_step failed",
+        {"mean.py": step("T = [0.04]\nrate = lambda: T[0]")["mean.py"] + "T.insert(0, 0.9)"},
+    ),
+    "needed-line-never-ends": (
+        "tracking_step failed",
+        step("import time\na = time.sleep(99) or 0.04\nrate = lambda: a"),
+    ),
+    "loop-below-takes-a-constant": (
+        "tracking_step passed",
+        {
+            "mean.ipynb": notebook(
+                "a = 0.04\ndef tracking_step(k):\n    return a", "for a in (0.01, 0.5):\n    pass"
+            )
+        },
+    ),
+    "old-attempt-below-the-test-cell": (
+        "update_mean passed",
+        {"mean.ipynb": notebook(UPDATE, 'lesson.check("update_mean")', WRONG_UPDATE)},
+    ),
+    "repair-below-the-test-cell": (
+        "update_mean passed",
+        {"mean.ipynb": notebook(WRONG_UPDATE, 'lesson.check("update_mean")', UPDATE)},
+    ),
+    "wrong-attempt-above-the-test-cell": (
+        "update_mean failed",
+        {"mean.ipynb": notebook(UPDATE, WRONG_UPDATE, 'lesson.check("update_mean")', "print(1)")},
+    ),
+    "function-split-over-cells": (
+        "update_mean failed",
+        {
+            "mean.ipynb": notebook(
+                "import math", "def update_mean(w, x, k):\n    d = x - w", "    d /= k\n    return w + d"
+            )
+        },
+    ),
+    "nested-quotes-of-3-12": (
+        "update_mean newer",
+        {"mean.py": UPDATE.replace("return", 'print(f"{"k"}"); return')},
+    ),
+    "type-parameters-of-3-12": ("update_mean newer", {"mean.py": UPDATE.replace("mean(", "mean[T](")}),
+    "name-of-3-12": (
+        "update_mean newer",
+        {"mean.py": f"from math import sumprod\n{UPDATE.replace('(x - w)', 'sumprod([1], [x - w])')}"},
+    ),
+    "broken-f-string": ("update_mean failed", {"mean.py": UPDATE.replace("return", 'print(f"{k"); return')}),
+    "name-dropped-by-numpy": (
+        "update_mean undecided",
+        {"mean.py": f"import numpy\n{UPDATE.replace('/ k', '/ numpy.float_(k)')}"},
+    ),
+    "misspelt-name": (
+        "update_mean failed",
+        {"mean.py": f"import numpy\n{UPDATE.replace('/ k', '/ numpy.flaot(k)')}"},
+    ),
+    "old-guess-below": (
+        "broken_conditions passed",
+        {"convergence.ipynb": notebook(RIGHT_GUESS, TEST_CELL, WRONG_GUESS)},
+    ),
+    "second-guess-below": (
+        "broken_conditions undecided",
+        {"convergence.ipynb": notebook(WRONG_GUESS, TEST_CELL, RIGHT_GUESS)},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return grade(
+        tmp_path_factory.mktemp("loading"), {name: case[1] for name, case in CASES.items()}, "--jobs", 3
+    )
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gets_its_status(results, name):
+    exercise, status = CASES[name][0].split()
+    if status == "newer":
+        status = "passed" if sys.version_info >= (3, 12) else "undecided"
+    result = results[name]["exercises"][exercise]
+    assert result["status"] == status, result["feedback"]
+
+
+@pytest.mark.parametrize(
+    ("name", "says"),
+    [
+        ("too-slow-and-needed", "Trial code belongs under"),
+        (
+            "needed-line-never-ends",
+            "mean.py, line 2:\n    a = time.sleep(99) or 0.04\nYour code did not finish",
+        ),
+        ("function-split-over-cells", "cell 3, line 2"),
+        ("name-dropped-by-numpy", f"NumPy {np.__version__}"),
+        ("second-guess-below", "two different answers"),
+    ],
+)
+def test_says_why(results, name, says):
+    assert says in results[name]["exercises"][CASES[name][0].split()[0]]["feedback"]
