@@ -1,4 +1,4 @@
-"""Measure the checks' error rates on the catalogue, over many seeds. It takes about half an hour of CPU time.
+"""Measure the checks' error rates on the catalogue, over many seeds. The defaults take about two CPU hours.
 
 python scripts/calibrate.py [--right-seeds 1000] [--wrong-seeds 200] [EXERCISE ...]
 """
