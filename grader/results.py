@@ -346,4 +346,5 @@ class Run:
     unlisted: tuple[str, ...] = ()  # ids of submissions that are not on the roster
     has_roster: bool = False
     unused_extensions: tuple[str, ...] = ()  # ids that are no student's
+    changes: tuple[Change, ...] = ()  # those for the class, and for ids that are not in the results
     outdated: Mapping[str, str] = field(default_factory=dict)  # by exported file, the command that renews it

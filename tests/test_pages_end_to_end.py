@@ -53,6 +53,7 @@ def week(request, tmp_path_factory):
 
 def test_final_grades_reach_the_sheet_and_the_rest_stay_blank(week):
     _, folder, _ = week
+    run(folder, "settle", "--unstarted")
     printed = run(folder, "export", "--sheet", "sheet.csv", "--to", "filled.csv")
     assert [row[3] for row in rows(folder / "filled.csv")[-4:]] == ["2", "0", "", ""]
     assert "(103) is left blank" in " ".join(printed.split())

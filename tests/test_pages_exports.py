@@ -46,7 +46,7 @@ def test_page_names_are_readable_safe_and_distinct():
 
 
 def table(*students):
-    text = grades_csv(load_course(), iter(students))
+    text = grades_csv(load_course(), students)
     assert text.encode().startswith(b"\xef\xbb\xbf")
     return list(csv.DictReader(io.StringIO(text[1:], newline="")))
 
@@ -83,9 +83,7 @@ def summary(monkeypatch, students, encoding="utf-8", **more):
     stream = io.TextIOWrapper(io.BytesIO(), encoding)
     monkeypatch.setattr(sys, "stdout", stream)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    print_summary(
-        load_course(), iter(students), **{"strays": [], "moves": [], "out": Path("results"), **more}
-    )
+    print_summary(load_course(), students, Run(**more))
     stream.seek(0)
     return stream.read()
 

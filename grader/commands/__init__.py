@@ -12,7 +12,7 @@ from grader.course import Course, load_course
 def add_course_options(parser: ArgumentParser) -> None:
     parser.add_argument("--course", type=Path, metavar="DIR", help="your own copy of the course")
     parser.add_argument(
-        "--settings", type=Path, metavar="FILE", help="a TOML file of exercises, points and language"
+        "--settings", type=Path, metavar="FILE", help="a TOML file of exercises, points, language and policy"
     )
 
 
@@ -31,6 +31,16 @@ def add_out_option(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="the folder of results (default: results)",
     )
+
+
+def add_student_argument(parser: ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument(
+        "student", nargs="?" if optional else None, metavar="STUDENT", help="the id, as in the report"
+    )
+
+
+def add_by_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--by", metavar="NAME", help="who decided, for the history (default: your login)")
 
 
 def add_jobs_option(parser: ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""Hand results on: fill in a Canvas or Moodle sheet, pack the feedback, or write them into nbgrader."""
+"""Hand results on: fill in a grade sheet, pack the feedback, or write them into nbgrader."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from grader.commands import add_out_option
 from grader.errors import UserError
+from grader.text import count
 
 if TYPE_CHECKING:
+    from grader.results import StudentResult
     from grader.store.gradebook import Gradebook
 
 
@@ -20,12 +22,17 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--assignment", metavar="NAME", help="nbgrader's name for it, if not the course's")
     parser.add_argument("--column", metavar="NAME", help="the sheet's column for the grades")
     parser.add_argument(
-        "--to", type=Path, metavar="FILE", help="default: filled.csv or feedback.zip, beside the results"
+        "--to",
+        type=Path,
+        metavar="FILE",
+        help="default: filled.csv (or the sheet's own type) or feedback.zip, beside the results",
     )
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.outputs import is_own_file
+    from grader.grading.exports import note_export, outdated_exports
+    from grader.grading.outputs import is_own_file, publish, write_report
+    from grader.report.terminal import print_lines
     from grader.store.gradebook import open_gradebook
 
     if arguments.to and is_own_file(arguments.out, arguments.to):
@@ -37,21 +44,38 @@ def run(arguments: Namespace) -> int:
     if arguments.to and arguments.nbgrader:
         raise UserError("--to goes with --sheet or --feedback.")
     with open_gradebook(arguments.out) as book:
-        if arguments.nbgrader:
-            _transfer(book, arguments.nbgrader, arguments.assignment)
-        elif arguments.sheet:
-            _fill(book, arguments.sheet, arguments.column, arguments.to)
+        notes: list[str] = []
+        students = publish(book, notes)
+        print_lines(notes)
+        was_outdated = outdated_exports(book, students)
+        if folder := arguments.nbgrader:
+            _transfer(book, folder, arguments.assignment)
+            note_export(
+                book, students, folder, nbgrader=str(folder.absolute()), assignment=arguments.assignment
+            )
+        elif sheet := arguments.sheet:
+            target = _fill(book, students, sheet, arguments.column, arguments.to)
+            note_export(book, students, target, sheet=str(sheet.absolute()), column=arguments.column)
         else:
-            _pack(book, arguments.to or book.folder / "feedback.zip")
+            target = arguments.to or book.folder / "feedback.zip"
+            _pack(book, students, target)
+            note_export(book, students, target, feedback=True)
+        if was_outdated:
+            write_report(book, students)
     return 0
 
 
-def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path | None) -> None:
+def _fill(
+    book: "Gradebook", students: "list[StudentResult]", sheet: Path, column: str | None, to: Path | None
+) -> Path:
     from grader.report.files import replacing
     from grader.sheets import fill_sheet
 
-    filled = fill_sheet(sheet, book.results(), book.course, column=column)
-    target = target or book.folder / f"filled{filled.suffix}"
+    filled = fill_sheet(sheet, students, book.course, column=column)
+    target = to or book.folder / f"filled{filled.suffix}"
+    endings = {target.suffix.lower(), filled.suffix}
+    if len(endings) > 1 and endings & {".xlsx", ".xlsm", ".xls", ".ods"}:
+        raise UserError(f"The filled sheet is a {filled.suffix} file. Give --to a name with that ending.")
     if target.exists() and target.samefile(sheet):
         raise UserError(f"{sheet} would be overwritten. Name another file with --to FILE.")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -59,16 +83,19 @@ def _fill(book: "Gradebook", sheet: Path, column: str | None, target: Path | Non
         partial.write_bytes(filled.data)
     for note in filled.notes:
         print(note)
-    grades = "1 grade" if filled.written == 1 else f"{filled.written} grades"
+    grades = count(filled.written, "grade")
     platform = f" for {filled.platform}" if filled.platform else ""
     print(f'Wrote {target}{platform}, with {grades} under "{filled.column}".')
+    return target
 
 
-def _pack(book: "Gradebook", target: Path) -> None:
+def _pack(book: "Gradebook", students: "list[StudentResult]", target: Path) -> None:
     from grader.report.pack import pack_feedback
 
-    pack_feedback(book.folder / "feedback", book.results(), target, book["layout"])
+    pack_feedback(book.folder / "feedback", students, target, book["layout"])
     print(f"Wrote {target}. It holds every student's page, so do not hand the zip itself to the class.")
+    if waiting := sum(student.provisional for student in students):
+        print(f"{count(waiting, 'page')} in it will show a provisional total. The report says why.")
 
 
 def _transfer(book: "Gradebook", folder: Path, assignment: str | None) -> None:

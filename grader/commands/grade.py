@@ -10,32 +10,52 @@ from grader.commands import (
     add_trust_option,
     chosen_course,
 )
+from grader.errors import UserError
+from grader.text import visible
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH")
-    add_out_option(parser)
     parser.add_argument(
-        "--seed", type=int, metavar="N", help="default: the folder's earlier seed, or a random one"
+        "path",
+        type=Path,
+        nargs="?",
+        metavar="PATH",
+        help="leave it out to apply new settings to the stored work",
     )
-    add_jobs_option(parser)
+    add_out_option(parser)
+    parser.add_argument("--student", metavar="ID", help="whose work PATH is, or whose to take from it")
     parser.add_argument(
         "--roster", type=Path, metavar="FILE", help="a list of the class, to show who is missing"
     )
     add_course_options(parser)
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="default: the folder's earlier seed, or a random one"
+    )
+    parser.add_argument("--regrade", action="store_true", help="run everyone's code again, changed or not")
+    parser.add_argument(
+        "--same-assignment", action="store_true", help="add to the folder although it looks like another's"
+    )
+    add_jobs_option(parser)
     add_trust_option(parser)
 
 
 def run(arguments: Namespace) -> int:
     from grader.grading.pipeline import grade_class
+    from grader.grading.request import Request
 
-    everyone_graded = grade_class(
-        chosen_course(arguments),
-        arguments.path,
+    if arguments.student is not None and not (arguments.path and arguments.student.strip()):
+        raise UserError("--student needs an id, and the PATH of that student's work.")
+    request = Request(
         arguments.out,
+        arguments.path,
+        student=arguments.student and visible(arguments.student.strip()),
+        roster=arguments.roster,
         seed=arguments.seed,
         jobs=arguments.jobs,
-        roster=arguments.roster,
         trust=arguments.trust_submissions,
+        regrade=arguments.regrade,
+        same_assignment=arguments.same_assignment,
+        course=arguments.course,
+        settings=arguments.settings,
     )
-    return 0 if everyone_graded else 1
+    return 0 if grade_class(chosen_course(arguments), request) else 1

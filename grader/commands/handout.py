@@ -1,5 +1,6 @@
 """Write what students get, as a folder or a zip. It holds no secret."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -24,5 +25,7 @@ def run(arguments: Namespace) -> int:
         f"Wrote {path}: {len(course.exercises)} exercises, {course.max_score:g} points, in {course.language}."
     )
     if arguments.settings:
-        print(f"Grade it with the same settings: grader grade PATH --settings {arguments.settings}")
+        print(
+            f"Grade it with the same settings: grader grade PATH --settings {shlex.quote(str(arguments.settings))}"
+        )
     return 0

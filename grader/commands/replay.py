@@ -3,13 +3,13 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_out_option, add_trust_option
+from grader.commands import add_out_option, add_student_argument, add_trust_option
 from grader.errors import UserError
 from grader.text import points
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("student", metavar="STUDENT", help="the id, as in the report")
+    add_student_argument(parser)
     parser.add_argument("exercise", nargs="?", metavar="EXERCISE", help="default: all of them")
     add_out_option(parser)
     add_trust_option(parser)
@@ -21,14 +21,16 @@ def run(arguments: Namespace) -> int:
     from grader.store.gradebook import open_gradebook
 
     with open_gradebook(arguments.out) as book:
-        course, record = book.course, book.record(arguments.student)
+        course, record = book.course, book.record(book.find(arguments.student))
         course.require_solutions()
         ids = [course.find(arguments.exercise).id] if arguments.exercise else list(record.fingerprints)
         if record.reason:
             raise UserError(f"This student was not graded. {record.reason}")
         current = fingerprints(book, course)
         if changed := [id for id in ids if current.get(id) != record.fingerprints.get(id)]:
-            raise UserError(f"The checks of {changed[0]} have changed since. Run `grader grade` again first.")
+            raise UserError(
+                f"The checks of {changed[0]}, Python or a library have changed since. Run `grader grade` again first."
+            )
         cases = book.cases(current)
         with Marker(
             course, book.seed, choose_isolation(arguments.trust_submissions), [arguments.out]

@@ -1,21 +1,30 @@
-"""The files that a run writes from its gradebook. Each is replaced whole, or not at all."""
+"""The files that are written from a gradebook. Each is replaced whole, or not at all."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+from grader.course import Course
+from grader.grading.exports import outdated_exports, renew_exports
+from grader.grading.pool import Pool, core_count
 from grader.report.feedback import feedback_page
 from grader.report.files import replace_file
 from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
 from grader.results import FORMAT, ExerciseResult, Move, Run, StudentResult
-from grader.store.gradebook import FILE_NAME, Gradebook
+from grader.store.database import FILE_NAME
+from grader.store.gradebook import Gradebook
+from grader.store.grades import Terms, grade_of
+from grader.store.records import Record, digest
 
 CLASS_FILES = ("results.json", "grades.csv", "report.html")
+_WORTH_WORKERS = 50  # pages
 
 
 def is_own_file(folder: Path, path: Path) -> bool:
@@ -27,49 +36,129 @@ def page_path(folder: Path, id: str) -> Path:
     return folder / "feedback" / page_name(id)
 
 
-def write_page(book: Gradebook, id: str) -> None:
-    page = feedback_page(book.course, book.result(id), book.record(id).submission.sources)
-    replace_file(page_path(book.folder, id), [page])
+def page_digest(course: Course, student: Mapping[str, Any]) -> str:
+    """Of what a student's page shows, beside the code. `student` is their part of results.json."""
+    rule = course.policy.late and replace(course.policy.late, extensions={})
+    return digest(course.title, course.language, rule, json.dumps(student, ensure_ascii=False))
 
 
-def write_class_files(book: Gradebook) -> tuple[list[StudentResult], list[Move]]:
-    """Gives the students in brief, and the totals that have moved since they were last written.
+def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[StudentResult]:
+    """Bring every file up to date, and give the students in brief. What became of exports is added to `notes`.
+
+    Only a run changes the list of moved scores, so that the instructor can work through it.
+    """
+    folder = book.folder
+    book.update(folder=str(folder.absolute()))  # The report's commands name it.
+    paths = [*(folder / name for name in CLASS_FILES), *(page_path(folder, id) for id in book.ids)]
+    if book["published"] and all(path.exists() for path in paths):
+        return [_brief(student) for student in book.results()]
+
+    students, pages = _write_results(book)
+    _write_pages(book, pages)
+    totals, reported = {student.id: student.score for student in students}, book["reported"] or {}
+    if is_run:
+        book["moved from"] = {id: total for id, total in reported.items() if totals.get(id, total) != total}
+    notes += renew_exports(book, students)
+    replace_file(folder / "grades.csv", [grades_csv(book.course, students)])
+    write_report(book, students)
+    with book.transaction():
+        book["reported"], book["published"] = totals, True
+    return students
+
+
+def write_report(book: Gradebook, students: Sequence[StudentResult]) -> None:
+    replace_file(
+        book.folder / "report.html", [class_page(book.course, students, describe_run(book, students))]
+    )
+
+
+def describe_run(book: Gradebook, students: Sequence[StudentResult]) -> Run:
+    before, ids = book["moved from"] or {}, set(book.ids)
+    return Run(
+        book.folder,
+        versions=book["versions"] or {},
+        strays=tuple(book.strays),
+        moves=tuple(
+            Move(s.id, before[s.id], s.score) for s in students if before.get(s.id, s.score) != s.score
+        ),
+        unstarted=book.unstarted,
+        unlisted=tuple(book.unlisted),
+        has_roster=bool(book["roster"]),
+        unused_extensions=tuple(
+            key for id, key in (book["extensions"] or {}).items() if id not in book["ids"]
+        ),
+        changes=tuple(change for change in book.history if change.student not in ids),
+        outdated=outdated_exports(book, students),
+    )
+
+
+def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]]:
+    """Write results.json, and give the students in brief and the digests that their pages should have.
 
     No other core can help with this, so the gradebook is read only once.
     """
     students: list[StudentResult] = []
-    brief = cache(ExerciseResult)  # Most are alike, so memory stays flat.
+    pages = {}
+    heading = {
+        "format": FORMAT,
+        "seed": str(book.seed),
+        "title": book.course.title,
+        "versions": book["versions"],
+    }
 
-    def results_json() -> Iterator[str]:
-        yield f'{{"format": {FORMAT}, "seed": "{book.seed}", "students": ['
+    def parts() -> Iterator[str]:
+        yield json.dumps(heading, ensure_ascii=False).removesuffix("}") + ', "students": ['
         for student in book.results():
-            yield ("," if students else "") + "\n" + json.dumps(student.to_json(), ensure_ascii=False)
-            exercises = tuple(
-                brief(
-                    e.id,
-                    e.status,
-                    e.score,
-                    e.max_score,
-                    e.feedback,
-                    e.mistake,
-                    fix_first=e.fix_first,
-                    override=e.override,
-                    cause=e.cause,
-                )
-                for e in student.exercises
-            )
-            students.append(replace(student, exercises=exercises))
+            data = student.to_json()
+            yield ("," if students else "") + "\n" + json.dumps(data, ensure_ascii=False)
+            pages[student.id] = page_digest(book.course, data)
+            students.append(_brief(student))
         yield "\n]}\n"
 
-    replace_file(book.folder / "results.json", results_json())
-    totals = {student.id: student.score for student in students}
-    moves = book.moves(totals)
-    replace_file(book.folder / "grades.csv", [grades_csv(book.course, students)])
-    replace_file(
-        book.folder / "report.html",
-        [class_page(book.course, students, Run(book.folder, strays=tuple(book.strays), moves=tuple(moves)))],
+    replace_file(book.folder / "results.json", parts())
+    return students, pages
+
+
+_shared = cache(ExerciseResult)  # Most are alike, so memory stays flat.
+
+
+def _brief(student: StudentResult) -> StudentResult:
+    """With only what the class's files and the summary need."""
+    exercises = tuple(
+        _shared(
+            result.id,
+            result.status,
+            result.score,
+            result.max_score,
+            result.feedback if result.status == "undecided" else "",
+            result.mistake,
+            fix_first=result.fix_first,
+            override=result.override,
+            cause=result.cause,
+        )
+        for result in student.exercises
     )
-    for id in book.stamps().keys() - totals.keys():
+    return replace(student, exercises=exercises)
+
+
+def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
+    """Write the pages that no longer show what they should, and remove those of students who have left."""
+    written = book.pages()
+    ids = [id for id in digests if written[id] != digests[id] or not page_path(book.folder, id).exists()]
+    items = ((book.record(id), book.terms(id)) for id in ids)
+    with Pool[None](core_count(), nullcontext) as pool:
+        alone = (_page(None, book.course, item) for item in items)
+        for id, page in alone if len(ids) < _WORTH_WORKERS else pool.map(_page, book.course, items):
+            book.set_page(id, "")
+            replace_file(page_path(book.folder, id), [page])
+            book.set_page(id, digests[id])
+    for id in written.keys() - digests.keys():
         page_path(book.folder, id).unlink(missing_ok=True)
-    book.mark_published(totals)
-    return students, moves
+
+
+def _page(_worker: None, course: Course, item: tuple[Record, Terms]) -> tuple[str, str]:
+    record, terms = item
+    course.activate()
+    return record.submission.id, feedback_page(
+        course, grade_of(course, record, terms), record.submission.sources
+    )

@@ -1,84 +1,71 @@
-"""`grader grade`: bring a gradebook and its files up to date with a folder of submissions."""
+"""`grader grade`: bring a gradebook and its files up to date with submissions and settings."""
 
 import os
 import secrets
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
-from grader.course import Course, default_root
+from grader.course import Course
 from grader.errors import UserError
+from grader.grading.admission import admit, chosen_options
+from grader.grading.arrivals import Arrivals, departures, find_work, is_superseded, succeed
 from grader.grading.marker import Marker, choose_isolation
-from grader.grading.outputs import CLASS_FILES, is_own_file, page_path, write_class_files
+from grader.grading.outputs import describe_run, is_own_file, publish
 from grader.grading.pool import Pool, core_count
+from grader.grading.request import Request
+from grader.grading.updates import Update
 from grader.i18n import _
-from grader.intake import Intake, read_submissions
-from grader.report.feedback import feedback_page
-from grader.report.files import replace_file
-from grader.report.terminal import print_summary
+from grader.intake import Intake
+from grader.report.terminal import print_lines, print_summary
 from grader.sheets import match_roster, read_roster
-from grader.store.fingerprints import digest, fingerprints
-from grader.store.gradebook import FILE_NAME, Gradebook, Overrides, Record, Row, open_gradebook
+from grader.store.database import FILE_NAME
+from grader.store.gradebook import Gradebook, open_gradebook
+from grader.store.records import Entry, Record, work_digest
 from grader.submission import Submission
+from grader.text import one_line
+from grader.versions import installed_versions
+
+Roster = tuple[dict[str, str], dict[str, str]]  # names and groups, by id
 
 
-@dataclass(frozen=True)
-class Task:
-    """One student's record, with the results that still hold, and the exercises to be graded."""
-
-    record: Record
-    todo: dict[str, str]  # fingerprints, by exercise id
-    overrides: Overrides
-    stamp: str
-
-
-def grade_class(
-    course: Course,
-    path: Path,
-    out: Path,
-    *,
-    seed: int | None,
-    jobs: int | None,
-    roster: Path | None,
-    trust: bool,
-) -> bool:
+def grade_class(course: Course, request: Request) -> bool:
     """Whether every submission was graded."""
-    _require_own_folder(out, path)
-    if roster and is_own_file(out, roster):
-        raise UserError(f"The results would replace {roster}. Keep the roster under another name.")
-    intake = read_submissions(path, course, skip=out)
-    isolation = choose_isolation(trust)
-    listed = read_roster(roster, intake.ids).names if roster else None
-    if listed and match_roster(listed, intake.ids).keys().isdisjoint(intake.ids):
-        raise UserError(f"No id in {roster} is that of a submission. Their ids look like {intake.ids[0]!r}.")
+    out, path = request.out, request.path
+    if path:
+        _require_own_folder(out, path)
+    elif not (out / FILE_NAME).exists():
+        raise UserError(f"{out} holds no gradebook. Name the submissions to grade: grader grade PATH.")
+    intake = find_work(course, request)
+    isolation = choose_isolation(request.trust)
+    # All that can be refused without a gradebook is refused before one is made.
+    first = None if (out / FILE_NAME).exists() else _read_class(None, intake, request)
     with open_gradebook(out, create=True) as book:
-        _require_same_options(book, course)
-        if listed is not None:
-            book["roster"] = listed
-        names = match_roster(book["roster"] or {}, intake.ids)
-        seed = next(s for s in (seed, book["seed"], secrets.randbits(128)) if s is not None)
-        ids = sorted({*intake.ids, *names})
-        book.begin_run(course, seed, ids, intake.layout, intake.strays)
-        size = min(jobs or core_count(), len(intake))
-        with Pool(size, partial(Marker, course, seed, isolation, [path, out])) as pool:
-            counts = _bring_up_to_date(book, pool, _with_absentees(book, intake, names), len(ids))
-        book["finished"] = True
+        if not path and not book["course"]:
+            book.require_finished()
+        intake, roster = first or _read_class(book, intake, request)
+        arrivals, entries = Arrivals(book, intake, request), book.entries()
+        admit(book, entries, course, arrivals, roster[0], request)
+        with book.transaction():
+            _begin(book, course, request)
+            notes = _enrol(book, entries, arrivals, roster, request)
+            if intake:
+                _note_download(book, intake, arrivals, request.origin)
+        hidden = [*([path] if path else []), out]
+        start = partial(Marker, course, book.seed, isolation, hidden)
+        with Pool(request.jobs or core_count(), start) as pool:
+            update = Update(book, entries, regrade=request.regrade)
+            update.run(pool, _records(book, entries, arrivals, update, request, notes))
+        _finish(book)
 
-        current = book["published"] and all((out / name).exists() for name in CLASS_FILES)
-        students, moves = (book.results(), []) if current else write_class_files(book)
-        print(", ".join(f"{count} {what}" for what, count in counts.items()) + ".")
-        if gone := len(book.stamps().keys() - ids):
-            print(
-                f"{gone} graded earlier but not here now: kept in the gradebook, and left out of the files."
-            )
-        print_summary(course, students, strays=book.strays, moves=moves, out=out)
-        return book.not_graded().isdisjoint(intake.ids)
+        is_news = not book["published"]
+        students = publish(book, notes, is_run=True)
+        print_lines([", ".join(f"{count} {what}" for what, count in update.counts.items()) + ".", *notes])
+        run = describe_run(book, students)
+        print_summary(course, students, run if is_news else replace(run, moves=()))
+        return not any(student.score is None and not student.absent for student in students)
 
 
 def _require_own_folder(out: Path, submissions: Path) -> None:
@@ -89,117 +76,113 @@ def _require_own_folder(out: Path, submissions: Path) -> None:
             raise UserError("Give --out a folder of its own, apart from the submissions.")
 
 
-def _require_same_options(book: Gradebook, course: Course) -> None:
-    """A forgotten option would silently regrade the class out of other points."""
-    for option, given in {
-        "--course": course.root != default_root(),
-        "--settings": course.has_settings,
-    }.items():
-        if book[option] and not given:
-            raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")
-        book[option] = given
+def _read_class(
+    book: Gradebook | None, intake: Intake | None, request: Request
+) -> tuple[Intake | None, Roster]:
+    """The roster, which is the remembered one unless another is given, and the work with groups as their members."""
+    earlier = (book and book["ids"]) or []
+    names, groups = (book and book["roster"]) or {}, (book and book["groups"]) or {}
+    if request.roster:
+        if is_own_file(request.out, request.roster):
+            raise UserError(
+                f"The results would replace {request.roster}. Keep the roster under another name."
+            )
+        roster = read_roster(request.roster, {*earlier, *(intake.ids if intake else ())})
+        names, groups = dict(roster.names), dict(roster.groups)
+        print_lines(roster.notes)
+    if intake:
+        intake = intake.for_class(match_roster(names, intake.ids), match_roster(groups, intake.ids))
+    ids = [*(intake.ids if intake else ()), *earlier]
+    if request.roster and match_roster(names, ids).keys().isdisjoint(ids):
+        raise UserError(f"No id in {request.roster} is that of a submission. Their ids look like {ids[0]!r}.")
+    return intake, (names, groups)
 
 
-def _with_absentees(book: Gradebook, intake: Intake, names: dict[str, str]) -> Iterator[Submission]:
-    for submission in intake:
-        yield replace(submission, name=names.get(submission.id) or submission.name)
-    stored = book.stamps()
-    for id in sorted(names.keys() - intake.ids):
-        # What they handed in before still stands.
-        earlier = book.record(id).submission if id in stored else None
-        yield (
-            earlier
-            if earlier and earlier.files
-            else Submission(id, names[id], problem=_("Nothing was handed in."))
-        )
+def _begin(book: Gradebook, course: Course, request: Request) -> None:
+    seed = next(seed for seed in (request.seed, book["seed"], secrets.randbits(128)) if seed is not None)
+    book.set_course(course)
+    book.update(seed=seed, versions=installed_versions(course), **chosen_options(course))
+    book["finished"] = False
 
 
-def _bring_up_to_date(
-    book: Gradebook, pool: Pool[Marker], submissions: Iterator[Submission], total: int
-) -> Counter[str]:
-    """Each student is saved as soon as they are graded, so an interrupted run loses nothing."""
-    course, stamps = book.course, book.stamps()
-    checks = fingerprints(book, course)
-    common = digest(checks, course.title)
-    counts = Counter[str]()
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # Refreshed by hand: a thread of its own would be running when workers are forked.
-    progress = Progress(
-        *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
-    )
-    bar = progress.add_task("Grading", total=total)
-
-    def advance(what: str) -> None:
-        counts[what] += 1
-        progress.update(bar, advance=1, refresh=counts.total() % (1 + total // 400) == 0)
-
-    def save(row: Row, page: str) -> None:
-        if book["finished"]:
-            book["finished"] = False
-        replace_file(page_path(book.folder, row.id), [page])
-        book.save(row)
-
-    def tasks() -> Iterator[Task]:
-        for submission in submissions:
-            overrides = book.overrides(submission.id)
-            stamp = digest(common, submission.digest, submission.particulars, overrides)
-            if stamps.get(submission.id) == stamp and page_path(book.folder, submission.id).exists():
-                advance("unchanged")
-                continue
-            earlier = book.record(submission.id) if submission.id in stamps else None
-            task = _make_task(submission, earlier, checks, overrides, stamp)
-            if task.todo:
-                yield task
-            else:
-                save(*_finish(course, task, task.record))
-                advance("not graded" if submission.problem else "unchanged")
-
-    def lost(task: Task, cause: str) -> tuple[Row, str]:
-        reason = _("The grader failed here: {error}.", error=cause)
-        return _finish(course, replace(task, stamp=""), replace(task.record, reason=reason))
-
-    with progress:
-        waiting = tasks()
-        if first := next(waiting, None):
-            cases = book.cases(checks)
-            for id, requests in pool.map(_draw, None, [id for id in checks if id not in cases]):
-                book.save_cases(checks[id], requests)
-                cases[id] = requests
-            for row, page in pool.map(_grade, cases, chain([first], waiting), lost):
-                save(row, page)
-                advance("graded again" if row.id in stamps else "graded")
-    return counts
+def _enrol(
+    book: Gradebook, entries: Mapping[str, Entry], arrivals: Arrivals, roster: Roster, request: Request
+) -> list[str]:
+    """Settle who is in the class. Gives a line on those who have left, whose records and overrides are kept."""
+    before, origins = set(book["ids"] or ()), book["origins"] or {}
+    handed_in = {id for id in before if (not entries[id].absent if id in entries else id in origins)}
+    staying = handed_in - departures(book, arrivals, request.origin)
+    names = match_roster(roster[0], {*before, *arrivals.ids})
+    ids = sorted({*staying, *arrivals.ids, *names})
+    book.update(ids=ids, roster=roster[0], groups=roster[1], names=names)
+    book["pending"] = {"ids": arrivals.ids, "origin": request.origin, "command": request.command}
+    if rule := book.course.policy.late:
+        extensions = match_roster({key: key for key in rule.extensions}, ids)
+        now = datetime.now(UTC)
+        awaited = [id for id in names if now < rule.due(extensions.get(id, id)) + rule.grace]
+        book.update(extensions=extensions, awaited=awaited)
+    else:
+        book.update(extensions={}, awaited=[])
+    gone = one_line(", ".join(sorted(handed_in.difference(ids))))
+    return [f"No longer in {request.path}, and so left out of the files: {gone}."] if gone else []
 
 
-def _make_task(
-    submission: Submission, earlier: Record | None, checks: dict[str, str], overrides: Overrides, stamp: str
-) -> Task:
-    if submission.problem:
-        return Task(Record(submission, reason=submission.problem), {}, overrides, stamp)
-    results = {}
-    if earlier and earlier.submission.sources == submission.sources:
-        results = {
-            id: result
-            for id, result in earlier.results.items()
-            if earlier.fingerprints[id] == checks.get(id) and not result.is_machine_fault
-        }
-    todo = {id: fingerprint for id, fingerprint in checks.items() if id not in results}
-    return Task(Record(submission, results, {id: checks[id] for id in results}), todo, overrides, stamp)
+def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: str) -> None:
+    """A few late files say nothing of the class's platform, or of the stray files in its download."""
+    is_main = origin == book["download"]
+    others = [id for id in book["origins"] or () if id not in arrivals.ids]
+    strays = [vars(note) for note in intake.strays]
+    if book["layout"] is None or (arrivals.is_class and (is_main or len(arrivals.ids) > len(others))):
+        book.update(layout=intake.layout, strays=strays)
+        book["download"] = origin
+    else:
+        book.update(strays=[*book["strays"], *(note for note in strays if note not in book["strays"])])
 
 
-def _draw(marker: Marker, _shared: None, id: str) -> tuple[str, list[bytes]]:
-    return id, marker.plan(id).requests
+def _records(
+    book: Gradebook,
+    entries: Mapping[str, Entry],
+    arrivals: Arrivals,
+    update: Update,
+    request: Request,
+    notes: list[str],
+) -> Iterator[tuple[Record, Record | None]]:
+    """For each student who may need it, the record to complete and the earlier one."""
+    origins, incoming = dict(book["origins"] or {}), set(arrivals.ids)
+    for id in book["ids"]:
+        entry, new = entries.get(id), arrivals.read(id) if id in incoming else None
+        if new and entry and is_superseded(entry, new, request):
+            again = replace(request, student=id).command
+            notes.append(f"{id} keeps the work that replaced what is in this download. To go back: {again}")
+            new = None
+        if new and (arrivals.is_class or id not in origins or (entry and entry.work != work_digest(new))):
+            origins[id] = request.origin
+        if entry and update.is_current(entry, new):
+            update.advance("unchanged")
+            continue
+        earlier = book.record(id) if entry else None
+        if new:
+            yield succeed(earlier, new, request), earlier
+        elif earlier and not earlier.entry.absent:
+            yield Record(earlier.submission, earlier.entry), earlier
+        else:
+            yield (_damaged(id) if id in origins and not entry else Record.of_absentee(id)), None
+    book["origins"] = {id: origins[id] for id in book["ids"] if id in origins}
 
 
-def _grade(marker: Marker, cases: dict[str, list[bytes]], task: Task) -> tuple[Row, str]:
-    kept = task.record
-    new = marker.mark(kept.submission.sources, task.todo, cases, kept.results.values())
-    results = {**kept.results, **{result.id: result for result in new}}
-    return _finish(marker.course, task, Record(kept.submission, results, {**kept.fingerprints, **task.todo}))
+def _damaged(id: str) -> Record:
+    problem = _("The gradebook's copy of this work was damaged.")
+    submission = Submission(id, problem=problem, remedy="Grade the file or the download that holds it again.")
+    return Record(submission, Entry(work_digest(submission)))
 
 
-def _finish(course: Course, task: Task, record: Record) -> tuple[Row, str]:
-    settled = not any(result.is_machine_fault for result in record.results.values())
-    page = feedback_page(course, record.result(course, task.overrides), record.submission.sources)
-    return record.row(task.stamp if settled else ""), page
+def _finish(book: Gradebook) -> None:
+    entries = book.entries()
+    graded = [entries[id] for id in book.ids if entries[id].is_graded]
+    started = {module for entry in graded for module in entry.started}
+    counted = dict.fromkeys(exercise.module for exercise in book.course.exercises if exercise.points)
+    with book.transaction():
+        # One student is not a class.
+        book.update(unstarted=[module for module in counted if module not in started and len(graded) > 1])
+        book.update(group_flags=[(id, flag) for id in book.ids for flag in entries[id].group_flags])
+        book["pending"], book["finished"] = None, True

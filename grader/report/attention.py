@@ -124,7 +124,7 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
     settle = partial(command, run.out, "settle", student.id)
 
     def concern(detail: str, *ways: Way, exercise: str | None = None, path: str | None = None) -> Concern:
-        return Concern(one_line(detail, 400), student.id, student.name, exercise, path, ways)
+        return Concern(one_line(detail, 2000), student.id, student.name, exercise, path, ways)
 
     def score(label: str, exercise: str | None = None) -> Way:
         return Way(label, command(run.out, "override", student.id, exercise, score="N", reason="TEXT"))
@@ -134,7 +134,7 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
 
     flags = [note for note in student.files if note.fate == "flagged" and note.path not in student.seen]
     if student.status == "not graded" and student.absent and student.zero_if_absent:
-        yield "not graded", concern("Their extension had not ended at the last run.", score("Set the total"))
+        yield "not graded", concern("Their deadline had not passed at the last run.", score("Set the total"))
     elif student.status == "not graded":
         kind = "absent" if student.absent else "not graded"
         ways = [choose(note) for note in flags if note.choice]

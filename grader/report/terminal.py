@@ -1,8 +1,7 @@
-"""The summary that ends a run."""
+"""What the instructor's commands print: the summary of a run, and the grades that a decision changed."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -14,7 +13,6 @@ from grader.course import Course
 from grader.report.attention import Concerns, needs_attention
 from grader.report.summary import BANDS, Row, Summary
 from grader.results import Move, Run, StudentResult
-from grader.submission import FileNote
 from grader.text import count, one_line, points, visible
 
 SMALL_CLASS = 40
@@ -22,29 +20,81 @@ _MOST_LISTED = 10
 _BAR_WIDTH = 40
 
 
-def print_summary(
-    course: Course,
-    students: Iterable[StudentResult],
-    *,
-    strays: Sequence[FileNote],
-    moves: Sequence[Move],
-    out: Path,
-) -> None:
-    students = list(students)
-    summary = Summary(students, strays)
+def print_lines(lines: Iterable[str]) -> None:
+    terminal = _Terminal()
+    for line in lines:
+        terminal.line(line)
+
+
+def print_summary(course: Course, students: Sequence[StudentResult], run: Run) -> None:
+    summary = Summary(students, run.strays)
     terminal = _Terminal()
     if len(summary.rows) <= SMALL_CLASS:
-        terminal.students(summary.rows, course.max_score)
+        terminal.students(summary.rows, course.out_of)
     elif summary.scores:
-        terminal.distribution(summary.bands(course.max_score), course.max_score)
+        terminal.distribution(summary.bands(course.out_of), course.out_of)
     terminal.totals(summary)
-    if moves:
-        terminal.moves(moves)
-    for concerns in needs_attention(course, students, Run(out, strays=tuple(strays))):
+    if run.moves:
+        terminal.moves(run.moves)
+    for concerns in needs_attention(course, students, run):
         terminal.concerns(concerns)
     terminal.line("")
     for label, name in (("Report", "report.html"), ("Grades", "grades.csv"), ("Feedback", "feedback")):
-        terminal.line(f"{label:<10}{out / name}")
+        terminal.line(f"{label:<10}{run.out / name}")
+
+
+def print_changed(
+    pairs: Sequence[tuple[StudentResult, StudentResult]], run: Run, notes: Sequence[str]
+) -> None:
+    """`pairs` are the students whom a decision was about, before and after it."""
+    terminal = _Terminal()
+    for before, after in pairs[:SMALL_CLASS]:
+        terminal.line(
+            f"{_who(after.id, after.name)}: the total was {_total(before)} and is now {_total(after)}."
+        )
+        if len(after.steps) > 1:
+            terminal.line(f"  {_working(after)}")
+        if after.override and after.exercises != before.exercises:
+            terminal.line(
+                "  Their total is set by hand, so no exercise's score counts until you remove that."
+            )
+        if after.override and after.lateness and after.lateness.days:
+            terminal.line("  Their work was late, and nothing is taken off a total that is set by hand.")
+    if len(pairs) > SMALL_CLASS:
+        terminal.line(f"And {len(pairs) - SMALL_CLASS} more.")
+    terminal.line(f"The report, the pages and the grades in {run.out} are up to date.")
+    for note in notes:
+        terminal.line(note, "yellow")
+    for path, renew in run.outdated.items():
+        terminal.line(f"{path} is out of date. Export again: {renew}", "yellow")
+
+
+def _total(student: StudentResult) -> str:
+    if student.score is None:
+        return "not graded"
+    return points(student.score) + " (provisional)" * student.provisional
+
+
+def _working(student: StudentResult) -> str:
+    words = {
+        "points": "{amount} points",
+        "out_of": "out of {amount} = {result}",
+        "late": "{amount}% off for lateness = {result}",
+        "override": "set to {amount}",
+        "absent": "absent, 0",
+        "scale": "times {factor:g} ({reason}) = {result}",
+        "add": "{factor:+g} ({reason}) = {result}",
+        "floor": "never below 0",
+    }
+    return "; ".join(
+        words[step.kind].format(
+            amount=points(step.amount),
+            factor=step.amount,
+            result=points(step.result),
+            reason=one_line(step.reason, 40),
+        )
+        for step in student.steps
+    )
 
 
 class _Terminal:
@@ -97,10 +147,15 @@ class _Terminal:
         self.line(f"\n{concerns.title} ({len(concerns.items)})", "bold yellow")
         for item in concerns.items[:_MOST_LISTED]:
             subject = ", ".join(filter(None, [_who(item.student or "", item.name), item.exercise, item.path]))
-            self._paragraph(self._text(f"{one_line(subject)}: ", "bold") + self._text(item.detail))
+            self._paragraph(
+                self._text(subject and f"{one_line(subject)}: ", "bold")
+                + self._text(one_line(item.detail, 500))
+            )
         self._rest(len(concerns.items))
         self._paragraph(Text(concerns.advice, "dim"))
-        for way in concerns.items[0].ways:
+        # The report has the commands for every item.
+        for way in (*concerns.items[0].ways, *concerns.ways):
+            self.line(f"  {way.label}:", "dim")
             self.line(f"    {way.command}", "cyan")
 
     def line(self, text: str, style: str = "") -> None:

@@ -9,16 +9,17 @@ from pathlib import Path
 from grader.course import ENGINE, Course
 from grader.statements import split
 from grader.store.gradebook import Gradebook
+from grader.store.records import digest
+from grader.versions import installed_versions
 
-_DECIDING_PARTS = ("checks/**/*.py", "judge/*.py", "run/*.py", "symbolic/**/*.py", "statements.py")
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+_DECIDING_PARTS = ("checks/**/*.py", "judge/**/*.py", "run/**/*.py", "symbolic/**/*.py", "statements.py")
 
 
 def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
-    """By exercise id. An edit changes the fingerprints of just those exercises whose checks can reach it."""
+    """By exercise id. An edit changes the fingerprints of just those exercises whose checks can reach it.
+
+    The points are no part of them: a verdict is a share of whatever the exercise is worth.
+    """
     code = sorted(
         {*course.public.rglob("*.py"), *course.secret.rglob("*.py")}
         - course.stub_paths
@@ -39,9 +40,10 @@ def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
     if (book["reach"] or {}).get("key") != key:
         book["reach"] = {"key": key, "digests": _reach(code, course)}
     reach = book["reach"]["digests"]
-    common = digest(_contents(sorted(shared)), book.seed, course.language, course.libraries, course.support)
+    setting = (book.seed, course.language, course.libraries, course.support, installed_versions(course))
+    common = digest(_contents(sorted(shared)), setting)
     return {
-        exercise.id: digest(common, exercise, reach[exercise.name], course.sections.get(exercise.id))
+        exercise.id: digest(common, exercise.id, reach[exercise.name], course.sections.get(exercise.id))
         for exercise in course.exercises
     }
 

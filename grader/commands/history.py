@@ -1,0 +1,31 @@
+"""List who changed which grade, when, and what it was before."""
+
+from argparse import ArgumentParser, Namespace
+
+from grader.commands import add_out_option, add_student_argument
+from grader.text import visible
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_student_argument(parser, optional=True)
+    add_out_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from grader.report.history import describe_change
+    from grader.store.gradebook import open_gradebook
+
+    with open_gradebook(arguments.out) as book:
+        changes = [change for change in book.history if arguments.student in (None, change.student)]
+        if arguments.student is not None and not changes:
+            book.find(arguments.student)
+    for change in changes:
+        words = describe_change(change) + (f": {change.reason}" if change.reason else "")
+        print(
+            visible(
+                "  ".join([change.at or "earlier", change.by or "-", change.student or "the class", words])
+            )
+        )
+    if not changes:
+        print("Nothing has been changed by hand.")
+    return 0

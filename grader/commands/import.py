@@ -1,0 +1,33 @@
+"""Read scores, adjustments and times from a sheet, such as one that an assistant filled in."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from grader.commands import add_by_option, add_out_option
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sheet",
+        type=Path,
+        metavar="FILE",
+        help="with the columns id, and exercise, score, add, scale, time or reason",
+    )
+    parser.add_argument("--reason", metavar="TEXT", help="for the rows that give none")
+    add_by_option(parser)
+    add_out_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from grader.grading.decisions import Decisions
+    from grader.grading.marksheet import read_marksheet
+    from grader.report.terminal import print_lines
+    from grader.store.gradebook import open_gradebook
+
+    with open_gradebook(arguments.out) as book:
+        decide = Decisions(book, arguments.by)
+        changes, notes = read_marksheet(arguments.sheet, decide, arguments.reason)
+        print_lines(notes)
+        if changes:
+            decide.record(changes)
+    return 0

@@ -1,0 +1,151 @@
+"""From a student's record, the instructor's decisions and the policy, to a grade."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from grader.course import Course
+from grader.policy import read_time
+from grader.results import (
+    Adjustment,
+    Change,
+    ChangeKind,
+    Doubt,
+    ExerciseResult,
+    Lateness,
+    Override,
+    StudentResult,
+)
+from grader.store.records import Record
+from grader.submission import FileNote
+
+TOTAL = ""  # stands for the exercise in an override of the total
+CLASS = ""  # stands for the student in a change that concerns the class
+ON_TIME = "on time"  # in place of a time
+
+
+def in_force(history: Iterable[Change]) -> dict[tuple[ChangeKind, str], Change]:
+    """By kind and subject, the changes that have been neither replaced nor withdrawn, oldest first."""
+    changes: dict[tuple[ChangeKind, str], Change] = {}
+    for change in history:
+        changes.pop((change.kind, change.subject), None)
+        if change.value is not None:
+            changes[change.kind, change.subject] = change
+    return changes
+
+
+def flag_name(note: FileNote) -> str:
+    """What a flagged file is called in every download."""
+    return note.choice or note.path
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All that one student's grade depends on, beside their record."""
+
+    history: tuple[Change, ...]
+    listed_name: str  # on the roster
+    extension: str  # the student's id, as the settings spell it
+    awaited: bool  # whether their deadline was still to come at the latest run
+    unstarted: tuple[str, ...]  # the modules that nobody in the class started
+    unclaimed: bool  # whether there is work that belongs to nobody on the roster
+
+    @cached_property
+    def changes(self) -> Mapping[tuple[ChangeKind, str], Change]:
+        return in_force(self.history)
+
+
+def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
+    submission, work = record.submission, record.entry.work
+    exercises = () if record.reason else tuple(_exercises(course, record, terms))
+    submitted_at, lateness = _timing(course, record, terms)
+    seen = tuple(
+        note.path
+        for note in submission.files
+        if (change := terms.changes.get(("seen", flag_name(note)))) and change.work == note.digest
+    )
+    student = StudentResult(
+        submission.id,
+        course.out_of,
+        exercises,
+        record.reason,
+        name=terms.listed_name or submission.name,
+        submitted_at=submitted_at,
+        late=lateness.days > 0 if lateness else submission.late,
+        files=submission.files,
+        scaled_from=None if course.out_of == course.max_score else course.max_score,
+        lateness=lateness,
+        adjustments=tuple(_adjustments(course, terms)),
+        absent=record.entry.absent,
+        zero_if_absent=course.policy.zero_if_absent and not terms.awaited,
+        seen=seen,
+        history=terms.history,
+        remedy=submission.remedy,
+        group=submission.group,
+    )
+    override = None
+    if change := terms.changes.get(("override", TOTAL)):
+        earned = student.earned()
+        override = _override(change, work, course.out_of, earned[-1].result if earned else None)
+    return replace(student, override=override, questions=tuple(_questions(course, student, record, terms)))
+
+
+def _exercises(course: Course, record: Record, terms: Terms) -> Iterator[ExerciseResult]:
+    for exercise in course.exercises:
+        result = record.results[exercise.id]
+        if change := terms.changes.get(("override", exercise.id)):
+            override = _override(change, record.entry.work, exercise.points, result.score)
+            result = replace(result, score=override.score, override=override)
+        yield result
+
+
+def _override(change: Change, work: str, maximum: float, computed: float | None) -> Override:
+    stale = (change.work, change.maximum) != (work, maximum)
+    return Override(float(change.value or 0), change.reason, stale, change.maximum, computed)
+
+
+def _adjustments(course: Course, terms: Terms) -> Iterator[Adjustment]:
+    for change in terms.changes.values():
+        if change.kind == "add" or change.kind == "scale":
+            stale = change.kind == "add" and not _is_same_scale(course, change.maximum or 0.0)
+            yield Adjustment(change.kind, float(change.value or 0), change.reason, stale, change.maximum)
+
+
+def _is_same_scale(course: Course, maximum: float) -> bool:
+    """Whether a point is still what it was in a grade out of `maximum`. Dropping an exercise leaves it so."""
+    if course.policy.out_of:
+        return maximum == course.out_of
+    return maximum / 2 <= course.out_of <= maximum * 2
+
+
+def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, Lateness | None]:
+    """When the work came, and what the late rule makes of that."""
+    rule, submission = course.policy.late, record.submission
+    change = terms.changes.get(("time", ""))
+    given = str(change.value) if change and change.work == record.entry.work else None
+    shown = submission.submitted_at if given in (None, ON_TIME) else given
+    if rule is None or record.entry.absent:
+        return shown, None
+    if given != ON_TIME and (moment := read_time(shown or "")):
+        return shown, rule.lateness(terms.extension, rule.days_late(terms.extension, moment))
+    # Canvas gives no time, but says whether the work was late.
+    is_on_time = given == ON_TIME or submission.late is False
+    return shown, rule.lateness(terms.extension, 0) if is_on_time else None
+
+
+def _questions(course: Course, student: StudentResult, record: Record, terms: Terms) -> Iterator[Doubt]:
+    if student.absent and terms.unclaimed:
+        yield Doubt("unclaimed")
+    blank = {
+        r.module for r in student.exercises if r.status == "not started" and r.max_score and not r.override
+    }
+    if blank:
+        flags = [note for note in student.files if note.fate == "flagged" and note.path not in student.seen]
+        yield from (Doubt("file", path) for path in dict.fromkeys(note.path for note in flags))
+    for module in sorted(blank.intersection(record.entry.started_before).difference(record.entry.started)):
+        if not ((change := terms.changes.get(("seen", module))) and change.work == record.entry.work):
+            yield Doubt("lost", module)
+    if blank.intersection(terms.unstarted):
+        yield Doubt("unstarted")
+    if course.policy.late and student.points and not student.lateness:
+        yield Doubt("time")

@@ -1,0 +1,102 @@
+"""Bringing a gradebook of format 1 to format 2."""
+
+import json
+import sqlite3
+import zlib
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from grader.results import Change
+from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
+from grader.store.records import Entry, Record, Row, started_modules, work_digest
+
+BACKUP = "gradebook-format-1.sqlite"
+
+# Format 1 had these as text, in the student's language.
+_ABSENT = ("Nothing was handed in.", "没有提交任何内容。")
+_PROMISES = ("\nYour instructor will decide this one.", "\n这道题留待教师判定。")
+
+
+def migrate(connection: sqlite3.Connection, folder: Path) -> None:
+    """All or nothing. A copy of the old file stays beside it, for the release that wrote it."""
+    with closing(sqlite3.connect(folder / BACKUP)) as copy:
+        connection.backup(copy)
+    with transaction(connection):
+        for table in ("meta", "cases", "students"):
+            connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+        for statement in TABLES:
+            connection.execute(statement)
+        try:
+            _move_overrides(connection, _move_students(connection))
+            _move_settings(connection, folder)
+        except (ValueError, KeyError, TypeError) as error:
+            raise damaged(folder, "is damaged") from error
+        # The cases are left behind: they were drawn for checks whose fingerprints have changed.
+        for table in ("old_meta", "old_cases", "old_students", "overrides"):
+            connection.execute(f"DROP TABLE {table}")
+        connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
+    """Gives the new digest of each student's work, by their id and its old digest."""
+    works = {}
+    for id, old, summary, details in connection.execute(
+        "SELECT id, digest, summary, details FROM old_students"
+    ):
+        try:
+            record = _converted(Record.from_row(Row(id, '{"work": ""}', summary, details)))
+        except (ValueError, KeyError, TypeError, zlib.error):
+            continue  # A student without a row counts as damaged, and is graded again from the download.
+        works[id, old] = record.entry.work
+        row = record.row()
+        connection.execute("INSERT INTO students VALUES (?, '', ?, ?, ?, ?)", (*row, checksum(*row)))
+    return works
+
+
+def _converted(record: Record) -> Record:
+    results = {
+        id: replace(result, feedback=result.feedback.removesuffix(_PROMISES[0]).removesuffix(_PROMISES[1]))
+        for id, result in record.results.items()
+    }
+    entry = Entry(
+        work_digest(record.submission),
+        absent=record.reason in _ABSENT,
+        is_graded=record.reason is None,
+        started=started_modules(results),
+    )
+    return replace(record, results=results, entry=entry)
+
+
+def _move_overrides(connection: sqlite3.Connection, works: dict[tuple[str, str], str]) -> None:
+    query = "SELECT student, exercise, score, reason, digest, maximum FROM overrides ORDER BY 1, 2"
+    for student, exercise, score, reason, old, maximum in connection.execute(query):
+        work = works.get((student, old), old)
+        change = Change(
+            student, "override", exercise, float(score), reason, maximum=float(maximum), work=work
+        )
+        text = json.dumps(vars(change))
+        connection.execute("INSERT INTO changes (change, checksum) VALUES (?, ?)", (text, checksum(text)))
+
+
+def _move_settings(connection: sqlite3.Connection, folder: Path) -> None:
+    settings = {
+        key: json.loads(value) for key, value in connection.execute("SELECT key, value FROM old_meta")
+    }
+    reported = connection.execute("SELECT id, reported FROM old_students WHERE reported IS NOT NULL")
+    settings["reported"] = {id: json.loads(total) for id, total in reported}
+    settings["published"] = False
+    absent = {
+        id
+        for id, entry in connection.execute("SELECT id, entry FROM students")
+        if json.loads(entry)["absent"]
+    }
+    settings["origins"] = {id: "" for id in settings.get("ids", ()) if id not in absent}
+    # Nothing says whether these are current, so they count as out of date.
+    exports = {"feedback.zip": {"feedback": True}, "filled.csv": {"sheet": "FILE"}}
+    settings["exports"] = {
+        name: {"options": options, "of": ""} for name, options in exports.items() if (folder / name).exists()
+    }
+    for key, value in settings.items():
+        text = json.dumps(value)
+        connection.execute("INSERT INTO meta VALUES (?, ?, ?)", (key, text, checksum(key, text)))

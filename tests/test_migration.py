@@ -1,0 +1,65 @@
+"""tests/released/results was written by version 0.1.0 from class.zip, with a roster and four overrides.
+
+That of 1005 was made for an earlier upload.
+"""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, read_results
+from term import grades, refused, run
+
+RELEASED = ROOT / "tests/released"
+GRADES = {
+    "1001": "7",
+    "1002": "6",
+    "1003": "5 (provisional)",
+    "1004": "6",
+    "1005": "5 (provisional)",
+    "1006": "4.5",
+    "1007": "not graded",
+}
+
+
+@pytest.fixture(autouse=True)
+def released(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "desk"))
+
+
+def test_a_released_folder_opens_whole():
+    run("export", "--feedback")
+    assert grades() == GRADES
+    after = read_results(Path("results"))
+    for id, old in read_results(RELEASED / "results").items():
+        old["provisional"] |= id == "1005"
+        for name, exercise in old.pop("exercises").items():
+            exercise["feedback"] = exercise["feedback"].removesuffix(
+                "\nYour instructor will decide this one."
+            )
+            assert exercise.items() <= after[id]["exercises"][name].items()
+        for note, new in zip(old.pop("files"), after[id]["files"], strict=True):
+            assert note.items() <= new.items()
+        assert old.items() <= after[id].items()
+    assert "samples" in Path("results/feedback/1002.html").read_text("utf-8")  # the student's code
+    assert "Handed in on paper" in run("history")
+    with closing(sqlite3.connect("results/gradebook-format-1.sqlite")) as copy:
+        assert copy.execute("SELECT count(*) FROM overrides").fetchone() == (4,)
+
+
+def test_it_keeps_its_grades_its_roster_and_its_seed_when_it_is_graded_again():
+    run("grade", "class.zip", "--settings", "settings.toml")
+    assert grades() == GRADES
+    assert read_results(Path("results"))["1007"]["name"] == "Example G"
+    assert '"seed": "1"' in Path("results/results.json").read_text("utf-8")
+
+
+def test_a_migration_that_fails_changes_nothing():
+    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection, connection:
+        connection.execute("UPDATE meta SET value = '{' WHERE key = 'roster'")
+    assert "damaged" in refused("history")
+    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (1,)
+        assert connection.execute("SELECT count(*) FROM overrides").fetchone() == (4,)

@@ -1,0 +1,454 @@
+"""What stands between an instructor's ordinary slips and a wrong grade."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import GRADER, ROOT, write_class
+from platforms import Person, download, zipped
+from term import (
+    BOTH,
+    RIGHT,
+    ROOTS,
+    WEEK_1,
+    WRONG,
+    grades,
+    offered,
+    refused,
+    run,
+    student,
+    timed_download,
+    write,
+)
+from term import desk as desk
+
+pytestmark = pytest.mark.usefixtures("desk")
+CLASS = {"1001": RIGHT, "1002": WRONG, "1003": WRONG}
+GRADES = {"1001": "5", "1002": "2", "1003": "2"}
+LATE = WEEK_1 + '[late]\ndeadline = 2024-10-10T23:59:59\ntimezone = "Asia/Shanghai"\npercent_per_day = 10\n'
+
+
+def grade(*arguments, settings=WEEK_1, code=0):
+    return run(
+        "grade",
+        *arguments,
+        *["--settings", write("settings.toml", settings or "")] * bool(settings),
+        code=code,
+    )
+
+
+def folder(name, students):
+    return write_class(Path(name), students)
+
+
+def revised(files):
+    return {name: text + "# again" for name, text in files.items()}
+
+
+def roster(*ids):
+    return "--roster", write("roster.csv", "\n".join(["id", *ids]))
+
+
+def page(id):
+    return Path(f"results/feedback/{id}.html").read_text("utf-8")
+
+
+# One assignment of one class
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "students"),
+    [
+        (WEEK_1, 'exercises = ["robbins_monro.robbins_monro"]', dict.fromkeys(CLASS, ROOTS)),
+        (WEEK_1, WEEK_1, dict.fromkeys(CLASS, ROOTS)),
+        (None, None, dict.fromkeys(CLASS, ROOTS)),
+        (None, None, {"1001": ROOTS}),
+        (None, None, {"1001": RIGHT | ROOTS}),
+        (WEEK_1, BOTH, {id: files | ROOTS for id, files in CLASS.items()}),
+        (WEEK_1, WEEK_1, {id: revised(files) for id, files in CLASS.items()}),
+        (WEEK_1, WEEK_1, {"2001": RIGHT, "2002": WRONG}),
+        (WEEK_1 + 'title = "One"', WEEK_1 + 'title = "Two"', {"1001": WRONG}),
+    ],
+    ids=[
+        "settings",
+        "same-settings",
+        "no-settings",
+        "one-early",
+        "one-cumulative",
+        "cumulative",
+        "retake",
+        "class",
+        "title",
+    ],
+)
+def test_another_assignment_or_class_is_refused_with_a_command_that_works(first, second, students):
+    grade(folder("class", CLASS), settings=first)
+    run("override", "1003", "--score", 4, "--reason", "Oral")
+    before = Path("results/results.json").read_bytes()
+    shutil.rmtree("class")
+    shown = grade(folder("class", students), settings=second, code=2)
+    assert Path("results/results.json").read_bytes() == before
+    run(*offered(shown, "grade"))
+    assert grades("results-2").keys() == students.keys()
+    assert not any(student(id, "results-2")["override"] for id in students)
+    run(*offered(shown, "--same-assignment"))
+    assert students.keys() <= grades().keys()
+
+
+def test_another_class_is_refused_by_its_roster():
+    grade(folder("class", CLASS), *roster(*CLASS))
+    assert "not on this roster" in grade(folder("other", {"2001": RIGHT}), *roster("2001", "2002"), code=2)
+
+
+def test_a_roster_that_was_accepted_once_is_accepted_again():
+    for path in (["class"], ["class"], []):
+        folder("class", CLASS)
+        grade(*path, *roster("1001"))
+    assert grades() == GRADES
+
+
+def test_a_class_may_grow_from_one_trial_and_be_downloaded_again_under_any_name():
+    people = [Person(str(id), f"Example {id}", WRONG) for id in range(1001, 1009)]
+    grade(download(Path("one.zip"), "Canvas", people[:1]))
+    grade(download(Path("all.zip"), "Canvas", people))
+    people[0].files = people[1].files = RIGHT
+    assert "2 graded again, 6 unchanged" in ", ".join(
+        sorted(grade(download(Path("all (1).zip"), "Canvas", people)).split(".")[0].split(", "))
+    )
+
+
+def test_late_work_adds_to_the_class_and_outlasts_the_next_download():
+    grade(folder("class", CLASS))
+    grade(folder("late", {"1004": RIGHT}))
+    shutil.rmtree("late")
+    grade(folder("late", {"1005": WRONG}))
+    assert "--student" in grade(write("mean.py", RIGHT["mean.py"]), code=2)
+    grade("mean.py", "--student", "1002")
+    expected = GRADES | {"1002": "5", "1004": "5", "1005": "2"}
+    assert grades() == expected
+    shown = grade("class")
+    assert grades() == expected
+    run(*offered(shown, "--student"))
+    assert grades() == expected | {"1002": "2"}
+
+
+def test_one_file_leaves_the_other_modules_and_a_folder_that_lacks_one_is_asked_about():
+    grade(folder("class", {"1001": RIGHT | ROOTS, "1002": WRONG | ROOTS}), settings=BOTH)
+    grade(write("mean.py", RIGHT["mean.py"]), "--student", "1002", settings=BOTH)
+    assert grades()["1002"] == "10"
+    shown = grade(folder("late", {"1001": RIGHT}), settings=BOTH)
+    assert grades()["1001"] == "5 (provisional)"
+    run(*offered(shown, "--seen"))
+    assert grades()["1001"] == "5"
+
+
+def test_a_chaoxing_repair_is_the_same_student_and_survives():
+    twice = {"mean.py": RIGHT["mean.py"], "mean (1).py": WRONG["mean.py"]}
+    people = [Person("2023010109", "张三", twice), Person("2023010110", "李四", RIGHT)]
+    grade(download(Path("班级.zip"), "Chaoxing", people), code=1)
+    grade(folder("repair", {"2023010109-张三": RIGHT}) / "2023010109-张三")
+    grade("班级.zip")
+    assert grades() == {"2023010109": "5", "2023010110": "5"}
+
+
+def test_a_chosen_copy_survives_the_next_download_and_can_be_unchosen():
+    people = [Person("101", "Example A", {"mean.py": WRONG["mean.py"], "mean-1.py": RIGHT["mean.py"]})]
+    people.append(Person("102", "Example B", RIGHT))
+    run(*offered(grade(download(Path("a.zip"), "Canvas", people), code=1), "mean-1.py"))
+    grade(download(Path("b.zip"), "Canvas", people))
+    assert grades() == {"101": "5", "102": "5"}
+    run("settle", "101", "--undo")
+    assert grades()["101"] == "not graded"
+
+
+def test_a_moodle_team_is_refused_or_goes_to_its_members():
+    teams = {"Team A_1_assignsubmission_file/mean.py": RIGHT["mean.py"]}
+    Path("teams.zip").write_bytes(
+        zipped(teams | {"Team B_2_assignsubmission_file/mean.py": WRONG["mean.py"]})
+    )
+    grade("teams.zip", code=2)
+    rows = [f"Participant {id},Example {id},Team {team},,5.00,-" for id, team in enumerate("BAA", 1)]
+    write(
+        "sheet.csv",
+        "\n".join(["Identifier,Full name,Group,Grade,Maximum Grade,Last modified (grade)", *rows]),
+    )
+    grade("teams.zip", "--roster", "sheet.csv")
+    grade("teams.zip")
+    assert grades() == {"1": "2", "2": "5", "3": "5"}
+
+
+# Overrides and adjustments
+
+
+def test_an_override_is_never_clamped_and_both_ways_out_work():
+    hundred = WEEK_1 + "points.mean.update_mean = 98"
+    grade(folder("class", CLASS), settings=hundred)
+    for id in ("1001", "1002"):
+        run("override", id, "--score", 50, "--reason", "It's half")
+    shown = grade(settings=WEEK_1 + "points.mean.update_mean = 8")
+    assert grades()["1001"] == "50 (provisional)"
+    assert "You gave 50 of 100, and the grader now gives 10 of 10" in shown
+    run(*offered(shown, "--score"))
+    run(*offered(grade(settings=WEEK_1 + "points.mean.update_mean = 8"), "--remove"))
+    assert grades() == {"1001": "5", "1002": "2", "1003": "2"}
+
+
+def test_a_zero_for_nothing_does_not_stand_once_the_work_comes():
+    grade(folder("class", CLASS), *roster(*CLASS, "1004"))
+    run("override", "1004", "--score", 0, "--reason", "Nothing handed in")
+    grade(folder("late", {"1004": RIGHT}))
+    assert grades()["1004"] == "0 (provisional)"
+
+
+def test_printed_commands_work_in_a_shell_from_any_folder():
+    grade(folder("class", {"-a'b $c": RIGHT, "x": RIGHT}), "--out", "week 1")
+    run("override", "--score", 1, "--reason=-$HOME's", "--out", "week 1", "--", "-a'b $c")
+    shown = grade("--out", "week 1", settings=WEEK_1 + "out_of = 10")
+    line = next(line for line in shown.splitlines() if "--score" in line)
+    subprocess.run(["sh", "-c", f'grader() {{ {" ".join(GRADER)} "$@"; }}; {line}'], cwd=ROOT, check=True)
+    assert student("-a'b $c", "week 1")["override"] == {"score": 2, "reason": "-$HOME's", "stale": False}
+
+
+def test_moved_survives_an_override():
+    grade(folder("class", CLASS))
+    grade(folder("class", {"1002": RIGHT}))
+    run("override", "1003", "--score", 1, "--reason", "Oral")
+    assert "moved" in Path("results/report.html").read_text("utf-8").lower()
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("1009,total,1,,x", "1009"),
+        ("1002,update_mean,4,,x", "from 0 to 3"),
+        ("1002,updat_mean,1,,x", "updat_mean"),
+        ("1002,update_mean,one,,x", "not a number"),
+        ("1002,update_mean,1,,", "Say why"),
+        ("1002,,1,,x", "no exercise"),
+        ("1002,update_mean,,1,x", "applies to the total"),
+        ("1001,update_mean,2,,x", "contradicts"),
+    ],
+)
+def test_one_bad_row_refuses_a_whole_sheet(row, words):
+    grade(folder("class", CLASS))
+    shown = refused(
+        "import", write("marks.csv", f"id,exercise,score,add,reason\n1001,update_mean,1,,x\n{row}")
+    )
+    assert words in shown and "line 3" in shown
+    assert "Nothing has been changed" in run("history")
+
+
+def test_a_sheet_imported_again_adds_nothing_twice_and_undoes_no_appeal():
+    grade(folder("class", CLASS))
+    text = "作业一\n学号;姓名;update_mean;加分;扣分;系数;助教\n1002;甲;1,5;1;;;乙\n1003;丙;;;0,5;90%;乙\n"
+    Path("marks.csv").write_bytes(text.encode("gbk"))
+    run("import", "marks.csv", "--reason", "复核")
+    assert grades() == {"1001": "5", "1002": "4.5", "1003": "1.3"}
+    run("override", "1002", "update_mean", "--score", 3, "--reason", "Appeal", "--by", "Example")
+    run("import", "marks.csv", "--reason", "复核")
+    assert grades() == {"1001": "5", "1002": "6", "1003": "1.3"}
+    shown = run("history", "1002").splitlines()
+    assert "乙" in shown[0] and "Example" in shown[2] and "was 1.5" in shown[2]
+
+
+# What is put to the instructor
+
+
+def test_a_document_holds_a_zero_until_it_is_seen():
+    students = {"1001": RIGHT | {"roots.pdf": "%PDF-1.4"}, "1002": RIGHT | ROOTS | {"notes.pdf": "%PDF-1.4"}}
+    shown = grade(folder("class", students), settings=BOTH)
+    assert grades() == {"1001": "5 (provisional)", "1002": "10"}
+    run(*offered(shown, "--seen"))
+    grade(shutil.copytree("class", "again"), settings=BOTH)
+    assert grades()["1001"] == "5"
+
+
+def test_a_class_that_started_none_of_a_module_waits():
+    shown = grade(folder("class", CLASS), settings=BOTH)
+    assert set(grades().values()) == {"5 (provisional)", "2 (provisional)"}
+    assert "which exercises count" in page("1001")
+    run(*offered(shown, "--unstarted"))
+    assert grades() == GRADES
+    assert "which exercises count" not in page("1001")
+
+
+def test_forgotten_settings_can_be_given_afterwards():
+    assert "--settings" in grade(folder("class", CLASS), settings=None)
+    assert "3 unchanged." in grade()
+    assert grades() == GRADES
+
+
+def test_a_mistyped_id_holds_the_absent_zeros_and_can_be_put_right():
+    policy = WEEK_1 + "zero_if_absent = true"
+    shown = grade(folder("class", {"1001": RIGHT, "1020": WRONG}), *roster(*CLASS), settings=policy)
+    assert "Not on the roster" in shown
+    unsettled = {"1001": "5", "1002": "0 (provisional)", "1003": "0 (provisional)", "1020": "2"}
+    assert grades() == unsettled
+    run("adjust", "1020", "--add", 1, "--reason", "Bonus")
+    assert "has handed in work too" in refused("settle", "1020", "--id", "1001")
+    run("settle", "1020", "--id", "1002")
+    grade("class", settings=policy)
+    assert grades() == {"1001": "5", "1002": "3", "1003": "0"}
+    run("settle", "1020", "--undo")
+    assert grades() == unsettled | {"1020": "3"}
+    run("settle", "1020", "--leave-out")
+    assert grades() == {"1001": "5", "1002": "0", "1003": "0"}
+
+
+# The late rule
+
+
+@pytest.mark.parametrize(
+    ("rule", "time", "score"),
+    [
+        ("", "2024-10-10 23:59:59", "5"),
+        ("", "2024-10-11 00:00", "4.5"),
+        ("", "2024-10-10T15:59:59Z", "5"),
+        ("", "2024-10-10 16:00:00 UTC", "4.5"),
+        ("", "2024/10/12 0:00", "4"),
+        ("", "2025-10-10", "0"),
+        ("max_percent = 30", "2025-10-10", "3.5"),
+        ("grace_minutes = 60", "2024-10-12 00:30", "4.5"),
+        ("extensions.01001 = 2024-10-12", "2024-10-12 23:00", "5"),
+    ],
+)
+def test_the_late_rule(rule, time, score):
+    grade(folder("class", {"1001": RIGHT}), settings=LATE + rule)
+    assert grades()["1001"] == "5 (provisional)"
+    run("settle", "1001", "--time", time)
+    assert grades()["1001"] == score
+
+
+def test_a_day_is_24_hours_when_the_clocks_change():
+    rule = (
+        WEEK_1 + '[late]\ndeadline = 2024-11-02T23:00:00\ntimezone = "America/New_York"\npercent_per_day = 10'
+    )
+    grade(
+        timed_download("a.zip", {"1": (RIGHT, "2024-11-03-22-30-00"), "2": (RIGHT, "2024-11-03-21-30-00")}),
+        settings=rule,
+    )
+    assert grades() == {"1": "4", "2": "4.5"}
+
+
+def test_only_what_canvas_calls_late_waits_for_a_time():
+    people = [Person("101", "Example A", RIGHT), Person("102", "Example B", RIGHT, late=True)]
+    grade(download(Path("a.zip"), "Canvas", people), settings=LATE)
+    grade(folder("late", {"103": RIGHT}), settings=LATE)
+    run("settle", "--on-time")
+    assert grades() == {"101": "5", "102": "5 (provisional)", "103": "5"}
+
+
+def test_an_extension_that_is_still_running_is_no_zero_and_no_student_hears_of_it():
+    policy = (
+        "zero_if_absent = true\n" + LATE + "[late.extensions]\nada.example = 2999-01-01\nnobody = 2999-01-01"
+    )
+    shown = grade(folder("class", {"1001": RIGHT}), *roster("1001", "1002", "ada.example"), settings=policy)
+    assert (grades()["1002"], grades()["ada.example"]) == ("0", "not graded")
+    assert "extension for nobody" in shown
+    run("handout", "handout", "--settings", "settings.toml")
+    public = [
+        *Path("handout").rglob("*.toml"),
+        Path("handout/README.md"),
+        *Path("results/feedback").glob("100*"),
+    ]
+    assert not [path for path in public if "2999" in path.read_text("utf-8")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("out_of = 0", "out_of must be"),
+        ('out_of = "10"', "out_of must be"),
+        ("title = 1", "in quotes"),
+        ('zero_if_absent = "no"', "true or false"),
+        ("[points]\nout_of = 10", "above the first"),
+        (LATE + "out_of = 10", "above the first"),
+        ("[late]\ndeadline = 2024-10-10\npercent_per_day = 10", "no time zone"),
+        ("[late]\ndeadline = 2024-10-10T00:00:00Z", "needs percent_per_day"),
+        ('[late]\ndeadline = "10/11/2024"\npercent_per_day = 10', "year first"),
+        (LATE.replace("Asia/Shanghai", "Beijing"), "no time zone 'Beijing'"),
+        (LATE + "extensions.1001 = 2023-10-12", "before the deadline"),
+        (LATE + "extensions.1001 = 2", "year first"),
+    ],
+)
+def test_a_bad_policy_is_named(settings, words):
+    assert words in grade(folder("class", CLASS), settings=settings, code=2)
+
+
+# Exports
+
+
+def test_exports_never_go_stale_in_silence():
+    grade(folder("class", CLASS))
+    sheet = write("sheet.csv", "Student,ID,Section,Homework (1)\nPoints Possible,,,5\nExample,1002,A,\n")
+    run("export", "--sheet", sheet)
+    run("export", "--feedback")
+    run("export", "--feedback", "--to", "mine.zip")
+    shown = run("override", "1002", "--score", 4, "--reason", "Oral exam")
+    with zipfile.ZipFile("results/feedback.zip") as archive:
+        assert b"Oral exam" in archive.read("1002.html")
+    assert not Path("results/filled.csv").exists()
+    assert "mine.zip is out of date" in shown
+    assert "mine.zip" in Path("results/report.html").read_text("utf-8")
+    run(*offered(shown, "--sheet"))
+    run(*offered(shown, "--feedback"))
+    assert "Example,1002,A,4" in Path("results/filled.csv").read_text("utf-8")
+    assert "out of date" not in Path("results/report.html").read_text("utf-8")
+
+
+# The gradebook's file
+
+
+def damage(statement):
+    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(path.read_bytes()[:5000]),
+        lambda _path: damage("UPDATE meta SET value = '{' WHERE key = 'course'"),
+        lambda _path: damage("UPDATE changes SET change = replace(change, '4.0', '5.0')"),
+        lambda _path: damage("DROP TABLE changes"),
+    ],
+)
+def test_a_damaged_gradebook_is_never_started_afresh(harm):
+    grade(folder("class", CLASS))
+    run("override", "1002", "--score", 4, "--reason", "Oral")
+    harm(Path("results/gradebook.sqlite"))
+    assert "backup" in grade("class", code=2)
+    assert "backup" in refused("export", "--feedback")
+    assert grades()["1002"] == "4"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["UPDATE students SET summary = '{'", "UPDATE students SET details = x'00ff'", "DELETE FROM students"],
+)
+def test_a_damaged_record_is_made_again_and_is_never_an_absence(statement):
+    policy = WEEK_1 + "zero_if_absent = true"
+    grade(folder("class", CLASS), *roster(*CLASS), settings=policy)
+    run("override", "1002", "update_mean", "--score", 1, "--reason", "Appeal")
+    damage(f"{statement} WHERE id = '1002'")
+    assert "record of 1002" in refused("export", "--feedback")
+    grade(settings=policy, code=1)
+    assert grades()["1002"] == "not graded"
+    grade("class", settings=policy)
+    assert grades() == GRADES | {"1002": "3"}
+
+
+def test_a_new_library_regrades_and_so_does_the_option(monkeypatch):
+    grade(folder("class", CLASS))
+    assert "numpy" in json.loads(Path("results/results.json").read_text("utf-8"))["versions"]
+    assert "3 unchanged." in grade("class")
+    assert "3 graded again." in grade("--regrade")
+    monkeypatch.setattr("grader.versions.metadata.version", lambda _name: "99")
+    assert "3 graded again." in grade("class")
