@@ -142,7 +142,8 @@ def test_work_within_its_extension_is_not_called_late(page, show):
     lateness = Lateness("2026-10-12T23:59:59+08:00", extended=True, days=0, percent=0)
     assert "late" not in show(StudentResult("ada", 100, (PASSED,), late=True, lateness=lateness))
     assert sums(page) == []
-    assert "late" in show(StudentResult("ada", 100, (PASSED,), late=True))
+    body = show(StudentResult("ada", 100, (PASSED,), late=True, submitted_at="2026-10-11T08:00:00"))
+    assert "Handed in 2026-10-11 08:00 late" in " ".join(body.split())
 
 
 def test_a_total_that_was_set_stands_below_what_the_exercises_earned(page, show):
@@ -189,6 +190,12 @@ def test_only_what_is_still_open_is_called_undecided(page, show, result, total, 
 def test_a_provisional_total_gives_its_own_reason(page, show, kind):
     show(StudentResult("ada", 100, (PASSED,), questions=(Doubt(kind),)))
     assert "could not decide" not in page.locator("#provisional p").inner_text()
+
+
+def test_an_answer_that_may_be_in_a_document_is_not_asked_for_again(show):
+    student = StudentResult("ada", 100, (ExerciseResult("proofs.optimum", "not started", 0, 1),))
+    assert "Do this next" in show(student)
+    assert "Do this next" not in show(replace(student, questions=(Doubt("file", "proofs.pdf"),)))
 
 
 def test_orders_for_the_instructor_and_data_files_stay_off_the_page(page, show):

@@ -93,10 +93,10 @@ def is_late(student: StudentResult) -> bool:
     return student.lateness.days > 0 if student.lateness else bool(student.late)
 
 
-def clock(time: str, like: str | None = None) -> str:
-    """A time to the minute, in the zone of the time `like` if both have one. Any other text is kept."""
-    if (moment := read_time(time)) is None or moment.tzinfo is None:
+def clock(time: str, deadline: str | None = None) -> str:
+    """A time to the minute, in the deadline's zone if there is one. A date alone, or other text, is kept."""
+    if ":" not in time or (moment := read_time(time)) is None:
         return time
-    if like:
-        moment = moment.astimezone(datetime.fromisoformat(like).tzinfo)
-    return f"{moment:%Y-%m-%d %H:%M %Z}"
+    if deadline and moment.tzinfo:
+        moment = moment.astimezone(datetime.fromisoformat(deadline).tzinfo)
+    return f"{moment:%Y-%m-%d %H:%M %Z}".rstrip()

@@ -70,10 +70,11 @@ def _concerns_the_student(note: FileNote) -> bool:
 
 def _first_to_fix(student: StudentResult) -> ExerciseResult | None:
     """The first mistake, or else the first gap, that costs points; or the exercise that it waits on."""
+    # While these are in doubt, what seems not started may have been done, or may not have been set.
+    gaps_are_certain = not any(doubt.kind in ("file", "lost", "unstarted") for doubt in student.doubts)
+    statuses = ("failed", "not started") if gaps_are_certain else ("failed",)
     unfinished = {
-        result.id: result
-        for result in student.exercises
-        if result.status in ("failed", "not started") and not result.override
+        result.id: result for result in student.exercises if result.status in statuses and not result.override
     }
     costly = [result for result in unfinished.values() if result.max_score > 0]
     first = min(costly, key=lambda result: result.status != "failed", default=None)

@@ -20,7 +20,7 @@ from grader.versions import describe_versions
 def class_page(course: Course, students: Sequence[StudentResult], run: Run) -> str:
     """A self-contained page that links to the students' pages in feedback/ beside it."""
     losses = Losses(students)
-    changes = [change for student in students for change in student.history]
+    changes = [*run.changes, *(change for student in students for change in student.history)]
     return render(
         "overview.html",
         course=course,

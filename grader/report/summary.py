@@ -67,7 +67,7 @@ class Summary:
             return {}
         return {
             "median": statistics.median(self.scores),
-            "mean": round(statistics.fmean(self.scores), 1),
+            "mean": round(statistics.fmean(self.scores), 2),
             "lowest": self.scores[0],
             "highest": self.scores[-1],
         }
