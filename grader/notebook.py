@@ -9,7 +9,7 @@ import secrets
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from functools import cache
@@ -83,7 +83,7 @@ class Lesson:
         if result.status == "not started" and not result.feedback:
             result = replace(result, feedback=_("Write your answer above, run that cell, then run this one."))
         provisional = plan.provisional
-        text = verdict_text(result, sources, self._course.sections.get(result.id))
+        text = verdict_text(result, self._course.sections.get(result.id))
         if provisional and result.status == "passed":
             text = f"✓ {name}\n{result.feedback}"
         # Only stderr reaches validate's report, but in autograde it would cost the partial credit.
@@ -175,7 +175,7 @@ class _Importer(Loader):
         sys.modules[placeholder.__name__] = workspace.modules[module]
 
 
-def verdict_text(result: ExerciseResult, sources: Mapping[str, Source], section: str | None) -> str:
+def verdict_text(result: ExerciseResult, section: str | None) -> str:
     """The result as a test cell shows it. `section` is the lesson's heading for the exercise."""
     module, _dot, name = result.id.partition(".")
     feedback = result.feedback.replace(

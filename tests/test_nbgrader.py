@@ -231,7 +231,7 @@ def test_the_formgraders_notebook_has_the_students_code_and_our_verdicts(term):
     assert "axis=0" in cell_named(autograded(term.course, "py-files", "mean"), "batch_mean")["source"]
     assert "large numbers" in cell_named(autograded(term.course, "right", "mean"), "why")["source"]
     assert "forged" not in json.dumps(autograded(term.course, "cheating", "mean"))
-    assert "PermissionError" in shown(
+    assert "may read only the files that are handed in" in shown(
         cell_named(autograded(term.course, "cheating", "convergence"), "test_own_schedule")
     )
 
@@ -291,16 +291,20 @@ def test_what_was_settled_in_the_gradebook_is_settled_in_nbgrader_or_marked(term
         cell_named(autograded(copy, "undecided", "convergence"), "test_own_schedule")
     )
     grader("override", "undecided", "own_schedule", "--score", 2, "--reason", "It converges", "--out", out)
-    grader("export", "--nbgrader", copy, "--out", out)
+    grader("adjust", "partly", "--add", 1, "--reason", "Bonus", "--out", out)
+    printed = grader("export", "--nbgrader", copy, "--out", out).stdout
     verdict = shown(cell_named(autograded(copy, "undecided", "convergence"), "test_own_schedule"))
     assert verdict == "own_schedule: Your instructor set this score: It converges"
     assert grades(copy, "undecided") == FULL
+    assert "partly has the total 13 of 17" in printed
+    assert None in grades(copy, "partly").values()
 
 
 def test_a_troubled_notebook_costs_no_other_and_its_zeros_are_not_final(term):
     mean = dict.fromkeys(["batch_mean", "update_mean", "incremental_mean"])
     assert grades(term.course, "one-unreadable") == {**FULL, **mean}
     assert grades(term.course, "text-cell") == {**FULL, "update_mean": None}
+    assert "text cell" in shown(cell_named(autograded(term.course, "text-cell", "mean"), "test_update_mean"))
     assert "text-cell needs a manual grade" in term.log
 
 

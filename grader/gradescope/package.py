@@ -1,9 +1,7 @@
 """The autograder's zip: the engine, the whole course and the two scripts that Gradescope calls."""
 
-import json
 import secrets
 import zipfile
-from dataclasses import replace
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
@@ -40,10 +38,8 @@ def write_autograder(course: Course, target: Path) -> None:
 
 def _settings(course: Course) -> bytes:
     """The settings that apply on Gradescope, which has its own late rule and needs no student's extension."""
-    lines = [f"title = {json.dumps(course.title, ensure_ascii=False)}"] if course.titled else []
-    if course.policy.out_of:
-        lines.append(f"out_of = {course.policy.out_of!r}")
-    return "".join(f"{line}\n" for line in lines).encode() + handout_settings(replace(course, titled=False))
+    scaling = f"out_of = {course.policy.out_of!r}\n" if course.policy.out_of else ""
+    return scaling.encode() + handout_settings(course)
 
 
 def _requirements(versions: dict[str, str]) -> bytes:

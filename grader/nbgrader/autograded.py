@@ -13,11 +13,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from grader.cells import CELL_HEADER
 from grader.course import Course
 from grader.i18n import _
 from grader.intake.walk import MAX_NOTEBOOK
 from grader.nbgrader.assignment import SETTLED, Notebook, marks
-from grader.notebook import CELL_HEADER, LINE_MARKS, verdict_text
+from grader.notebook import LINE_MARKS, verdict_text
 from grader.publish.notebooks import TEST_PREFIX, Cell, code_cell
 from grader.results import ExerciseResult, ProofExhibit, StudentResult
 from grader.statements import split
@@ -59,10 +60,8 @@ def autograded_notebook(
         elif exercise := exercises.get(id.removeprefix(TEST_PREFIX)):
             result = next((result for result in student.exercises if result.id == exercise.id), None)
             section = course.sections.get(exercise.id)
-            cell["outputs"] = list(
-                _outputs(_verdict(exercise.name, result, student, sources, section), result)
-            )
-            settled = _settled(exercise.name, result, _("Your instructor set this score."), sources, section)
+            cell["outputs"] = list(_outputs(_verdict(exercise.name, result, student, section), result))
+            settled = _settled(exercise.name, result, _("Your instructor set this score."), section)
             points_cell = exercise.name if exercise.name in scored else id
             cell["metadata"] = {
                 **cell["metadata"],
@@ -118,13 +117,7 @@ def _written_answer(path: Path, id: str) -> str:
     return _("This cell was not found in {file}.", file=path.name)
 
 
-def _verdict(
-    name: str,
-    result: ExerciseResult | None,
-    student: StudentResult,
-    sources: Mapping[str, Source],
-    section: str | None,
-) -> str:
+def _verdict(name: str, result: ExerciseResult | None, student: StudentResult, section: str | None) -> str:
     total_is_set = student.override is not None and not student.override.stale
     if total_is_set and (result is None or result.score is None):
         return f"{name}: {_('Your instructor set this total.')} {_('This one does not affect your total.')}"
@@ -136,18 +129,16 @@ def _verdict(
         return f"? {name}: {_('under review')}"
     if result.override:
         ruling = _("Your instructor set this score: {reason}", reason=result.override.reason)
-        return _settled(name, result, ruling, sources, section)
-    return verdict_text(result, sources, section)
+        return _settled(name, result, ruling, section)
+    return verdict_text(result, section)
 
 
-def _settled(
-    name: str, result: ExerciseResult | None, ruling: str, sources: Mapping[str, Source], section: str | None
-) -> str:
+def _settled(name: str, result: ExerciseResult | None, ruling: str, section: str | None) -> str:
     """What stands for the verdict once a person has scored the exercise. nbgrader shows the score above it."""
     lines = [f"{name}: {ruling}"]
     if result and result.status == "failed":
         # The verdict's first line has the grader's score.
-        found = verdict_text(replace(result, override=None), sources, section).partition("\n")[2]
+        found = verdict_text(replace(result, override=None), section).partition("\n")[2]
         lines += [_("What the grader found:"), found]
     return "\n".join(lines)
 
