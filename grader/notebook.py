@@ -19,7 +19,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from grader.cells import CELL_HEADER as CELL_HEADER
 from grader.course import Course, load_course
 from grader.errors import UserError
 from grader.i18n import N_, _

@@ -64,8 +64,8 @@ def _without_withdrawn(cells: Sequence[_Cell]) -> list[_Cell]:
     for cell in reversed(cells):
         lines, statements = source_lines(cell.code), split(cell.code, "")
         for s in statements:
-            if isinstance(s.node, ast.FunctionDef) and s.binds & withdrawn:
-                first = min([s.line, *(decorator.lineno for decorator in s.node.decorator_list)])
+            if (s.is_broken_function or isinstance(s.node, ast.FunctionDef)) and s.binds & withdrawn:
+                first = min([s.line, *(d.lineno for d in getattr(s.node, "decorator_list", ()))])
                 lines[first - 1 : s.last_line] = [""] * (s.last_line - first + 1)
         withdrawn.update(*(s.binds for s in statements if s.is_stub or s.is_broken_function))
         kept.append(cell._replace(code="\n".join(lines)))

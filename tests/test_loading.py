@@ -14,6 +14,14 @@ SYMBOLS = "import sympy as sp\nfrom exercises.notation import *\n"
 TEST_CELL = 'lesson.check("broken_conditions")'
 RIGHT_GUESS = answer("broken_conditions", RIGHT["broken_conditions"])
 WRONG_GUESS = answer("broken_conditions", WRONG_CONDITIONS)
+WALK = """\
+def estimate_mean(samples, w1, step):
+    path = [w1]
+    for k, x in enumerate(samples, 1):
+        path.append(path[-1] + step(k) * (x - path[-1]))
+        {}
+    return path
+"""
 SLOW = "time.sleep(1.5)\n"
 
 
@@ -69,7 +77,8 @@ CASES = {
     "own-constant-and-a-loop-over-a-symbol": (
         "own_schedule passed",
         {
-            "convergence.py": f"{SYMBOLS}a = 20\nfor k in (1, 2):\n    pass\ndef own_schedule():\n    return a / (k + 4)"
+            "convergence.py": f"{SYMBOLS}a = 20\nfor k in (1, 2):\n    pass\n"
+            "def own_schedule():\n    return a / (k + 4)"
         },
     ),
     "symbol-made-by-var": (
@@ -131,6 +140,10 @@ CASES = {
             "TABLE.append(time.sleep(1.5))\n" * 40,
             "rate = lambda: len(TABLE) / 1000",
         ),
+    ),
+    "prints-its-whole-path-in-every-update": (
+        "estimate_mean passed",
+        {"mean.py": WALK.format("print(f'{path} {path}')")},
     ),
     "later-definition-is-wrong": ("update_mean failed", {"mean.py": UPDATE + WRONG_UPDATE}),
     "wrapped-wrongly": (

@@ -67,6 +67,8 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
         candidates = sorted(candidates, key=lambda candidate: candidate.reading.end is None)
     best = None
     for candidate in candidates:
+        if candidate.reading.quiet and not (best and best.status == "undecided"):
+            continue
         result = _judge_reading(plan, candidate, earlier)
         if best is None:
             best = result

@@ -20,6 +20,8 @@ class Reading:
     lean: bool = False
     # Let an error in an imported file reach the code that imports it, which may be waiting to catch it.
     strict: bool = False
+    # Leave out what loops only print or plot. It is tried when a long run did not fit the limits.
+    quiet: bool = False
     # Give each of these names back the value that the statement took from it.
     undo: tuple[tuple[str, int, str], ...] = ()
 

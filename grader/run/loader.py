@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from grader.run.importer import PACKAGE, Importer
 from grader.run.job import Job, StatementId
+from grader.run.quiet import quietened
 from grader.statements import Statement, names_in, needed, source_lines, split
 
 _MISSING = object()
@@ -66,6 +67,8 @@ class Workspace:
             text = self.job.sources[module].text if module in self.job.sources else ""
             linecache.cache[path] = (0, None, [f"{line}\n" for line in source_lines(text)], path)
             statements = split(text, path, lazy_annotations=self.job.reading.lean)
+            if self.job.reading.quiet:
+                statements = list(map(quietened, statements))
             self._statements[module] = statements[
                 : self.job.reading.end if module == self.job.module else None
             ]

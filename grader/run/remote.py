@@ -239,10 +239,10 @@ def _finish(child: Child) -> int | None:
 
 def _parse_reading(data: Any) -> Reading:
     match data:
-        case [None | int() as end, bool(lean), bool(strict), list(undo)] if all(
+        case [None | int() as end, bool(lean), bool(strict), bool(quiet), list(undo)] if all(
             list(map(type, entry)) == [str, int, str] for entry in undo
         ):
-            return Reading(end, lean, strict, tuple(map(tuple, undo)))
+            return Reading(end, lean, strict, quiet, tuple(map(tuple, undo)))
     raise Garbled
 
 

@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
-from types import ModuleType
+from types import CodeType, ModuleType
 
 import sympy as sp
 
 from grader.run.job import Reading
 from grader.run.loader import Rebinding, Workspace
+from grader.run.quiet import shows_in_a_loop
 from grader.statements import Statement, needed
 
 _MOST_OF_A_KIND = 4
@@ -17,12 +18,12 @@ _MOST_OF_A_KIND = 4
 def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
     """The readings, each one step from the workspace's own, that could change the exercise's result."""
     reading, name = workspace.job.reading, exercise.partition(".")[2]
-    if reading.undo or reading.strict:
-        return []
     loaded = [statement for module in workspace.modules for statement in workspace.statements(module)]
     reached = needed(loaded, [name])
     used = {name}.union(*(statement.mentions for statement in reached))
-    readings = []
+    readings = [replace(reading, quiet=True)] if any(map(shows_in_a_loop, reached)) else []
+    if reading.undo or reading.strict:
+        return readings
     if reading.end is None and not reading.lean:
         readings += [replace(reading, end=end) for end in _test_cells(workspace, name, used)][
             :_MOST_OF_A_KIND
@@ -104,8 +105,15 @@ def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool
         and node is not s.node
         and (node.returns or any(argument.annotation for argument in node.args.args))
         for s in reached
+        if s.code and _has_inner_function(s.code)
         for node in _walk(s)
     )
+
+
+def _has_inner_function(code: CodeType) -> bool:
+    """Far quicker than walking the tree."""
+    inner = [c for outer in code.co_consts if isinstance(outer, CodeType) for c in outer.co_consts]
+    return any(isinstance(c, CodeType) and not c.co_name.startswith("<") for c in inner)
 
 
 def _is_lesson_cell(statement: Statement) -> bool:

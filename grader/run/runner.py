@@ -72,6 +72,8 @@ def readings(runner: Runner, exercise: str) -> Iterator[Runner]:
     found = [runner]
     for current in found:
         yield current
+        if current.reading.quiet:
+            continue  # Nothing follows from it, and asking would cost a child.
         known = {other.reading for other in found}
         found += [other for other in current.rescues(exercise) if other.reading not in known]
         del found[MAX_READINGS:]
