@@ -14,7 +14,7 @@ _BRACKET = re.compile(r"<mo>[()\[\]|]</mo>")
 _SIGNS = ("<mo>+</mo>", "<mo>−</mo>")
 _TIMES = "<mo>&#x2062;</mo>"
 _DOT = '<mo form="infix">⋅</mo>'
-_SYMBOLS_A_LINE = 16  # about what a phone has room for
+_SYMBOLS_A_LINE = 13  # what a phone has room for, beside a sign, a factor and brackets
 
 
 @lru_cache(maxsize=1024)
