@@ -214,11 +214,27 @@ def test_printed_commands_work_in_a_shell_from_any_folder():
     assert student("-a'b $c", "week 1")["override"] == {"score": 2, "reason": "-$HOME's", "stale": False}
 
 
+def test_an_appeal_under_a_total_set_by_hand_says_that_it_does_not_count():
+    grade(folder("class", CLASS))
+    assert "set by hand" not in run("override", "1002", "--score", 4, "--reason", "Oral")
+    assert "set by hand" in run("override", "1002", "update_mean", "--score", 3, "--reason", "Appeal")
+    assert grades()["1002"] == "4"
+
+
+def test_a_copy_that_comes_after_a_choice_is_asked_about():
+    files = {"mean.py": WRONG["mean.py"], "mean-1.py": RIGHT["mean.py"]}
+    grade(folder("class", {"1001": files, "1002": RIGHT}), code=1)
+    run("settle", "1001", "--use", "mean.py")
+    assert grades()["1001"] == "2"
+    grade(folder("class", {"1001": {"mean-2.py": RIGHT["mean.py"] + "x = 1"}}), code=1)
+    assert grades()["1001"] == "not graded"
+
+
 def test_moved_survives_an_override():
     grade(folder("class", CLASS))
     grade(folder("class", {"1002": RIGHT}))
     run("override", "1003", "--score", 1, "--reason", "Oral")
-    assert "moved" in Path("results/report.html").read_text("utf-8").lower()
+    assert 'id="moves"' in Path("results/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -266,6 +282,8 @@ def test_a_document_holds_a_zero_until_it_is_seen():
     run(*offered(shown, "--seen"))
     grade(shutil.copytree("class", "again"), settings=BOTH)
     assert grades()["1001"] == "5"
+    grade(folder("again", {"1001": {"roots.pdf": "%PDF-1.4 with more in it"}}), settings=BOTH)
+    assert grades()["1001"] == "5 (provisional)"
 
 
 def test_a_class_that_started_none_of_a_module_waits():

@@ -7,7 +7,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from grader.course import Course
 from grader.grading.exports import outdated_exports, renew_exports
@@ -36,10 +35,14 @@ def page_path(folder: Path, id: str) -> Path:
     return folder / "feedback" / page_name(id)
 
 
-def page_digest(course: Course, student: Mapping[str, Any]) -> str:
-    """Of what a student's page shows, beside the code. `student` is their part of results.json."""
+def json_line(student: StudentResult) -> str:
+    return json.dumps(student.to_json(), ensure_ascii=False)
+
+
+def page_digest(course: Course, student: str) -> str:
+    """Of what a student's page shows, beside the code. `student` is their line of results.json."""
     rule = course.policy.late and replace(course.policy.late, extensions={})
-    return digest(course.title, course.language, rule, json.dumps(student, ensure_ascii=False))
+    return digest(course.title, course.language, rule, student)
 
 
 def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[StudentResult]:
@@ -109,9 +112,9 @@ def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]
     def parts() -> Iterator[str]:
         yield json.dumps(heading, ensure_ascii=False).removesuffix("}") + ', "students": ['
         for student in book.results():
-            data = student.to_json()
-            yield ("," if students else "") + "\n" + json.dumps(data, ensure_ascii=False)
-            pages[student.id] = page_digest(book.course, data)
+            line = json_line(student)
+            yield ("," if students else "") + "\n" + line
+            pages[student.id] = page_digest(book.course, line)
             students.append(_brief(student))
         yield "\n]}\n"
 

@@ -10,7 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from grader.course import Course
 from grader.grading.marker import Marker
-from grader.grading.outputs import page_digest, page_path
+from grader.grading.outputs import json_line, page_digest, page_path
 from grader.grading.pool import Pool
 from grader.i18n import _
 from grader.report.feedback import feedback_page
@@ -137,7 +137,7 @@ def _done(course: Course, record: Record, terms: Terms) -> Done:
     record = _concluded(record)
     student = grade_of(course, record, terms)
     page = feedback_page(course, student, record.submission.sources)
-    return Done(record.row(), page, page_digest(course, student.to_json()))
+    return Done(record.row(), page, page_digest(course, json_line(student)))
 
 
 def _concluded(record: Record) -> Record:

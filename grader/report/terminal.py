@@ -54,7 +54,7 @@ def print_changed(
         )
         if len(after.steps) > 1:
             terminal.line(f"  {_working(after)}")
-        if after.override and after.exercises != before.exercises:
+        if after.override and after.points != before.points:
             terminal.line(
                 "  Their total is set by hand, so no exercise's score counts until you remove that."
             )

@@ -133,15 +133,24 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
     return shown, rule.lateness(terms.extension, 0) if is_on_time else None
 
 
+def file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
+    """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
+    flags = [note.path for note in student.files if note.fate == "flagged" and note.path not in student.seen]
+    return tuple(Doubt("file", path) for path in dict.fromkeys(flags)) if _blank_modules(student) else ()
+
+
+def _blank_modules(student: StudentResult) -> set[str]:
+    """Those with an exercise that carries points, is not started, and has not been scored by hand."""
+    return {
+        r.module for r in student.exercises if r.status == "not started" and r.max_score and not r.override
+    }
+
+
 def _questions(course: Course, student: StudentResult, record: Record, terms: Terms) -> Iterator[Doubt]:
     if student.absent and terms.unclaimed:
         yield Doubt("unclaimed")
-    blank = {
-        r.module for r in student.exercises if r.status == "not started" and r.max_score and not r.override
-    }
-    if blank:
-        flags = [note for note in student.files if note.fate == "flagged" and note.path not in student.seen]
-        yield from (Doubt("file", path) for path in dict.fromkeys(note.path for note in flags))
+    blank = _blank_modules(student)
+    yield from file_doubts(student)
     for module in sorted(blank.intersection(record.entry.started_before).difference(record.entry.started)):
         if not ((change := terms.changes.get(("seen", module))) and change.work == record.entry.work):
             yield Doubt("lost", module)

@@ -91,7 +91,9 @@ def _move_settings(connection: sqlite3.Connection, folder: Path) -> None:
         for id, entry in connection.execute("SELECT id, entry FROM students")
         if json.loads(entry)["absent"]
     }
-    settings["origins"] = {id: "" for id in settings.get("ids", ()) if id not in absent}
+    settings["origins"] = {
+        id: "" for (id,) in connection.execute("SELECT id FROM old_students") if id not in absent
+    }
     # Nothing says whether these are current, so they count as out of date.
     exports = {"feedback.zip": {"feedback": True}, "filled.csv": {"sheet": "FILE"}}
     settings["exports"] = {
