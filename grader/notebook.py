@@ -21,6 +21,7 @@ from typing import Any, cast
 
 from grader.course import Course, load_course
 from grader.errors import UserError
+from grader.feedback import Feedback, Location
 from grader.i18n import N_, _
 from grader.intake import Unreadable, read_notebook, read_submission
 from grader.judge.exercise import judge_all
@@ -80,9 +81,11 @@ class Lesson:
             (result,) = judge_all([plan], runner, self._results.values())
         self._results[result.id] = result
         if result.status == "not started" and not result.feedback:
-            result = replace(result, feedback=_("Write your answer above, run that cell, then run this one."))
+            result = replace(
+                result, feedback=Feedback(_("Write your answer above, run that cell, then run this one."))
+            )
         provisional = plan.provisional
-        text = verdict_text(result, self._course.sections.get(result.id))
+        text = verdict_text(result, sources[self._module])
         if provisional and result.status == "passed":
             text = f"✓ {name}\n{result.feedback}"
         # Only stderr reaches validate's report, but in autograde it would cost the partial credit.
@@ -174,22 +177,12 @@ class _Importer(Loader):
         sys.modules[placeholder.__name__] = workspace.modules[module]
 
 
-def verdict_text(result: ExerciseResult, section: str | None) -> str:
-    """The result as a test cell shows it. `section` is the lesson's heading for the exercise."""
-    module, _dot, name = result.id.partition(".")
-    feedback = result.feedback.replace(
-        _('Read "{section}" in the lesson {lesson}.', section=section, lesson=f"{module}.md"),
-        _('Read "{section}" above.', section=section),
-    )
-    parts = [_(_HEADLINES[result.status], name=name, score=result.score, points=result.max_score), feedback]
-    if result.override:
-        parts.append(
-            _(
-                "Your instructor gave {score:g} points: {reason}",
-                score=result.override.score,
-                reason=result.override.reason,
-            )
-        )
+def verdict_text(result: ExerciseResult, source: Source | None = None) -> str:
+    """The result as a test cell shows it. With the notebook's source, a failure names the cell that was judged."""
+    headline = _(_HEADLINES[result.status], name=result.name, score=result.score, points=result.max_score)
+    if source and result.line and result.status == "failed":
+        headline += f"  ({Location.of(source, result.line).line_name})"
+    parts = [headline, result.feedback.text(within_lesson=True)]
     if result.output:
         parts += [_("Your code printed:"), result.output.rstrip()]
     return "\n".join(filter(None, parts))

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
 
+from grader.feedback import Feedback
 from grader.submission import FileNote
 
 FORMAT = 1
@@ -63,7 +64,7 @@ class ExerciseResult:
     status: Status
     score: float | None  # None when undecided; the override's score when there is one
     max_score: float
-    feedback: str = ""  # plain text for a fixed-width font, in the student's language
+    feedback: Feedback = field(default_factory=Feedback)
     mistake: str | None = None  # a short English name, the same for all who make this mistake
     line: int | None = None  # in the source of the exercise's module
     checks: tuple[CheckResult, ...] = ()
@@ -72,7 +73,6 @@ class ExerciseResult:
     fix_first: str | None = None  # an exercise that this one calls, and that has not passed
     override: Override | None = None
     share: float | None = None  # of the points that a failure earned, before rounding
-    cause: str = ""  # the sentence of the feedback that explains the mistake
 
     @property
     def module(self) -> str:
@@ -103,12 +103,15 @@ class ExerciseResult:
         """Without the exhibit, which is for pages."""
         data = {**vars(self), "override": self.override and self.override.to_json()}
         del data["exhibit"]
-        return data
+        return {**data, "feedback": self.feedback.text(), "findings": self.feedback.to_json()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         override = data["override"] and Override(**data["override"])
-        return cls(**{**data, "checks": tuple(data["checks"]), "override": override})
+        fields = dict(data)
+        # The first release kept only the text.
+        fields["feedback"] = Feedback.from_json(fields.pop("findings", {"cause": data["feedback"]}))
+        return cls(**{**fields, "checks": tuple(data["checks"]), "override": override})
 
 
 def partial_score(points: float, share: float) -> float:

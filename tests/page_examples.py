@@ -2,6 +2,7 @@
 
 import html
 
+from grader.feedback import Comparison, Feedback, Location
 from grader.results import Adjustment, Change, Doubt, ExerciseResult, Override, StudentResult
 from grader.submission import FileNote
 
@@ -25,13 +26,15 @@ def failed(exercise, **fields):
 
 def hostile_student(text):
     line = {"latex": "", "mathml": f"<mi>{html.escape(text)}</mi>", "rule": text, "valid": False}
-    feedback = f"{text}\n    {text}\n{text}\n    yours   {text}\n    expected   {text}"
+    feedback = Feedback(
+        text, text, Comparison((text,), (text,)), f"    {text}", Location(text, 1, text, text), section=text
+    )
     exercises = (
-        failed("mean.update_mean", feedback=feedback, output=text, mistake=text, cause=text, line=1),
+        failed("mean.update_mean", feedback=feedback, output=text, mistake=text, line=1),
         failed("mean.batch_mean", checks=({"title": text, "status": "failed"},), override=Override(1, text)),
         failed("mean.estimate_mean", override=Override(1, text, True)),
         failed("proofs.prove_minimum", exhibit={"kind": "proof", "lines": [line]}),
-        ExerciseResult("proofs.optimum", "undecided", None, 1, text),
+        ExerciseResult("proofs.optimum", "undecided", None, 1, Feedback(text)),
     )
     return StudentResult(
         text,

@@ -74,8 +74,8 @@ def test_home_and_grading_say_the_same(home, tmp_path, startup):
         if message is None:
             assert (graded["status"], failure) == ("passed", None), graded["feedback"]
         else:
-            assert message in graded["cause"]
-            assert graded["cause"] in failure.text
+            assert message in graded["findings"]["cause"]
+            assert graded["findings"]["cause"] in failure.text
     assert not (tmp_path / "log.txt").exists()
     assert not list(home.folder.rglob("*.log"))
 

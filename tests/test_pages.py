@@ -8,6 +8,7 @@ from page_examples import HOSTILE, LONG, PHONE, SHOWN, failed, fits_a_phone, hos
 
 from grader.checks import side_by_side
 from grader.course import load_course
+from grader.feedback import Feedback
 from grader.report.feedback import feedback_page
 from grader.results import Adjustment, Doubt, ExerciseResult, Lateness, Override, StudentResult
 from grader.submission import DATA, FileNote, Source
@@ -18,7 +19,12 @@ pytest_plugins = ["browsing"]
 
 PASSED = ExerciseResult("mean.batch_mean", "passed", 71, 100)
 UNDECIDED = ExerciseResult(
-    "proofs.optimum", "undecided", None, 1, "Too complex.", checks=({"title": "Form", "status": "undecided"},)
+    "proofs.optimum",
+    "undecided",
+    None,
+    1,
+    Feedback("Too complex."),
+    checks=({"title": "Form", "status": "undecided"},),
 )
 
 
@@ -82,7 +88,7 @@ def test_proofs_are_typeset_and_wrong_paths_are_drawn(page, show):
 def test_the_first_thing_to_fix_is_the_cause_of_a_mistake_that_costs_points(page, show):
     exercises = (
         replace(failed("beyond.td_zero"), max_score=0),
-        ExerciseResult("mean.batch_mean", "not started", 0, 2, "There is no such function."),
+        ExerciseResult("mean.batch_mean", "not started", 0, 2, Feedback("There is no such function.")),
         failed("mean.incremental_mean", fix_first="mean.update_mean"),
         failed("mean.update_mean"),
     )
@@ -223,7 +229,7 @@ def test_numbers_stay_beside_those_they_are_compared_with(page, show, chinese, i
     course = chinese() if in_chinese else load_course()
     yours = [[1.6296, -1.0346, 4], [-1.7527e-06, 3, 2.25], [20, 13.903, 11.723]]
     expected = [[4, -4.8, 1], [0.0013836, -17.75, 8.3125], [1, 2, 3]]
-    feedback = f"Called with n = 3\n{side_by_side(yours, expected)}\nk starts at 1."
+    feedback = Feedback("k starts at 1.", "n = 3", side_by_side(yours, expected))
     show(StudentResult("ada", 100, (failed("mean.update_mean", feedback=feedback),)), course=course)
 
     def places(side):

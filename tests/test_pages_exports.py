@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from grader.course import load_course
 from grader.errors import UserError
+from grader.feedback import Feedback
 from grader.report.attention import needs_attention
 from grader.report.names import page_name
 from grader.report.pack import pack_feedback
@@ -23,7 +24,7 @@ from grader.results import ExerciseResult, Move, Override, Run, StudentResult
 from grader.submission import FileNote
 
 PASSED = ExerciseResult("mean.batch_mean", "passed", 2, 2)
-UNDECIDED = ExerciseResult("mean.update_mean", "undecided", None, 3, "Cannot tell.")
+UNDECIDED = ExerciseResult("mean.update_mean", "undecided", None, 3, Feedback("Cannot tell."))
 HOSTILE = "[bold]张三[/nothing]\x1b]0;title\x07\x9b2J\u202e:smile:\udcff"
 
 

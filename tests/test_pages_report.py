@@ -7,6 +7,7 @@ import pytest
 from page_examples import HOSTILE, LONG, SHOWN, failed, fits_a_phone, hostile_student
 
 from grader.course import load_course
+from grader.feedback import Feedback
 from grader.report.feedback import feedback_page
 from grader.report.names import page_name
 from grader.report.overview import class_page
@@ -38,7 +39,7 @@ def student(id, *exercises, **fields):
 
 def slip(exercise, k=2, **fields):
     cause = f"You began with k = {k}. With w = {3 * k} it gives 0.5. k starts at 1.\nBy chance, never."
-    return failed(exercise, mistake="k off by one", cause=cause, line=201, **fields)
+    return failed(exercise, mistake="k off by one", feedback=Feedback(cause), line=201, **fields)
 
 
 CLASS = [
@@ -144,7 +145,8 @@ def test_the_table_is_searched_by_id_name_and_note(page, show):
 def test_what_needs_attention_comes_first_unfolded_and_once(page, show):
     copies = tuple(FileNote(path, "flagged", "a copy", choice=path) for path in ("a.py", "b.py"))
     unread = [
-        ExerciseResult(e.id, "undecided", None, 1, "Unreadable.") for e in load_course().modules["mean"]
+        ExerciseResult(e.id, "undecided", None, 1, Feedback("Unreadable."))
+        for e in load_course().modules["mean"]
     ]
     absent = [student(f"absent{number}", reason="Nothing came.", absent=True) for number in range(30)]
     stale = student("eve", unread[0], override=Override(50, "Oral exam.", True, maximum=200, computed=7))

@@ -105,7 +105,7 @@ def test_no_reply_makes_a_check_fail(honest_replies):
         if verdict.undecided and "check itself" in verdict.undecided:
             faults[plan.exercise.id, verdict.undecided] = mutant[4:300]
         if verdict.wrong:
-            text = verdict.wrong.evidence + verdict.wrong.cause + verdict.wrong.mistake
+            text = f"{verdict.wrong.cause}{verdict.wrong.evidence}{verdict.wrong.mistake}"
             assert "\x1b" not in text
             assert len(text.encode()) < 20_000
     assert faults == {}

@@ -9,7 +9,6 @@ import numpy as np
 from hypothesis import strategies as st
 
 from grader.checks.drawing import draw_cases
-from grader.checks.values import describe
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.results import Exhibit
@@ -158,7 +157,4 @@ def blame(wrong: Wrong, call: Call) -> Wrong:
     """Attach the call that went wrong."""
     if wrong.call is None and call.arguments:
         wrong.call = call
-        wrong.evidence = (
-            f"{_('Called with {arguments}', arguments=describe(call))}\n{wrong.evidence}".rstrip()
-        )
     return wrong

@@ -8,11 +8,11 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from grader.checks.verdicts import Wrong
+from grader.feedback import Comparison
 from grader.i18n import _
 from grader.run.calls import Call, Rng
 from grader.run.display import show
 from grader.run.wire import Opaque
-from grader.text import columns, pad
 
 Array = NDArray[np.float64]
 
@@ -99,16 +99,12 @@ def describe(call: Call) -> str:
     )
 
 
-def side_by_side(yours: Sequence[Any] | Array, expected: Sequence[Any] | Array, *, cut: bool = False) -> str:
-    """Two aligned rows, with enough digits to show the difference. `cut` says that earlier entries are left out."""
+def side_by_side(
+    yours: Sequence[Any] | Array, expected: Sequence[Any] | Array, *, cut: bool = False
+) -> Comparison:
+    """Two rows, with enough digits to show the difference. `cut` says that earlier entries are left out."""
     for digits in (5, 9):
         rows = [[show(np.asarray(entry, float), digits) for entry in row] for row in (yours, expected)]
         if rows[0] != rows[1]:
             break
-    table = [
-        [label, *["..."] * cut, *row] for label, row in zip((_("yours"), _("expected")), rows, strict=True)
-    ]
-    widths = [max(columns(row[i]) for row in table if i < len(row)) for i in range(max(map(len, table)))]
-    return "\n".join(
-        "    " + "   ".join(pad(cell, widths[i]) for i, cell in enumerate(row)).rstrip() for row in table
-    )
+    return Comparison(*((*["..."] * cut, *row) for row in rows))

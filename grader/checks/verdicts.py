@@ -1,5 +1,6 @@
 """How a check says no. A check that returns has passed."""
 
+from grader.feedback import Comparison
 from grader.results import Exhibit
 from grader.run.calls import Call
 
@@ -8,8 +9,8 @@ class Wrong(Exception):
     """The answer is wrong.
 
     `cause` tells the student why, without giving the answer. `mistake` is its short English name, which the
-    catalogue expects and the class report counts. `evidence` stands above the cause, and `credit` is the
-    share of the check's weight that the answer earns all the same.
+    catalogue expects and the class report counts. `evidence`, a text or what `side_by_side` gives, stands above
+    the cause, and `credit` is the share of the check's weight that the answer earns all the same.
     """
 
     def __init__(
@@ -17,7 +18,7 @@ class Wrong(Exception):
         mistake: str,
         cause: str,
         *,
-        evidence: str = "",
+        evidence: str | Comparison = "",
         exhibit: Exhibit | None = None,
         credit: float = 0.0,
     ) -> None:

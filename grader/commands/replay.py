@@ -46,5 +46,5 @@ def run(arguments: Namespace) -> int:
         note = "as stored" if same else f"BUT STORED AS {stored.status}, {stored.score}"
         print(f"{result.id}: {result.status}, {score}/{points(result.max_score)} ({note})")
         if result.feedback:
-            print(textwrap.indent(result.feedback, "    "))
+            print(textwrap.indent(result.feedback.text(), "    "))
     return 1 if differences else 0

@@ -29,7 +29,7 @@ def graded(course: Course, student: StudentResult, withheld: Collection[str]) ->
     """The `withheld` exercises are those whose answer only a hidden check knows. Resubmitting must not reveal it."""
     started = [result for result in student.exercises if result.status != "not started"]
     if started and all(result.is_machine_fault for result in started):
-        return not_graded(started[0].feedback)
+        return not_graded(started[0].feedback.text())
     # What is not started or has no verdict gives nothing away.
     hidden = [result for result in started if result.id in withheld and not result.is_machine_fault]
     notices = [_notice(note.path, note.reason) for note in student.files if note.fate == "flagged"]
@@ -73,7 +73,7 @@ def _test(number: int, result: ExerciseResult, hidden: bool) -> Report:
         **({} if result.score is None else {"score": result.score}),
         "max_score": result.max_score,
         "status": "passed" if result.status == "passed" else "failed",
-        "output": result.feedback or (_("Not started.") if result.status == "not started" else ""),
+        "output": result.feedback.text() or (_("Not started.") if result.status == "not started" else ""),
         "output_format": "text",
         "visibility": "after_published" if hidden else "visible",
     }

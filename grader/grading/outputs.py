@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from grader.course import Course
+from grader.feedback import Feedback
 from grader.grading.exports import outdated_exports, renew_exports
 from grader.grading.pool import Pool, core_count
 from grader.report.feedback import feedback_page
@@ -133,11 +134,10 @@ def _brief(student: StudentResult) -> StudentResult:
             result.status,
             result.score,
             result.max_score,
-            result.feedback if result.status == "undecided" else "",
+            result.feedback if result.status == "undecided" else Feedback(result.feedback.cause),
             result.mistake,
             fix_first=result.fix_first,
             override=result.override,
-            cause=result.cause,
         )
         for result in student.exercises
     )

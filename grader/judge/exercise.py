@@ -10,13 +10,16 @@ from dataclasses import replace
 from grader.checks import Call, Wrong
 from grader.checks.drawing import shrink
 from grader.checks.kinds import Exact, blame
+from grader.checks.values import describe
 from grader.errors import MachineError
+from grader.feedback import Comparison, Feedback, Location
 from grader.i18n import _
-from grader.judge.messages import explain_stop, line_name, where
+from grader.judge.messages import explain_stop, locate
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
 from grader.judge.version_gaps import newer_syntax
 from grader.results import CheckResult, ExerciseResult, Status, partial_score
+from grader.run.job import Reading
 from grader.run.limits import KEPT_OUTPUT, LOAD_SECONDS
 from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, readings
 from grader.submission import Source
@@ -74,12 +77,18 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
             best = result
         elif _rank(result) > _rank(best):
             best = _two_answers(result) if plan.provisional and _has_right_form(plan, best) else result
+        elif _rank(result) == _rank(best) and _is_test_cell_view(candidate.reading):
+            best = result  # Feedback is about the answer above the test cell, not an old attempt below it.
         elif result.status == "not started" and result.line and best.is_machine_fault:
             best = result
         if best.status == "passed" or (best.status == "not started" and best.line):
             break
     assert best
     return best
+
+
+def _is_test_cell_view(reading: Reading) -> bool:
+    return reading.end is not None and reading == Reading(end=reading.end)
 
 
 def _rank(result: ExerciseResult) -> tuple[bool, bool, float]:
@@ -93,12 +102,12 @@ def _has_right_form(plan: Plan, result: ExerciseResult) -> bool:
 
 def _two_answers(result: ExerciseResult) -> ExerciseResult:
     """Where students cannot see whether an answer is right, a second reading would be a second guess."""
-    feedback = _("Your file gives two different answers to this question. Only one can count.")
+    feedback = Feedback(_("Your file gives two different answers to this question. Only one can count."))
     return replace(result, status="undecided", score=None, share=None, mistake=None, feedback=feedback)
 
 
-def _undecided(plan: Plan, feedback: str) -> ExerciseResult:
-    return ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, feedback)
+def _undecided(plan: Plan, cause: str) -> ExerciseResult:
+    return ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, Feedback(cause))
 
 
 def _judge_reading(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
@@ -110,25 +119,25 @@ def _judge_reading(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRes
             else _not_started(plan, runner, found)
         )
     except Unloadable:
-        feedback = _(
+        cause = _(
             "The code at the top level of {file} could not be run within the limits ({seconds:g} seconds in all), "
             'and this answer did not pass without it. Trial code belongs under `if __name__ == "__main__":`.',
             file=runner.sources[plan.exercise.module].path,
             seconds=LOAD_SECONDS,
         )
-        return _undecided(plan, feedback)
+        return _undecided(plan, cause)
 
 
 def _not_started(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
     exercise = plan.exercise
     if (source := runner.sources.get(exercise.module)) is None:
-        note = _("There is no {file}.", file=f"{exercise.module}.py")
+        note = Feedback(_("There is no {file}.", file=f"{exercise.module}.py"))
     elif exercise.name in source.remarks:
-        note = source.remarks[exercise.name]
+        note = Feedback(source.remarks[exercise.name])
     elif found.line or found.stray_error:
-        note = _stray_error(found, source)
+        note = Feedback(unreadable=_stray_error(found, source))
     else:
-        note = _("There is no function named {name} in the file.", name=exercise.name)
+        note = Feedback(_("There is no function named {name} in the file.", name=exercise.name))
     return ExerciseResult(exercise.id, "not started", 0.0, exercise.points, note, line=found.line or None)
 
 
@@ -150,45 +159,38 @@ def _judge_answer(
         output=excerpt(output, KEPT_OUTPUT),
     )
     if status == "passed":
-        return replace(result, feedback=_praise(plan, verdicts.values()))
+        return replace(result, feedback=Feedback(_praise(plan, verdicts.values())))
     if status == "undecided":
         verdict = next(verdict for verdict in verdicts.values() if verdict.undecided)
-        feedback = "\n".join(filter(None, [where(verdict.place, runner.sources), verdict.undecided]))
+        feedback = Feedback(verdict.undecided or "", location=locate(verdict.place, runner.sources))
         return replace(result, feedback=feedback)
 
     verdict = _diagnose(plan, runner, *failures[0])
-    assert verdict.wrong
+    wrong = verdict.wrong
+    assert wrong
     first = next(
         (id for id in found.calls if id in earlier and earlier[id].status in ("failed", "not started")), None
     )
-    lines = [verdict.wrong.evidence, where(verdict.place, runner.sources), verdict.wrong.cause]
-    lines.append(_stray_error(found, runner.sources.get(exercise.module)))
-    if first:
-        lines.insert(
-            0, _("This uses your {name}, which has not passed. Fix that first.", name=first.partition(".")[2])
-        )
-    if section := plan.course.sections.get(exercise.id):
-        lines.append(
-            _('Read "{section}" in the lesson {lesson}.', section=section, lesson=f"{exercise.module}.md")
-        )
+    section = plan.course.sections.get(exercise.id, "")
+    feedback = Feedback(
+        wrong.cause,
+        call=describe(wrong.call) if wrong.call else "",
+        comparison=wrong.evidence if isinstance(wrong.evidence, Comparison) else None,
+        evidence=wrong.evidence if isinstance(wrong.evidence, str) else "",
+        location=locate(verdict.place, runner.sources),
+        unreadable=_stray_error(found, runner.sources.get(exercise.module)),
+        fix_first=first.partition(".")[2] if first else "",
+        lesson=section and f"{exercise.module}.md",
+        section=section,
+    )
+    exhibit = verdict.exhibit or result.exhibit
     return replace(
-        result,
-        feedback="\n".join(filter(None, lines)),
-        share=share,
-        mistake=verdict.wrong.mistake,
-        cause=verdict.wrong.cause,
-        exhibit=verdict.exhibit or result.exhibit,
-        fix_first=first,
+        result, feedback=feedback, share=share, mistake=wrong.mistake, exhibit=exhibit, fix_first=first
     )
 
 
-def _stray_error(found: Found, source: Source | None) -> str:
-    if not (found.stray_error and source):
-        return ""
-    return _(
-        "Python cannot read {line}, so it was left out. Is it indented as it should be?",
-        line=line_name(source, found.stray_error),
-    )
+def _stray_error(found: Found, source: Source | None) -> Location | None:
+    return Location.of(source, found.stray_error) if source and found.stray_error else None
 
 
 def _run_trials(plan: Plan, runner: Runner) -> tuple[dict[Trial, Verdict], str]:

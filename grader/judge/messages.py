@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from grader.cells import cell_and_line
 from grader.checks import Wrong
 from grader.course import Course
+from grader.feedback import Location
 from grader.i18n import N_, _
 from grader.run.limits import MAX_OUTPUT, MEMORY_BYTES
 from grader.run.runner import Place, Stopped
@@ -26,18 +26,10 @@ _FORBIDDEN = {
 }
 
 
-def where(place: Place | None, sources: Mapping[str, Source]) -> str:
+def locate(place: Place | None, sources: Mapping[str, Source]) -> Location | None:
     if place is None or place.module not in sources:
-        return ""
-    source = sources[place.module]
-    return _("{file}, {line}:", file=source.path, line=line_name(source, place.line)) + f"\n    {place.text}"
-
-
-def line_name(source: Source, line: int) -> str:
-    """A line as the student finds it. Jupyter numbers each cell's lines from 1."""
-    if found := cell_and_line(source.text, line):
-        return _("cell {cell}, line {line}", cell=found[0], line=found[1])
-    return _("line {line}", line=line)
+        return None
+    return Location.of(sources[place.module], place.line, place.text)
 
 
 def explain_error(course: Course, kind: str, message: str) -> Wrong:

@@ -80,7 +80,7 @@ class ConfinedAutograde(Autograde):  # type: ignore[misc]
         self.log.info("Grading %s", self._format_source(assignment_id, student_id))
         student = self._graders[assignment_id].grade(student_id, create=self.create_student)
         if student.reason or student.provisional:
-            undecided = (result.feedback for result in student.undecided)
+            undecided = (result.feedback.text() for result in student.undecided)
             why = student.reason or next(undecided, "a flagged file may hold answers.")
             self.log.warning("%s needs a manual grade: %s", one_line(student_id), one_line(why))
         for note in student.files:

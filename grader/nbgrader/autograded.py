@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from html import escape
 from itertools import pairwise
 from pathlib import Path
@@ -59,9 +58,8 @@ def autograded_notebook(
             cell["source"] = _shown(pieces[answers[id]]) if id in answers else ""
         elif exercise := exercises.get(id.removeprefix(TEST_PREFIX)):
             result = next((result for result in student.exercises if result.id == exercise.id), None)
-            section = course.sections.get(exercise.id)
-            cell["outputs"] = list(_outputs(_verdict(exercise.name, result, student, section), result))
-            settled = _settled(exercise.name, result, _("Your instructor set this score."), section)
+            cell["outputs"] = list(_outputs(_verdict(exercise.name, result, student), result))
+            settled = _settled(exercise.name, result, _("Your instructor set this score."))
             points_cell = exercise.name if exercise.name in scored else id
             cell["metadata"] = {
                 **cell["metadata"],
@@ -117,7 +115,7 @@ def _written_answer(path: Path, id: str) -> str:
     return _("This cell was not found in {file}.", file=path.name)
 
 
-def _verdict(name: str, result: ExerciseResult | None, student: StudentResult, section: str | None) -> str:
+def _verdict(name: str, result: ExerciseResult | None, student: StudentResult) -> str:
     total_is_set = student.override is not None and not student.override.stale
     if total_is_set and (result is None or result.score is None):
         return f"{name}: {_('Your instructor set this total.')} {_('This one does not affect your total.')}"
@@ -129,17 +127,15 @@ def _verdict(name: str, result: ExerciseResult | None, student: StudentResult, s
         return f"? {name}: {_('under review')}"
     if result.override:
         ruling = _("Your instructor set this score: {reason}", reason=result.override.reason)
-        return _settled(name, result, ruling, section)
-    return verdict_text(result, section)
+        return _settled(name, result, ruling)
+    return verdict_text(result)
 
 
-def _settled(name: str, result: ExerciseResult | None, ruling: str, section: str | None) -> str:
+def _settled(name: str, result: ExerciseResult | None, ruling: str) -> str:
     """What stands for the verdict once a person has scored the exercise. nbgrader shows the score above it."""
     lines = [f"{name}: {ruling}"]
     if result and result.status == "failed":
-        # The verdict's first line has the grader's score.
-        found = verdict_text(replace(result, override=None), section).partition("\n")[2]
-        lines += [_("What the grader found:"), found]
+        lines += [_("What the grader found:"), result.feedback.text(within_lesson=True)]
     return "\n".join(lines)
 
 

@@ -20,7 +20,7 @@ Files = dict[str, bytes]  # by path, with forward slashes
 _TEMPLATES = Path(__file__).with_name("handout_files")
 _STUDENT_ENGINE = (
     *("__init__", "__main__", "cli", "course", "errors", "i18n", "results", "statements", "submission"),
-    *("cells", "policy", "text", "versions"),
+    *("cells", "feedback", "policy", "text", "versions"),
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )

@@ -157,7 +157,7 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
     for doubt in student.doubts:
         id = doubt.subject
         if doubt.kind == "undecided":
-            yield "undecided", concern(results[id].feedback, score("Give a score", id), exercise=id)
+            yield "undecided", concern(results[id].feedback.text(), score("Give a score", id), exercise=id)
         elif doubt.kind == "override":
             holder = results.get(id, student)
             assert holder.override

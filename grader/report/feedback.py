@@ -7,7 +7,6 @@ from grader.course import Course
 from grader.report.arithmetic import arithmetic, clock, is_late, reservations
 from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
-from grader.report.paragraphs import blocks
 from grader.report.plot import plot_paths
 from grader.report.templating import render
 from grader.results import ExerciseResult, StudentResult
@@ -60,7 +59,6 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
         first=_first_to_fix(student),
         plot_paths=plot_paths,
         formula_pieces=formula_pieces,
-        blocks=blocks,
     )
 
 

@@ -105,8 +105,8 @@ class Losses:
         mistake = self._mistakes.get(name) or self._mistakes.setdefault(name, Mistake(name))
         mistake.students.add(place)
         mistake.exercises[result.id] += 1
-        if result.cause:
-            mistake.causes[result.cause] += 1
+        if result.feedback.cause:
+            mistake.causes[result.feedback.cause] += 1
         return Loss(result.id, name, is_mistake=True)
 
 

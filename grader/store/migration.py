@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from grader.feedback import Feedback
 from grader.results import Change
 from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
 from grader.store.records import Entry, Record, Row, started_modules, work_digest
@@ -56,7 +57,10 @@ def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]
 
 def _converted(record: Record) -> Record:
     results = {
-        id: replace(result, feedback=result.feedback.removesuffix(_PROMISES[0]).removesuffix(_PROMISES[1]))
+        id: replace(
+            result,
+            feedback=Feedback(result.feedback.cause.removesuffix(_PROMISES[0]).removesuffix(_PROMISES[1])),
+        )
         for id, result in record.results.items()
     }
     entry = Entry(

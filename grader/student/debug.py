@@ -184,4 +184,4 @@ def _introduce(exercise: Exercise, result: ExerciseResult) -> None:
     else:
         heading = _("Debugging {name}, in one of its calls.", name=exercise.name)
     keys = _("n: next line    p NAME: show a value    ll: show the code    c: continue    q: quit")
-    console.show(["", "", console.paint(heading, "bold"), *console.wrap(result.feedback, "  "), keys])
+    console.show(["", "", console.paint(heading, "bold"), *console.wrap(result.feedback.text(), "  "), keys])

@@ -11,12 +11,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from grader.cells import CELL_HEADER
 from grader.checks import Call, Wrong
 from grader.course import Course, Exercise
 from grader.errors import MachineError, UserError
+from grader.feedback import Location
 from grader.i18n import _
-from grader.judge.messages import explain_stop, line_name
+from grader.judge.messages import explain_stop
 from grader.judge.plan import make_request
 from grader.judge.trial import Raised, read_outcomes
 from grader.run.execute import drain
@@ -141,11 +141,8 @@ class _Answers:
             cause = _("The result cannot be drawn ({error}).", error=f"{type(error).__name__}: {error}")
         cause = " ".join(excerpt(cause).split())
         if place and place.module in self._runner.sources:
-            source = self._runner.sources[place.module]
-            line = (
-                f", {line_name(source, place.line)}" if CELL_HEADER.match(source.text) else f":{place.line}"
-            )
-            cause = f"{source.path}{line}: {cause}"
+            at = Location.of(self._runner.sources[place.module], place.line)
+            cause = f"{at.file}, {at.line_name}: {cause}" if at.cell else f"{at.file}:{at.line}: {cause}"
         if self._exercise is None:
             return _("{figure}: not drawn. {cause}", figure=figure, cause=cause)
         return _(

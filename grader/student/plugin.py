@@ -57,9 +57,9 @@ class ExerciseItem(pytest.Item):
         result = self.result = self._feedback.check(self.exercise)
         if result.status == "failed":
             self.add_report_section("call", "output", result.output)
-            raise Failed(result.feedback)
+            raise Failed(result.feedback.text())
         if result.status != "passed":
-            pytest.skip(result.feedback or _("not written yet"))
+            pytest.skip(result.feedback.text() or _("not written yet"))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failed | UserError):

@@ -101,7 +101,7 @@ class Summary:
                 remark = _("Not found in {file}. Was a name changed?", file=self._place(result))
                 groups.setdefault(remark, []).append(result)
             elif result.feedback and result.status != "failed":
-                groups.setdefault(result.feedback, []).append(result)
+                groups.setdefault(result.feedback.text(), []).append(result)
         for remark, group in groups.items():
             first, *rest = self.console.wrap(f"{names(group)}\n{remark}", "  ")
             yield from ("", self.console.mark(group[0].status) + first[1:], *rest)
@@ -114,7 +114,7 @@ class Summary:
         title = pad(f"{title}  ", self.console.width - columns(place) - 3)
         yield ""
         yield f"{self.console.mark('failed')} {self.console.paint(title, 'bold')}{place}"
-        yield from self.console.wrap(result.feedback, "  ")
+        yield from self.console.wrap(result.feedback.text(), "  ")
         if printed := result.output.splitlines():
             yield "  " + _("It printed:")
             yield from (f"      {line[:200]}" for line in printed[:_PRINTED_LINES])
