@@ -19,6 +19,8 @@ from grader.i18n import LANGUAGES, use_language
 from grader.policy import POLICY_KEYS, Policy, read_policy
 
 ENGINE = Path(__file__).resolve().parent
+# A zip under another ending, so that intake does not search it for answers.
+ARCHIVE = "course.pyz"
 # A lesson places each exercise with this line, after the text that prepares for it.
 EXERCISE_MARKER = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
@@ -57,8 +59,8 @@ class Course:
     @property
     def code(self) -> Path:
         """The folder whose checks and support modules run. A handout has a copy that the student does not edit."""
-        original = self.root / "grader" / "original" / "exercises"
-        return original if original.is_dir() else self.public
+        is_unpacked = ENGINE.is_relative_to(self.root / ".grader_cache")
+        return ENGINE.parent / "exercises" if is_unpacked else self.public
 
     @property
     def secret(self) -> Path:

@@ -1,6 +1,7 @@
 """What a handout holds, and what it must not."""
 
 import ast
+import io
 import shutil
 import zipfile
 
@@ -19,13 +20,18 @@ def contents(folder):
     }
 
 
+def with_archive(files):
+    with zipfile.ZipFile(io.BytesIO(files["course.pyz"])) as archive:
+        return {**files, **{name: archive.read(name) for name in archive.namelist()}}
+
+
 def functions(text):
     return {ast.dump(node) for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)}
 
 
 def assert_no_secret(files):
     secret = {dump for path in (ROOT / "solutions").rglob("*.py") for dump in functions(path.read_bytes())}
-    for name, content in files.items():
+    for name, content in with_archive(files).items():
         assert not {"solutions", "hidden", "catalogue", "bundled", "publish"} & set(name.split("/")), name
         assert SECRET.encode() not in content, name
         if name.endswith(".py"):
@@ -58,9 +64,10 @@ def test_an_installed_wheel_makes_the_same_handout(wheel_environment, tmp_path):
 
 
 def test_every_module_loads_with_only_the_five_libraries(home):
-    names = [
-        name.removesuffix(".py").replace("/", ".") for name in contents(home.folder) if name.endswith(".py")
-    ]
+    files = with_archive(contents(home.folder))
+    names = [name.removesuffix(".py").replace("/", ".") for name in files if name.endswith(".py")]
+    names = [name for name in names if name.startswith("grader.") and not name.endswith("__")]
+    assert not (home.folder / "grader").exists()
     assert home.run("-c", f"import {', '.join(names)}").returncode == 0
     assert home.run("-c", "import importlib.util as u; print(u.find_spec('rich'))").stdout == "None\n"
     listed = home.grader("--help").stdout
@@ -85,7 +92,9 @@ def test_settings_choose_exercises_points_and_language(tmp_path, student_python)
         archive.extractall(tmp_path)
     files = contents(tmp_path / "week")
     assert b"def batch_mean" not in files["exercises/mean.py"]
-    assert not [name for name in files if name.endswith("/convergence.py") or "lessons/en" in name]
+    assert not [
+        name for name in with_archive(files) if name.endswith("/convergence.py") or "lessons/en" in name
+    ]
     assert "安装" in files["README.md"].decode()
     output = Home(tmp_path / "week", student_python).pytest().stdout
     assert "0 / 7.5" in output and "16 not started" in output

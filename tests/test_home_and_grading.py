@@ -97,7 +97,7 @@ def test_the_handout_names_the_versions_of_grading(home):
     version = ".".join(map(str, sys.version_info[:3]))
     assert f"Grading uses Python {version}, numpy " in (home.folder / "README.md").read_text("utf-8")
     assert "Grading uses" not in home.pytest("-k", "batch_mean").stdout
-    recorded = home.folder / "grader/original/versions.json"
+    recorded = next(home.folder.glob(".grader_cache/*/versions.json"))
     recorded.write_text(recorded.read_text().replace(version, "3.10.0"))
     assert (
         f"Grading uses Python 3.10.0, and you have Python {version}."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from grader.course import ARCHIVE
 from grader.i18n import _
 from grader.intake.entries import Entry, Unreadable
 
@@ -42,19 +43,22 @@ def clutter(entry: Entry, siblings: Collection[str]) -> str | None:
 def _is_the_courses(entry: Entry, siblings: Collection[str]) -> bool:
     if entry.name in _BESIDE_THE_STUBS:
         return "course.toml" in siblings
+    if entry.name == "grader.py":
+        return ARCHIVE in siblings
     if entry.name in _PAPERS_OF_THE_COURSE:
         return "exercises" in siblings and ("conftest.py" in siblings or is_course_copy(siblings))
     return entry.kind == "folder" and bool(
         entry.name in _COURSE_FOLDERS
         or (entry.name == "grader" and names_in(entry) & {"__init__.py", "course.py"})
         or (entry.name == "solutions" and names_in(entry) & {"hidden", "catalogue"})
+        or (entry.name == "solutions" and "grader" in siblings and "__init__.py" in names_in(entry))
         or (entry.name in _BESIDE_THE_ENGINE and is_course_copy(siblings))
     )
 
 
 def is_course_copy(names: Collection[str]) -> bool:
     """Whether a folder with these entries is a handout or a checkout."""
-    return "exercises" in names and "grader" in names
+    return "exercises" in names and ("grader" in names or ARCHIVE in names)
 
 
 def names_in(entry: Entry) -> set[str]:

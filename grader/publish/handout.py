@@ -9,22 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from string import Template
 
-from grader.course import ENGINE, Course
+from grader.course import ARCHIVE, Course
 from grader.errors import UserError
 from grader.i18n import DOMAIN, _
+from grader.publish.archive import TEMPLATES, archive
 from grader.publish.stubs import stub_module
 from grader.versions import describe_versions, installed_versions
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
-_TEMPLATES = Path(__file__).with_name("handout_files")
-_STUDENT_ENGINE = (
-    *("__init__", "__main__", "cli", "course", "errors", "i18n", "results", "statements", "submission"),
-    *("cells", "feedback", "policy", "text", "versions"),
-    *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
-    *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
-)
-_LINUX_ONLY = ENGINE / "run" / "confine.py"
 # What each file held when it was written, so that a refresh can tell which ones are someone's work.
 _MANIFEST = ".handout"
 _LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
@@ -33,21 +26,16 @@ _LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
 def handout_files(course: Course) -> Files:
     files = {
         "README.md": _readme(course),
-        **{name: (_TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "pyproject.toml")},
+        **{
+            name: (TEMPLATES / f"{name}.txt").read_bytes()
+            for name in ("conftest.py", "grader.py", "pyproject.toml")
+        },
         **{f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules},
         **(public := course_files(course)),
-        **{f"grader/original/{name}": content for name, content in public.items() if name.endswith(".py")},
-        **engine_files(course),
-        "grader/original/versions.json": json.dumps(installed_versions(course)).encode(),
+        ARCHIVE: archive(course, public),
     }
     manifest = "".join(f"{_digest(content)} {name}\n" for name, content in sorted(files.items()))
     return {**files, _MANIFEST: manifest.encode()}
-
-
-def engine_files(course: Course) -> Files:
-    """The student's part of grader/."""
-    code = {path for pattern in _STUDENT_ENGINE for path in ENGINE.glob(f"{pattern}.py")} - {_LINUX_ONLY}
-    return _read([*code, _translations(ENGINE, course)], ENGINE.parent)
 
 
 def course_files(course: Course) -> Files:
@@ -170,7 +158,7 @@ def _readme(course: Course) -> bytes:
         link = f"[{lesson.name}]({lesson.relative_to(course.root).as_posix()})" if lesson.exists() else ""
         return f"| {link} | `exercises/{module}.py` |"
 
-    template = Template((_TEMPLATES / f"README.{course.language}.md").read_text("utf-8"))
+    template = Template((TEMPLATES / f"README.{course.language}.md").read_text("utf-8"))
     return template.substitute(
         title=_(course.title),
         modules="\n".join(map(row, course.modules)),

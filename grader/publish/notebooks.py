@@ -1,46 +1,27 @@
 """An nbgrader course, made from the solutions, checks and lessons."""
 
 import inspect
-import io
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from grader.course import ENGINE, EXERCISE_MARKER, Course, Exercise, default_root
+from grader.course import ARCHIVE, EXERCISE_MARKER, Course, Exercise, default_root
 from grader.errors import UserError
 from grader.i18n import _
-from grader.publish.handout import course_files, engine_files
+from grader.publish.archive import archive
+from grader.publish.handout import course_files
 from grader.publish.stubs import read_solution, stub_module
 
 Cell = dict[str, Any]
 
 METADATA_KEY = "sa-grader"
 TEST_PREFIX = "test_"
-# A zip under another ending, so that intake does not search it for answers.
-BUNDLE = "course.pyz"
 
 _FIGURE = re.compile(r"^!\[(.*)\]\(\.\./figures/(\w+)\.png\)$", re.MULTILINE)
 _PLACEHOLDER = re.compile(rf"{EXERCISE_MARKER.pattern}|{_FIGURE.pattern}", re.MULTILINE)
 _LESSON_LINK = re.compile(r"\]\((\w+)\.md\b")
-
-_UNPACK = '''\
-"""Unpacks the course, since its checks and translations are read as files."""
-
-import os
-import sys
-import tempfile
-import zipfile
-
-_folder = tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True)
-with zipfile.ZipFile(os.path.dirname(__file__)) as _archive:
-    _archive.extractall(_folder.name)
-sys.path.insert(0, _folder.name)
-
-from grader.notebook import Lesson
-'''
 
 _SET_UP = """\
 # {remark}
@@ -76,7 +57,7 @@ def write_notebooks(course: Course, folder: Path) -> str | None:
     """Write the assignment. Gives the lines that an existing nbgrader_config.py lacks, if any."""
     source = folder / "source" / course.name
     files = {source / f"{module}.ipynb": _notebook(course, module) for module in course.modules}
-    files[source / BUNDLE] = _bundle(course)
+    files[source / ARCHIVE] = archive(course, course_files(course))
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise UserError(
@@ -122,8 +103,8 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
     assert opening
     position = opening.start()
     yield _text_cell(text[:position])
-    remark = _("Run this cell and the next one first. Keep {file} beside this notebook.", file=BUNDLE)
-    yield _marked(code_cell(_SET_UP.format(remark=remark, bundle=BUNDLE, module=module)), "set-up")
+    remark = _("Run this cell and the next one first. Keep {file} beside this notebook.", file=ARCHIVE)
+    yield _marked(code_cell(_SET_UP.format(remark=remark, bundle=ARCHIVE, module=module)), "set-up")
     yield code_cell(re.split(r"(?m)^def ", stub_module(course, module))[0].strip())
     for match in _PLACEHOLDER.finditer(text, position):
         name, caption, figure = match.groups()
@@ -166,20 +147,3 @@ def _marked(cell: Cell, id: str, *, solution: bool = False, points: float | None
     marks = {"grade_id": id, "grade": points is not None, "solution": solution, "locked": not solution}
     scored = {} if points is None else {"points": points}
     return {**cell, "metadata": {"nbgrader": {"schema_version": 3, "task": False, **marks, **scored}}}
-
-
-def _bundle(course: Course) -> bytes:
-    """The same course always gives the same bytes."""
-    files = {
-        **engine_files(course),
-        **course_files(course),
-        **{f"grader/{name}": (ENGINE / name).read_bytes() for name in ("notebook.py", "screen.py")},
-        "course_files.py": _UNPACK.encode(),
-    }
-    packed = io.BytesIO()
-    with ZipFile(packed, "w") as archive:
-        for name in sorted(files):
-            # A notebook draws its own figures.
-            if not name.endswith(".png"):
-                archive.writestr(ZipInfo(name), files[name], ZIP_DEFLATED)
-    return packed.getvalue()
