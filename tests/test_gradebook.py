@@ -44,16 +44,14 @@ def test_a_second_run_grades_only_what_changed_and_shows_who_moved(tmp_path):
 
 def test_only_the_exercise_whose_checks_changed_is_graded_again(tmp_path, project_copy):
     course = shutil.copytree(project_copy, tmp_path / "course")
-    tally = tmp_path / "calls"
-    counted = f"open({str(tally)!r}, 'a').write('.')\nreturn samples.mean(axis=0)"
-    files = {"mean.py": solution("mean", batch_mean=counted, tracking_step="return 0.1")}
-    options = ("--course", course, "--trust-submissions")
-    assert grade(tmp_path, {"example": files}, *options)["example"]["score"] == 11
-    calls = tally.read_text()
+    clocked = "print(__import__('time').time_ns())\nreturn samples.mean(axis=0)"
+    files = {"mean.py": solution("mean", batch_mean=clocked, tracking_step="return 0.1")}
+    before = grade(tmp_path, {"example": files}, "--course", course)["example"]
     checks = course / "exercises/checks/mean.py"
     checks.write_text(checks.read_text().replace("200, 0.05", "200, 0.06"))
-    assert regrade(tmp_path, *options)[1]["example"]["score"] == 13
-    assert tally.read_text() == calls != ""
+    after = regrade(tmp_path, "--course", course)[1]["example"]
+    assert (before["score"], after["score"]) == (11, 13)
+    assert before["exercises"]["batch_mean"]["output"] == after["exercises"]["batch_mean"]["output"] != ""
 
 
 def test_an_appeal_is_replayed_from_the_gradebook_alone(tmp_path):

@@ -195,7 +195,7 @@ class Term(RuleBasedStateMachine):
 
 def test_random_terms(desk):  # noqa: F811
     options = settings(
-        max_examples=8,
+        max_examples=25,
         stateful_step_count=20,
         deadline=None,
         database=None,
