@@ -48,11 +48,18 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
-        """Whether this defines a function with nothing in it, and no decorator that could give it a body."""
-        node = self.node
-        return (
-            isinstance(node, ast.FunctionDef) and not node.decorator_list and all(map(_is_filler, node.body))
-        )
+        """Whether this defines a function or class with nothing in it, and no decorator that could give it a body."""
+        match self.node:
+            case ast.FunctionDef(decorator_list=[], body=body):
+                return all(map(_is_filler, body))
+            case ast.ClassDef(body=body):
+                methods = [part for part in body if isinstance(part, ast.FunctionDef)]
+                inside = [part for method in methods for part in method.body]
+                others = [part for part in body if not isinstance(part, ast.FunctionDef | ast.AnnAssign)]
+                return any(isinstance(part, ast.Raise) for part in inside) and all(
+                    map(_is_filler, inside + others)
+                )
+        return False
 
 
 def split(text: str, filename: str, *, lazy_annotations: bool = False) -> list[Statement]:
@@ -162,7 +169,7 @@ def _above_stray_line(
     above = _parse(lines, start, stray) if stray > start else None
     if not isinstance(above, list):
         return None
-    if above and isinstance(above[-1], ast.FunctionDef):
+    if above and isinstance(above[-1], ast.FunctionDef | ast.ClassDef):
         indent = len(lines[stray]) - len(lines[stray].lstrip())
         if indent >= above[-1].body[0].col_offset:
             return None
@@ -199,7 +206,7 @@ def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
     try:
         code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
     except _UNPARSABLE as error:
-        is_function = isinstance(node, ast.FunctionDef)
+        is_function = isinstance(node, ast.FunctionDef | ast.ClassDef)
         return Statement(line, last_line, binds, error=_located(error, line), is_broken_function=is_function)
     mentions = names_in(code)
     if isinstance(node, ast.ClassDef):

@@ -128,12 +128,12 @@ class _Memoriser(FunctionRunner):
 
     def unpack(self, request: bytes) -> tuple[int, list[Call]]:
         seed, calls = super().unpack(request)
-        return seed, [Call(**call.arguments).through(partial(self._look_up, call)) for call in calls]
+        return seed, [Call().through(partial(self._look_up, call)) for call in calls]
 
-    def _look_up(self, call: Call, reference: Callable[..., object], *arguments: object) -> object:
-        key = pickle.dumps(arguments)
+    def _look_up(self, call: Call, reference: Callable[..., object]) -> object:
+        key = pickle.dumps(call)
         if self.learning:
-            self._table[key] = call.make(reference, arguments)
+            self._table[key] = call.result_of(reference)
         return self._table.get(key, next(iter(self._table.values())))
 
 

@@ -19,8 +19,15 @@ from grader.submission import Source
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 15))
 ODD_VALUES = [
     *(None, True, 0, -1, 10**400, 1e308, float("nan"), float("inf"), "", "\x1b[2J\ud800", [], {}, [[[[]]]]),
-    *(["array", shape] for shape in ([], [0], [-1], [2**62], [1, 1, 1], [0, 2**20], [1.5], ["a"], [2, 0])),
     *(
+        ["array", "<f8", shape]
+        for shape in ([], [0], [-1], [2**62], [1, 1, 1], [0, 2**20], [1.5], ["a"], [2, 0])
+    ),
+    *(
+        *(["array", dtype, [1]] for dtype in ("|b1", "<c16", "|u1", "|O", "<U1")),
+        ["complex", 0.0, 1.0],
+        ["after", None, ["dict", []]],
+        ["tuple", [1.0, "\x1b[2J" * 10_000]],
         ["list", []],
         ["set", [["list", []]]],
         ["dict", [[1, 2]]],

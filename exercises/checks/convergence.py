@@ -253,7 +253,7 @@ def slopes_over_a_period() -> list[sp.Expr]:
 
 
 def bounds_the_slope_tightly(answer: object) -> None:
-    if not isinstance(answer, list | np.ndarray | sp.Tuple) or len(answer) != 2:
+    if not isinstance(answer, list | tuple | np.ndarray | sp.Tuple) or len(answer) != 2:
         raise wrong_type(answer, _("Return a pair of numbers, (c1, c2)."))
     c1, c2 = map(exact_number, answer)
     slopes = slopes_over_a_period()
@@ -277,7 +277,9 @@ def bounds_the_slope_tightly(answer: object) -> None:
 def condition_names(listed: object) -> frozenset[str]:
     names = [listed] if isinstance(listed, str) else [] if listed is None else listed
     # {} is a dict, though its author means the empty set.
-    if not isinstance(names, list | frozenset | dict) or not all(isinstance(name, str) for name in names):
+    if not isinstance(names, list | tuple | set | frozenset | dict) or not all(
+        isinstance(name, str) for name in names
+    ):
         raise wrong_type(listed, _("Give each set-up a list of names, each a string."))
     cleaned = frozenset(name.strip().lower() for name in names) - {""}
     if not cleaned.issubset(CONDITIONS):

@@ -2,13 +2,14 @@
 
 from grader.checks import chance
 from grader.checks.kinds import Check, Run, Suspicion, exact, generators, long_run, statistical, symbolic
-from grader.checks.values import Array, as_array, close, expect, side_by_side, tolerance
+from grader.checks.values import Array, as_array, close, expect, matches, side_by_side, tolerance
 from grader.checks.verdicts import Undecided, Wrong
-from grader.run.calls import Call, Rng
+from grader.run.calls import After, Call, Rng
 from grader.run.display import show
 from grader.run.wire import Opaque
 
 __all__ = [
+    "After",
     "Array",
     "Call",
     "Check",
@@ -25,6 +26,7 @@ __all__ = [
     "expect",
     "generators",
     "long_run",
+    "matches",
     "show",
     "side_by_side",
     "statistical",

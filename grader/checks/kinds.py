@@ -155,6 +155,6 @@ def generators() -> st.SearchStrategy[np.random.Generator]:
 
 def blame(wrong: Wrong, call: Call) -> Wrong:
     """Attach the call that went wrong."""
-    if wrong.call is None and call.arguments:
+    if wrong.call is None and (call.arguments or call.object_uses):
         wrong.call = call
     return wrong

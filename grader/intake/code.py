@@ -16,9 +16,11 @@ STRING_OR_COMMENT = re.compile(
     r"""|'''(?>(?:[^'\\]++|\\[\s\S]|'(?!''))*)'''"""
     r"""|"(?>(?:[^"\\\n]++|\\[\s\S])*)"?|'(?>(?:[^'\\\n]++|\\[\s\S])*)'?|#.*|\\[\s\S]"""
 )
-_DEFINITION = re.compile(r"\n(?:def[ \t]++(\w++)|(\w++)[ \t]*+=[ \t]*+lambda\b)")
+_DEFINITION = re.compile(r"\n(?:(?:def|class)[ \t]++(\w++)|(\w++)[ \t]*+=[ \t]*+lambda\b)")
 _ASSIGNMENT = re.compile(r"\n(\w++)[ \t]*+=(?!=)")
 _NEXT_STATEMENT = re.compile(r"\n[^\s)]")
+_METHOD = re.compile(r"\n[ \t]++def[ \t]")
+_DECORATOR = re.compile(r"\n[ \t]++@.*+")
 _END_OF_HEADER = re.compile(r":[ \t]*+(?=\n|raise\b|pass\b|\.\.\.)")
 _STUB_BODY = re.compile(r"(?>(?:\s*+(?:raise\s++NotImplementedError\s*+(?:\(\s*+\))?|pass|\.\.\.))+)\s*+")
 _IMPORT = re.compile(
@@ -82,7 +84,7 @@ class CodeFile(File):
 
     @cached_property
     def defined(self) -> set[str]:
-        """The functions at its top level."""
+        """The functions and classes at its top level."""
         return {function or assigned for function, assigned in _DEFINITION.findall(self._lines)}
 
     @cached_property
@@ -93,7 +95,7 @@ class CodeFile(File):
         return {
             match[1] or match[2]
             for match, end in zip(found, ends, strict=False)
-            if not _is_stub(self._lines[match.end() : end])
+            if not _is_stub(self._lines[match.end() : end], is_class=match[0][1:].split()[0] == "class")
         } | set(_ASSIGNMENT.findall(self._lines) if self.is_exactly(self.module) else ())
 
     @cached_property
@@ -212,7 +214,10 @@ def module_named(name: str, course: Course) -> str | None:
     return max(named, key=len, default=None)
 
 
-def _is_stub(definition: str) -> bool:
+def _is_stub(definition: str, *, is_class: bool = False) -> bool:
     code = _NEXT_STATEMENT.split(STRING_OR_COMMENT.sub("", definition), maxsplit=1)[0]
+    if is_class:
+        methods = _METHOD.split(_DECORATOR.sub("", code))[1:]
+        return bool(methods) and all(map(_is_stub, methods))
     header = _END_OF_HEADER.search(code)
     return bool(header and _STUB_BODY.fullmatch(code, header.end()))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from grader.checks import Call, Check, Rng, Run, Undecided, Wrong
 from grader.checks.kinds import Exact, blame
 from grader.course import Course
+from grader.feedback import Comparison
 from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.messages import explain_error, explain_stop
@@ -19,8 +20,10 @@ from grader.results import Exhibit
 from grader.run.limits import limited_memory
 from grader.run.runner import Place, Stopped
 from grader.run.trees import TooLarge
-from grader.run.wire import Decoder, Garbled
+from grader.run.wire import MAX_REPLY, Decoder, Garbled
 from grader.text import excerpt
+
+MAX_FEEDBACK = 4000  # characters, in each part of a verdict
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,13 @@ def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Ver
             np.errstate(all="ignore"),
             warnings.catch_warnings(action="ignore"),
         ):
-            return _decide(plan, check, calls, Decoder(reply, plan.vocabulary))
+            return _made_safe(_decide(plan, check, calls, Decoder(reply, plan.vocabulary)))
     except Garbled:
         return Verdict(explain_stop(Stopped("garbled")))
     except TooLarge:
         return Verdict(explain_stop(Stopped("size")))
     except Undecided as undecided:
-        return Verdict(undecided=str(undecided))
+        return Verdict(undecided=_safe(str(undecided)))
     except (OutOfTime, MemoryError):
         return Verdict(undecided=_("The answer is too complex to be checked automatically."))
     except Exception as error:
@@ -97,10 +100,12 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
         if isinstance(outcome, Raised):
             failure, place, remedy = outcome
         else:
-            for name, argument in call.arguments.items():
+            if not call.fits(outcome.value):
+                raise Garbled
+            for name, argument in call.all_arguments():
                 if isinstance(argument, Rng):
                     used_rng = used_rng or name in outcome.touched
-                elif name in outcome.touched:
+                elif name in outcome.touched and name not in call.changeable:
                     failure = _changed(name)
         if failure:
             blame(failure, call)
@@ -116,6 +121,23 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
     if remedy:
         return Verdict(undecided=remedy, place=place)
     return Verdict(failure, place=place, exhibit=exhibit, used_rng=used_rng)
+
+
+def _made_safe(verdict: Verdict) -> Verdict:
+    """A check may quote a string that the student's code returned, so all that it says is made safe to show."""
+    if verdict.wrong:
+        vars(verdict.wrong).update(_safe(vars(verdict.wrong)))
+    return replace(verdict, exhibit=_safe(verdict.exhibit, MAX_REPLY))
+
+
+def _safe(value: Any, limit: int = MAX_FEEDBACK) -> Any:
+    if isinstance(value, dict):
+        return {key: _safe(item, limit) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_safe(item, limit) for item in value)
+    if isinstance(value, Comparison):
+        return Comparison(**_safe(vars(value), limit))
+    return excerpt(value, limit) if isinstance(value, str) else value
 
 
 def _changed(name: str) -> Wrong:

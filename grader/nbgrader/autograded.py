@@ -28,7 +28,7 @@ MAX_CELLS = 200
 MAX_CELL_SIZE = 20_000
 
 _PROOF_STYLE = "text-align: left; font-size: 15px; padding: 0.5em 1em"
-_DEFINITION = re.compile(r"^(?:@.*\n){0,9}def\s", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:def|class)\s", re.MULTILINE)
 
 
 def autograded_notebook(

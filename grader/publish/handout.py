@@ -14,6 +14,7 @@ from grader.errors import UserError
 from grader.i18n import DOMAIN, _
 from grader.publish.archive import TEMPLATES, archive
 from grader.publish.stubs import stub_module
+from grader.run.signatures import SIGNATURES_FILE, signatures_file
 from grader.versions import describe_versions, installed_versions
 
 Files = dict[str, bytes]  # by path, with forward slashes
@@ -52,7 +53,11 @@ def course_files(course: Course) -> Files:
         *(public / "hints" / f"{language}.toml" for language in (course.language, "en")),
         _translations(public, course),
     ]
-    return {**_read(paths, course.root), "exercises/settings.toml": _settings(course)}
+    return {
+        **_read(paths, course.root),
+        "exercises/settings.toml": _settings(course),
+        f"exercises/{SIGNATURES_FILE}": signatures_file(course),
+    }
 
 
 def write_folder(course: Course, folder: Path) -> list[str]:

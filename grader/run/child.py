@@ -138,5 +138,9 @@ def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> N
             restore()
             previous = exercise
         with channel.output.capturing():
-            reply = executor.answer(workspace.function(exercise), *pickle.loads(request))
+            reply = executor.answer(
+                workspace.function(exercise),
+                *pickle.loads(request),
+                signatures=workspace.job.signatures.get(exercise),
+            )
         channel.send(stopped("disk") if guard.is_over_quota() else reply)

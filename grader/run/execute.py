@@ -19,7 +19,6 @@ from types import FrameType
 from typing import Any, cast
 
 import numpy as np
-from numpy.random import default_rng
 from numpy.random import seed as seed_numpy
 
 from grader.run.calls import Call, Misuse, Rng
@@ -27,12 +26,13 @@ from grader.run.guard import Full
 from grader.run.importer import PACKAGE
 from grader.run.limits import KEPT_OUTPUT, MAX_OUTPUT
 from grader.run.loader import Workspace
+from grader.run.signatures import Signatures
 from grader.run.trees import TooLarge
 from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
 
 
 class Flood(BaseException):
-    """Too much output."""
+    """The student's code printed more than the limit."""
 
 
 class Output(io.RawIOBase):
@@ -61,10 +61,10 @@ class Output(io.RawIOBase):
         return len(data)
 
     def close(self) -> None:
-        """Stays open, whatever the student's code closes."""
+        """Do nothing, so that output still works after the student's code has closed `sys.stdout`."""
 
     def print(self, *values: object, **options: Any) -> None:
-        """The student's `print`. Past what is kept it formats nothing, so a print in a loop costs no time."""
+        """Replaces `print`. Once enough output is kept it only counts, so a print in a loop costs no time."""
         file = sys.stdout if options.get("file") is None else options["file"]
         if self.total < KEPT_OUTPUT or file is not self._stream:
             real_print(*values, **options)
@@ -130,13 +130,21 @@ class Executor:
         """`files` are the student's modules, by path. `explain` knows why a name has no value."""
         self._files, self._output, self._explain = files, output, explain
 
-    def answer(self, function: Callable[..., Any], seed: int, calls: Sequence[Call]) -> bytes:
+    def answer(
+        self,
+        function: Callable[..., Any],
+        seed: int,
+        calls: Sequence[Call],
+        *,
+        signatures: Signatures | None = None,
+    ) -> bytes:
+        """The reply to a request. `signatures` are the reference's, and by default the function's own."""
         encoder, outcomes = Encoder(), []
         try:
             for index, call in enumerate(calls):
-                if index == 0 or any(isinstance(value, Rng) for value in call.arguments.values()):
+                if index == 0 or any(isinstance(value, Rng) for _name, value in call.all_arguments()):
                     seed_globals(seed + index)
-                outcomes.append(self._call(function, call, encoder))
+                outcomes.append(self._call(function, signatures, call.prepared(), encoder))
                 if outcomes[-1][0] != "returned":
                     break
             reply = encoder.pack(["outcomes", outcomes])
@@ -148,16 +156,14 @@ class Executor:
             reply = stopped("memory", self._place(error))
         return stopped("output") if self._output.total > MAX_OUTPUT else reply
 
-    def _call(self, function: Callable[..., Any], call: Call, encoder: Encoder) -> list[Any]:
-        arguments = {
-            name: default_rng(value.seed) if isinstance(value, Rng) else value
-            for name, value in call.arguments.items()
-        }
-        before = {name: state for name, value in arguments.items() if (state := _state(value)) is not None}
+    def _call(
+        self, function: Callable[..., Any], signatures: Signatures | None, call: Call, encoder: Encoder
+    ) -> list[Any]:
+        before = [(name, value, _state(value)) for name, value in call.all_arguments()]
         try:
-            value = call.make(function, arguments.values())
-            changed = [name for name, state in before.items() if _state(arguments[name]) != state]
-            return ["returned", encoder.encode(value), changed]
+            result = call.perform(function, signatures)
+            touched = [name for name, value, state in before if state is not None and _state(value) != state]
+            return ["returned", encoder.encode(result), list(dict.fromkeys(touched))]
         except (MemoryError, TooLarge, Full):
             raise
         except Misuse as error:
@@ -177,7 +183,7 @@ class Executor:
         return ["raised", kind, self._without_folder(message)[:MAX_TEXT], self._place(error)]
 
     def _without_folder(self, message: str) -> str:
-        """The scratch folder has another name in every run, and feedback must not."""
+        """Remove the scratch folder's path, which differs between runs, so that feedback is repeatable."""
         folder = min(self._files, key=len, default="").rpartition(f"{PACKAGE}{os.sep}")[0]
         return message.replace(folder, "").replace(repr(folder)[1:-1], "")
 
@@ -219,13 +225,13 @@ def remember_shared_settings() -> Callable[[], None]:
 
 
 def seed_globals(seed: int) -> None:
-    """Many right answers draw from the global generators, and must get the same grade in every run."""
+    """Seed the global generators, so that an answer which draws from them gets the same grade in every run."""
     seed_python(seed)
     seed_numpy(seed % 2**32)
 
 
 def _state(value: object) -> object:
-    """Something that differs once an argument has been changed, or a generator used."""
+    """A snapshot that shows whether an array or list was changed, or a generator used. None for other values."""
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
     if isinstance(value, np.random.Generator):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from grader.course import Course
+from grader.run.signatures import Signatures, course_signatures
 from grader.submission import Source
 
 # A top-level statement: its module, and its index among that module's statements.
@@ -33,6 +34,7 @@ class Job:
     exercises: Sequence[str]  # the ids of all the course's
     libraries: Sequence[str]
     support: Sequence[str]
+    signatures: Mapping[str, Signatures]  # of the references, by exercise id
     reading: Reading = field(default_factory=Reading)
     # Statements that stopped an earlier child, each with the reason.
     skip: Mapping[StatementId, str] = field(default_factory=dict)
@@ -45,4 +47,4 @@ class Job:
 def job_for(course: Course, sources: Mapping[str, Source], module: str, reading: Reading) -> Job:
     libraries = (*course.libraries, *(("pylab", "mpl_toolkits") if "matplotlib" in course.libraries else ()))
     ids = [exercise.id for exercise in course.offered]
-    return Job(module, dict(sources), ids, libraries, course.support, reading)
+    return Job(module, dict(sources), ids, libraries, course.support, course_signatures(course), reading)

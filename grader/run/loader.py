@@ -97,7 +97,9 @@ class Workspace:
         binders = [s for s in statements if name in s.binds]
         written = [s for s in binders if not s.is_stub]
         # Trial code may reuse the name, but the function's line is that of its definition.
-        defined = [s for s in written if s.is_broken_function or isinstance(s.node, ast.FunctionDef)]
+        defined = [
+            s for s in written if s.is_broken_function or isinstance(s.node, ast.FunctionDef | ast.ClassDef)
+        ]
         last = next(reversed(defined or written or binders), None)
         below = statements[statements.index(last) + 1 :] if last else statements
         # A line that has lost its indentation ends the function early, or leaves it looking untouched.
@@ -176,11 +178,15 @@ class Workspace:
                 self.rebindings.append(Rebinding(module, index, name, old, new))
 
     def _exercises_called(self, exercise: str) -> list[str]:
-        seen: list[FunctionType] = []
+        seen: list[FunctionType | type] = []
         own = [vars(module) for module in self.modules.values()]
 
         def visit(value: object) -> None:
-            if isinstance(value, FunctionType) and value not in seen:
+            if isinstance(value, type) and value not in seen:
+                seen.append(value)
+                for member in (*value.__bases__, *vars(value).values()):
+                    visit(member)
+            elif isinstance(value, FunctionType) and value not in seen:
                 seen.append(value)
                 if any(value.__globals__ is namespace for namespace in own):
                     names = sorted(names_in(value.__code__))

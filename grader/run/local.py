@@ -82,7 +82,11 @@ class LocalRunner:
         workspace = self.load(exercise)
         executor = _LocalExecutor(workspace.importer.names, Output(), workspace.explain)
         with workspace.importer.installed(), warnings.catch_warnings(action="ignore"):
-            body = executor.answer(workspace.function(exercise), *pickle.loads(request))
+            body = executor.answer(
+                workspace.function(exercise),
+                *pickle.loads(request),
+                signatures=workspace.job.signatures.get(exercise),
+            )
         self.traceback = executor.traceback
         raise_if_stopped(body)
         return Reply(body)

@@ -127,5 +127,5 @@ class Rebuilder:
 
 
 def _printable(name: str) -> str:
-    """Names reach terminals, LaTeX and MathML, so they keep only harmless characters."""
+    """The name with only harmless characters, since it will be shown in terminals, LaTeX and MathML."""
     return "".join(c if c.isalnum() or c in "_+-" else "?" for c in name[:40]) or "?"

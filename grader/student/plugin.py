@@ -81,7 +81,9 @@ class ExerciseFile(pytest.File):
             return
         text = self._feedback.sources[self._module].text
         for exercise in self._feedback.course.modules[self._module]:
-            definitions = re.finditer(rf"^(def\s+{exercise.name}\b|{exercise.name}\s*=)", text, re.MULTILINE)
+            definitions = re.finditer(
+                rf"^((def|class)\s+{exercise.name}\b|{exercise.name}\s*=)", text, re.MULTILINE
+            )
             line = max((text.count("\n", 0, found.start()) for found in definitions), default=0)
             yield ExerciseItem.from_parent(
                 self, name=exercise.name, exercise=exercise, line=line, feedback=self._feedback

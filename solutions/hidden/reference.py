@@ -1,24 +1,16 @@
 """Comparing a student's function with the reference, on inputs that they have never seen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from exercises.callbacks import Step
 from exercises.checks.setups import CHANGING_STEPS, Maker, Setup, setups
-from grader.checks import Call, Check, Rng, Run, Suspicion, as_array, chance, exact, expect, statistical
+from grader.checks import Call, Check, Run, Suspicion, as_array, chance, exact, expect, statistical
 from grader.i18n import N_, _
 
 COPIES = 200
-
-
-def call_reference(reference: Callable[..., Any], call: Call) -> Any:
-    arguments = [
-        np.random.default_rng(0) if isinstance(a, Rng) else deepcopy(a) for a in call.arguments.values()
-    ]
-    return call.make(reference, arguments)
 
 
 def like(
@@ -31,7 +23,7 @@ def like(
 
     def agrees(call: Call, value: Any) -> None:
         # Rounding adds up along a path, so the scale is generous.
-        expected = as_array(read(call_reference(reference, call)))
+        expected = as_array(read(call.result_of(reference)))
         expect(read(value), expected, scale=10 * max(1.0, np.abs(expected).max()))
 
     cases = setups(CHANGING_STEPS, list(dimensions), longest=40).map(make)
@@ -51,7 +43,7 @@ def as_theory_promises(reference: Callable[..., Any], make: Callable[[Setup, Any
         return make(setup, noise)
 
     def has_the_promised_law(runs: Sequence[Run]) -> Iterator[Suspicion]:
-        mean, *responses = call_reference(reference, call_with(np.eye(n, n + 1, 1)))[-1]
+        mean, *responses = call_with(np.eye(n, n + 1, 1)).result_of(reference)[-1]
         spread = np.linalg.norm(np.array(responses) - mean)
         scores = (as_array(runs[0].value, (n + 1, COPIES))[-1] - mean) / spread
         cause = _("Over many runs, your last iterate is biased.")
