@@ -222,7 +222,7 @@ def _require_type(yours: Any, expected: Any, kind: Any) -> None:
 
 def _different(yours: Any, expected: Any, place: str) -> Wrong:
     if isinstance(yours, str) and isinstance(expected, str):
-        start = max(len(commonprefix([yours, expected])) - 20, 0)
+        start = max(len(commonprefix([yours, expected])) - 20, 0)  # noqa: RUF071
         yours, expected = ("..." * bool(start) + text[start:] for text in (yours, expected))
     return _wrong_value(Comparison((_shown(yours),), (_shown(expected),)), place)
 
