@@ -276,6 +276,23 @@ class StudentResult:
         return [result for result in self.exercises if result.score is None and result.max_score > 0]
 
     @cached_property
+    def unreadable(self) -> dict[str, FileNote]:
+        """By exercise, the flagged file that left it undecided."""
+        return {
+            result.id: note
+            for note in self.files
+            if note.topic == "unreadable"
+            for result in self.exercises
+            if result.status == "undecided" and note.path in result.feedback.text()
+        }
+
+    @property
+    def flags(self) -> list[FileNote]:
+        """The flagged files that have not been seen, apart from those that undecided exercises speak for."""
+        flagged = [note for note in self.files if note.fate == "flagged" and note.path not in self.seen]
+        return [note for note in flagged if note not in self.unreadable.values()]
+
+    @cached_property
     def doubts(self) -> tuple[Doubt, ...]:
         """What the instructor must settle before the grade is final. Setting the total settles the work."""
         if not self.steps:

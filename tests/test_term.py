@@ -108,3 +108,17 @@ def test_a_term(tmp_path, monkeypatch):
     assert uploaded("hw2/filled.csv", "Homework 1 (11)") == ["10.5", "10", "4", "9", "5.95", "7"]
     assert "another assignment" in run("grade", "hw2.zip", "--settings", "hw2.toml", "--out", "hw1", code=2)
     assert grades("hw1") == expected
+
+
+def test_an_unreadable_file_is_listed_once_and_settled_by_its_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "500")
+    write("s.toml", 'exercises = ["mean.tracking_step", "mean.batch_mean", "robbins_monro.dvoretzky"]')
+    files = NO_TRACKING | {"robbins_monro.ipynb": "{ cut short"}
+    shown = run(
+        "grade", download(Path("a.zip"), "Canvas", [Person("101", "A", files)]), "--settings", "s.toml"
+    )
+    assert shown.count("robbins_monro.ipynb") == 1
+    assert grades() == {"101": "2 (provisional)"}
+    run("override", "101", "dvoretzky", "--score", 1, "--reason", "Read by hand")
+    assert grades() == {"101": "3"}

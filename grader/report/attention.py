@@ -132,15 +132,14 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
     def choose(note: FileNote) -> Way:
         return Way(f"Grade {one_line(note.choice)}", settle(use=note.choice))
 
-    flags = [note for note in student.files if note.fate == "flagged" and note.path not in student.seen]
     if student.status == "not graded" and student.absent and student.zero_if_absent:
         yield "not graded", concern("Their deadline had not passed at the last run.", score("Set the total"))
     elif student.status == "not graded":
         kind = "absent" if student.absent else "not graded"
-        ways = [choose(note) for note in flags if note.choice]
+        ways = [choose(note) for note in student.flags if note.choice]
         yield kind, concern(f"{student.reason} {student.remedy}", *ways, score("Set the total"))
     elif not student.override:
-        for note in flags:
+        for note in student.flags:
             kind = "held" if Doubt("file", note.path) in student.doubts else "flagged"
             ways = [*([choose(note)] if note.choice else []), Way("I have looked", settle(seen=note.path))]
             detail = f"{note.reason.rstrip('.。')}. {note.remedy}" if note.remedy else note.reason
@@ -157,7 +156,9 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
     for doubt in student.doubts:
         id = doubt.subject
         if doubt.kind == "undecided":
-            yield "undecided", concern(results[id].feedback.text(), score("Give a score", id), exercise=id)
+            remedy = student.unreadable[id].remedy if id in student.unreadable else ""
+            detail = f"{results[id].feedback.text()} {remedy}"
+            yield "undecided", concern(detail, score("Give a score", id), exercise=id)
         elif doubt.kind == "override":
             holder = results.get(id, student)
             assert holder.override

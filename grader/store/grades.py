@@ -135,8 +135,8 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
 
 def file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
     """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
-    flags = [note.path for note in student.files if note.fate == "flagged" and note.path not in student.seen]
-    return tuple(Doubt("file", path) for path in dict.fromkeys(flags)) if _blank_modules(student) else ()
+    paths = dict.fromkeys(note.path for note in student.flags)
+    return tuple(Doubt("file", path) for path in paths) if _blank_modules(student) else ()
 
 
 def _blank_modules(student: StudentResult) -> set[str]:
