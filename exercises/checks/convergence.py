@@ -255,7 +255,7 @@ def slopes_over_a_period() -> list[sp.Expr]:
 def bounds_the_slope_tightly(answer: object) -> None:
     if not isinstance(answer, list | tuple | np.ndarray | sp.Tuple) or len(answer) != 2:
         raise wrong_type(answer, _("Return a pair of numbers, (c1, c2)."))
-    c1, c2 = map(exact_number, answer)
+    c1, c2 = map(exact_number, answer.tolist() if isinstance(answer, np.ndarray) else answer)
     slopes = slopes_over_a_period()
     lower, upper = excess(c1, min(slopes)), excess(c2, max(slopes))
     credit = 0.0 if lower and upper else 0.5

@@ -49,7 +49,7 @@ def signatures_of(reference: Callable[..., Any]) -> Signatures:
 @lru_cache(maxsize=1)
 def course_signatures(course: Course) -> dict[str, Signatures]:
     """The signatures of the chosen exercises, by id."""
-    if (path := course.public / SIGNATURES_FILE).exists():
+    if (path := course.code / SIGNATURES_FILE).exists():
         return dict(json.loads(path.read_bytes()))
     solved = [exercise for exercise in course.exercises if (course.secret / f"{exercise.module}.py").exists()]
     references = {e.id: getattr(course.load(f"solutions.{e.module}"), e.name, None) for e in solved}
