@@ -17,6 +17,7 @@ from typing import Any
 from grader.errors import UserError
 from grader.i18n import LANGUAGES, use_language
 from grader.policy import POLICY_KEYS, Policy, read_policy
+from grader.solution_file import declared_points
 
 ENGINE = Path(__file__).resolve().parent
 # A zip under another ending, so that intake does not search it for answers.
@@ -48,6 +49,7 @@ class Course:
     support: tuple[str, ...]  # public modules of exercises/ that are loaded beside a student's code
     exercises: tuple[Exercise, ...]  # those that the instructor chose, in order
     offered: tuple[Exercise, ...]  # all that the course has
+    data: tuple[str, ...] = ()  # patterns of the files in exercises/ that a handout needs
     has_settings: bool = False  # whether an instructor's settings apply
     titled: bool = False  # whether those settings gave the title
     policy: Policy = field(default_factory=Policy)
@@ -93,6 +95,19 @@ class Course:
         """Someone may have solved these in place, so they are no part of what is shipped or graded with."""
         return {self.public / f"{module}.py" for module in self.offered_modules}
 
+    @property
+    def data_files(self) -> list[Path]:
+        """The files that `data` in course.toml names. A folder stands for all the files in it."""
+        paths = set[Path]()
+        for pattern in self.data:
+            is_inside = pattern and not Path(pattern).anchor and ".." not in Path(pattern).parts
+            if not (found := [*self.public.glob(pattern)] if is_inside else []):
+                raise UserError(
+                    f"course.toml names the data {pattern!r}, but {self.public} has no such file."
+                )
+            paths.update(found, *(folder.glob("**/*") for folder in found))
+        return sorted(p for p in paths - self.stub_paths if p.is_file() and "__pycache__" not in p.parts)
+
     def find(self, name: str) -> Exercise:
         """The exercise with this id or function name."""
         for exercise in self.exercises:
@@ -116,7 +131,7 @@ class Course:
 
     def activate(self) -> None:
         """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
-        use_language(self.language, self.public / "locale", self.secret / "locale")
+        use_language(self.language, self.code / "locale", self.secret / "locale")
         for folder in (self.code, self.secret):
             if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
                 for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:
@@ -152,10 +167,10 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
     data = read_toml(path)
     offered = tuple(
         Exercise(key.partition(".")[0], key.partition(".")[2], points)
-        for key, points in _points(data, path).items()
+        for key, points in _offered_points(data, path).items()
     )
     if not offered:
-        raise UserError(f"{path} lists no exercise under [points].")
+        raise UserError(f"{root} has no exercise. Put @exercise(points=...) on a function in solutions/.")
     course = Course(
         root=root,
         name=data.get("name", root.name),
@@ -165,6 +180,7 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
         support=tuple(data.get("support", ())),
         exercises=offered,
         offered=offered,
+        data=tuple(data.get("data", ())),
     )
     own_settings = course.public / "settings.toml"
     if settings or own_settings.exists():
@@ -226,6 +242,22 @@ def _language(data: dict[str, Any], path: Path, default: str) -> str:
         if spelled in (language.lower(), language[:2]):
             return language
     raise UserError(f"{path}: language must be one of {', '.join(LANGUAGES)}.")
+
+
+def _offered_points(data: dict[str, Any], path: Path) -> dict[str, float]:
+    """By exercise id and in order: those that have `@exercise`, and those that course.toml gives points."""
+    secret, listed = path.parent.parent / "solutions", _points(data, path)
+    declared = {
+        f"{solution.stem}.{name}": value
+        for solution in sorted(secret.glob("[!.]*.py"))
+        for name, value in declared_points(solution).items()
+    }
+    points = {**listed, **declared, **listed}
+    modules = [*dict.fromkeys(id.partition(".")[0] for id in points)]
+    order = data.get("modules", modules)
+    if not isinstance(order, list) or sorted(map(str, order)) != sorted(modules):
+        raise UserError(f"{path}: modules must list each of {', '.join(modules)} once, in the order taught.")
+    return {id: points[id] for id in sorted(points, key=lambda id: order.index(id.partition(".")[0]))}
 
 
 def _points(data: dict[str, Any], path: Path) -> dict[str, float]:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from grader.catalogue import Answer
 from grader.checks import Call
 from grader.checks.kinds import Exact, Symbolic
 from grader.course import Course, Exercise
 from grader.grading.marker import Marker, choose_isolation
 from grader.grading.pool import Pool, core_count
+from grader.judge.declared import declaration
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, Plan, make_plan
 from grader.judge.trial import decide
-from grader.publish.stubs import STUB_BODY, read_solution
+from grader.publish.stubs import read_solution
 from grader.results import ExerciseResult
 from grader.run.local import FunctionRunner
 from grader.run.wire import Encoder
@@ -54,9 +54,7 @@ def verify(
 def known_answers(course: Course, exercise: Exercise) -> list[tuple[str | None, str]]:
     """The reference and then the catalogue's entries, each as (its mistake or None, its body)."""
     reference = read_solution(course, exercise.module).functions[exercise.name].body
-    listed: list[Answer] = []
-    if (course.secret / "catalogue" / f"{exercise.module}.py").exists():
-        listed = getattr(course.load(f"solutions.catalogue.{exercise.module}"), exercise.name, [])
+    listed = declaration(course, exercise).answers
     return [(None, reference), *((answer.mistake, answer.apply(reference)) for answer in listed)]
 
 
@@ -101,9 +99,10 @@ def _verify_exercise(marker: Marker, _shared: None, exercise: Exercise) -> tuple
     echoes = [f"return {name}" for name in parameters]
     if isinstance(graded.trials[0].check, Exact) and parameters:
         echoes += [f"return {constant}" for constant in CONSTANTS]
-    for body in (STUB_BODY, "return None", *echoes):
+    stub = read_solution(course, exercise.module).functions[exercise.name].stub
+    for body in (stub, "return None", *echoes):
         (result,) = marker.judge(with_body(course, exercise, body), [worth])
-        expected = "not started" if body == STUB_BODY else "failed"
+        expected = "not started" if body == stub else "failed"
         earns = result.score != 0 or result.status != expected
         findings.append(
             Finding("stubs, constants and echoes", _report("earns", body, result if earns else None))

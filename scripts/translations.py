@@ -14,6 +14,7 @@ from jinja2.ext import babel_extract
 
 from grader.course import Course, load_course
 from grader.i18n import DOMAIN, LANGUAGES
+from grader.judge.declared import declaration
 from grader.publish.stubs import read_solution
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -46,7 +47,7 @@ def extract(course: Course) -> dict[Path, Messages]:
     found = {
         engine: _marked(engine),
         course.public: [*_marked(course.public), *_published(course)],
-        course.secret: _marked(course.secret),
+        course.secret: [*_marked(course.secret), *_declared(course)],
     }
     packages: dict[Path, Messages] = {}
     for package, uses in found.items():
@@ -112,6 +113,15 @@ def _published(course: Course) -> Iterator[tuple[str, Path]]:
         solution = read_solution(course, exercise.module)
         for docstring in filter(None, [solution.docstring, solution.functions[exercise.name].docstring]):
             yield docstring, course.secret / f"{exercise.module}.py"
+
+
+def _declared(course: Course) -> Iterator[tuple[str, Path]]:
+    """The titles of checks, the causes of mistakes and the hints."""
+    for exercise in course.offered:
+        declared = declaration(course, exercise)
+        titles = [check.title for check in (*declared.checks, *declared.hidden)]
+        for text in filter(None, [*titles, *(answer.cause for answer in declared.answers), *declared.hints]):
+            yield text, course.secret / f"{exercise.module}.py"
 
 
 def main() -> int:

@@ -8,9 +8,9 @@ from helpers import ROOT
 
 # Each may import only from those before it.
 ORDER = """
-    errors text shell i18n submission statements cells feedback results policy course versions catalogue intake
-    run checks symbolic judge store report sheets grading publish student screen notebook nbgrader gradescope verify
-    commands cli __main__
+    errors text shell i18n submission statements cells feedback results policy solution_file course versions catalogue
+    intake run checks symbolic judge store report sheets grading publish student screen notebook nbgrader gradescope
+    verify commands cli __main__
 """
 
 

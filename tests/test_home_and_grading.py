@@ -81,9 +81,9 @@ def test_home_and_grading_say_the_same(home, tmp_path, startup):
 
 
 def test_an_edit_of_the_courses_own_files_counts_nowhere(home):
-    notation, checks = home.folder / "exercises/notation.py", home.folder / "exercises/checks/mean.py"
+    notation, callbacks = home.folder / "exercises/notation.py", home.folder / "exercises/callbacks.py"
     notation.write_text(notation.read_text("utf-8") + "\nmine = 1 / (k + 1)\n", "utf-8")
-    checks.write_text("raise SystemExit")
+    callbacks.write_text("raise SystemExit")
     home.write(
         mean=solution("mean"),
         convergence="from exercises.notation import mine\ndef own_schedule():\n    return mine",

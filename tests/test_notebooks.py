@@ -67,7 +67,7 @@ def test_every_exercise_and_figure_has_its_place_in_the_lesson(tmp_path):
 def test_the_release_holds_no_solution_or_hidden_check(course):
     release = course / "release" / NAME
     with ZipFile(release / "course.pyz") as bundle:
-        assert not [name for name in bundle.namelist() if re.search("solutions/|hidden|/catalogue", name)]
+        assert not [name for name in bundle.namelist() if re.search("solutions/|hidden|/catalogue/", name)]
         assert "exercises/mean.py" not in bundle.namelist()
     for path in release.glob("*.ipynb"):
         functions = read_solution(load_course(ROOT), path.stem).functions

@@ -52,15 +52,11 @@ def test_watch_checks_what_a_save_can_affect(home, tmp_path, startup):
 
 
 def test_hints_grow_and_start_from_the_next_to_fix(home):
-    hints = home.folder / "exercises" / "hints"
-    hints.mkdir(exist_ok=True)
-    (hints / "en.toml").write_text('[mean]\nupdate_mean = ["A nudge.", "Some more.", "Nearly all."]')
     home.write(mean=solution("mean", update_mean="return w"))
     first, second = home.grader("hint").stdout, home.grader("hint", "update_mean").stdout
-    assert "A nudge." in first and "Some more." not in first
-    assert "Some more." in second and "Nearly all." not in second
+    assert "what is their total?" in first and "Recover the old total" not in first
+    assert "Recover the old total" in second and "one k-th" not in second
     assert "That was the last hint." in home.grader("hint", "mean.update_mean", "--level", 9).stdout
-    assert "no hints" in home.grader("hint", "sgd").stdout
     assert "Did you mean update_mean?" in home.grader("hint", "updatemean").stderr
 
 

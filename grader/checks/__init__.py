@@ -1,6 +1,9 @@
-"""What a course needs to write its checks. docs/adding-an-exercise.md shows how."""
+"""What a course needs to write its exercises. docs/adding-an-exercise.md shows how."""
 
+from grader.catalogue import Answer, mistake, right
 from grader.checks import chance
+from grader.checks.declaring import exercise
+from grader.checks.derived import agrees
 from grader.checks.kinds import Check, Run, Suspicion, exact, generators, long_run, statistical, symbolic
 from grader.checks.values import Array, as_array, close, expect, matches, side_by_side, tolerance
 from grader.checks.verdicts import Undecided, Wrong
@@ -10,6 +13,7 @@ from grader.run.wire import Opaque
 
 __all__ = [
     "After",
+    "Answer",
     "Array",
     "Call",
     "Check",
@@ -19,14 +23,18 @@ __all__ = [
     "Suspicion",
     "Undecided",
     "Wrong",
+    "agrees",
     "as_array",
     "chance",
     "close",
     "exact",
+    "exercise",
     "expect",
     "generators",
     "long_run",
     "matches",
+    "mistake",
+    "right",
     "show",
     "side_by_side",
     "statistical",

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from hypothesis import strategies as st
 
-from grader.checks.drawing import draw_cases
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.results import Exhibit
 from grader.run.calls import Call
+
+# Hypothesis is imported only to draw cases. A handout has its cases stored.
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 # The greatest chance that one statistical check fails right code.
 FALSE_ALARM = 1e-9
@@ -44,7 +46,7 @@ class Check:
 
     @property
     def source(self) -> object:
-        """An exercise's checks that have the same source share their calls."""
+        """What makes the calls. An exercise's checks that have equal sources share their calls."""
         return self
 
     def draw(self, seed: int) -> list[Call]:
@@ -58,13 +60,16 @@ class Check:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exact(Check):
     judge: Callable[[Call, Any], None]
-    cases: st.SearchStrategy[Call]
+    cases: "SearchStrategy[Call] | None"
     examples: Sequence[Call]
     count: int
 
     def draw(self, seed: int) -> list[Call]:
-        drawn = [] if self.cases.is_empty else draw_cases(self.cases, seed, self.count)
-        return [*self.examples, *drawn]
+        if self.cases is None or self.cases.is_empty:
+            return [*self.examples]
+        from grader.checks.drawing import draw_cases
+
+        return [*self.examples, *draw_cases(self.cases, seed, self.count)]
 
     def decide(self, runs: Sequence[Run]) -> None:
         for call, value in runs:
@@ -114,7 +119,7 @@ class Symbolic(Check):
 def exact(
     title: str,
     judge: Callable[[Call, Any], None],
-    cases: st.SearchStrategy[Call],
+    cases: "SearchStrategy[Call] | None" = None,
     *,
     examples: Sequence[Call] = (),
     count: int = 4,
@@ -126,7 +131,7 @@ def exact(
 
 def long_run(title: str, judge: Callable[[Call, Any], None], examples: Sequence[Call]) -> Check:
     """`judge(call, value)` must accept every example. These are long runs, so no further cases are drawn."""
-    return Exact(title=title, judge=judge, cases=st.nothing(), examples=examples, count=0, long_run=True)
+    return Exact(title=title, judge=judge, cases=None, examples=examples, count=0, long_run=True)
 
 
 def statistical(
@@ -148,8 +153,10 @@ def symbolic(
     return Symbolic(title=title, judge=judge, weight=0.0 if provisional else weight, provisional=provisional)
 
 
-def generators() -> st.SearchStrategy[np.random.Generator]:
+def generators() -> "SearchStrategy[np.random.Generator]":
     """A source of a case's numbers. Let Hypothesis choose the sizes, which are what shrinks usefully."""
+    from hypothesis import strategies as st
+
     return st.integers(0, 2**64 - 1).map(np.random.default_rng)
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 from grader.course import ENGINE, Course
-from grader.publish.handout import _settings as handout_settings
+from grader.publish.course_files import settings_file
 from grader.versions import installed_versions
 
 _HERE = Path(__file__).parent
@@ -39,7 +39,7 @@ def write_autograder(course: Course, target: Path) -> None:
 def _settings(course: Course) -> bytes:
     """The settings that apply on Gradescope, which has its own late rule and needs no student's extension."""
     scaling = f"out_of = {course.policy.out_of!r}\n" if course.policy.out_of else ""
-    return scaling.encode() + handout_settings(course)
+    return scaling.encode() + settings_file(course)
 
 
 def _requirements(versions: dict[str, str]) -> bytes:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from grader.checks import Call, Wrong
-from grader.checks.drawing import shrink
 from grader.checks.kinds import Exact, blame
 from grader.checks.values import describe
 from grader.errors import MachineError
@@ -294,6 +293,8 @@ def _diagnose(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict) -> Ver
             )
             return Verdict(blame(Wrong("state between calls", cause), call))
         # Examples are small already.
-        if trial.calls.index(call) >= len(check.examples):
+        if check.cases is not None and trial.calls.index(call) >= len(check.examples):
+            from grader.checks.drawing import shrink
+
             shrink(check.cases, trial.seed, check.count, fails_alike)
     return verdict

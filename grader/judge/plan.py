@@ -9,6 +9,7 @@ from typing import Any
 from grader.checks import Call, Check
 from grader.course import Course, Exercise
 from grader.errors import UserError
+from grader.judge.declared import declaration
 
 # Students' own runs always use the same cases, so that feedback changes only when their code does.
 HOME_SEED = 0
@@ -46,6 +47,11 @@ def derive_seed(seed: int, *labels: object) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *labels)).encode()).digest()[:8])
 
 
+def check_seed(seed: int, exercise: Exercise, index: int) -> int:
+    """The seed of the exercise's check at this index, in a run with this seed."""
+    return derive_seed(seed, exercise.id, index)
+
+
 def make_request(seed: int, calls: Sequence[Call]) -> bytes:
     return pickle.dumps((derive_seed(seed, "globals"), list(calls)))
 
@@ -54,18 +60,22 @@ def make_plan(
     course: Course, exercise: Exercise, seed: int, *, hidden: bool, replay: Sequence[bytes] = ()
 ) -> Plan:
     """The public checks, and the hidden ones if asked. `replay` takes the `requests` of an earlier plan."""
-    checks = [(check, False) for check in _listed(course, "exercises.checks", exercise)]
-    if not checks:
-        raise UserError(f"exercises/checks/{exercise.module}.py has no list of checks named {exercise.name}.")
+    declared = declaration(course, exercise, secrets=hidden)
+    if not declared.checks:
+        raise UserError(
+            f"{exercise.id} has no public check. Give its @exercise examples, cases or checks, "
+            f"or put a list of checks named {exercise.name} in exercises/checks/{exercise.module}.py."
+        )
+    checks = [(check, False) for check in declared.checks]
     if hidden:
-        checks += [(check, True) for check in _listed(course, "solutions.hidden", exercise)]
+        checks += [(check, True) for check in declared.hidden]
     trials: list[Trial] = []
     for index, (check, is_hidden) in enumerate(checks):
-        own_seed = derive_seed(seed, exercise.id, index)
+        own_seed = check_seed(seed, exercise, index)
         if replay:
             request = replay[index]
             calls = pickle.loads(request)[1]
-        elif twin := next((trial for trial in trials if trial.check.source is check.source), None):
+        elif twin := next((trial for trial in trials if trial.check.source == check.source), None):
             calls, request = twin.calls, twin.request
         else:
             calls = check.draw(own_seed)
@@ -73,10 +83,3 @@ def make_plan(
         trials.append(Trial(check, is_hidden, own_seed, calls, request))
     notation = vars(course.load("exercises.notation")) if "notation" in course.support else {}
     return Plan(course, exercise, trials, notation)
-
-
-def _listed(course: Course, package: str, exercise: Exercise) -> list[Check]:
-    if not course.root.joinpath(*package.split("."), f"{exercise.module}.py").exists():
-        return []
-    checks = getattr(course.load(f"{package}.{exercise.module}"), exercise.name, [])
-    return checks if isinstance(checks, list) else []

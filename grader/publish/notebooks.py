@@ -10,9 +10,10 @@ from typing import Any
 from grader.course import ARCHIVE, EXERCISE_MARKER, Course, Exercise, default_root
 from grader.errors import UserError
 from grader.i18n import _
+from grader.judge.declared import declaration
 from grader.publish.archive import archive
-from grader.publish.handout import course_files
-from grader.publish.stubs import read_solution, stub_module
+from grader.publish.course_files import course_files
+from grader.publish.stubs import read_solution, stub_head
 
 Cell = dict[str, Any]
 
@@ -105,7 +106,7 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
     yield _text_cell(text[:position])
     remark = _("Run this cell and the next one first. Keep {file} beside this notebook.", file=ARCHIVE)
     yield _marked(code_cell(_SET_UP.format(remark=remark, bundle=ARCHIVE, module=module)), "set-up")
-    yield code_cell(re.split(r"(?m)^def ", stub_module(course, module))[0].strip())
+    yield code_cell(stub_head(course, module))
     for match in _PLACEHOLDER.finditer(text, position):
         name, caption, figure = match.groups()
         yield _text_cell(text[position : match.start()])
@@ -122,9 +123,10 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
 
 def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Cell]:
     function = read_solution(course, exercise.module).functions[exercise.name]
-    answer = code_cell(function.source(f"### BEGIN SOLUTION\n{function.body}\n### END SOLUTION").rstrip())
+    marked = function.outline(lambda code: f"### BEGIN SOLUTION\n{code}\n### END SOLUTION")
+    answer = code_cell(function.source(marked).rstrip())
     test = code_cell(f'lesson.check("{exercise.name}")')
-    checks = getattr(course.load(f"exercises.checks.{exercise.module}"), exercise.name)
+    checks = declaration(course, exercise, secrets=False).checks
     # Public checks that see only an answer's form must award nothing. Without the hidden ones, a person grades it.
     provisional = any(check.provisional for check in checks)
     yield _marked(answer, exercise.name, solution=True, points=exercise.points if provisional else None)

@@ -2,17 +2,29 @@
 
 import ast
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from grader.course import ENGINE, Course
-from grader.statements import split
+from grader.solution_file import Definition, exercise_decorator
+from grader.statements import names_in, split
 from grader.store.gradebook import Gradebook
 from grader.store.records import digest
 from grader.versions import installed_versions
 
-_DECIDING_PARTS = ("checks/**/*.py", "judge/**/*.py", "run/**/*.py", "symbolic/**/*.py", "statements.py")
+_DECIDING_PARTS = (
+    "checks/**/*.py",
+    "judge/**/*.py",
+    "run/**/*.py",
+    "symbolic/**/*.py",
+    "catalogue.py",
+    "solution_file.py",
+    "statements.py",
+)
+# The arguments of `@exercise` that change no verdict and no feedback.
+_IDLE_ARGUMENTS = ("points", "hints", "alternatives")
 
 
 def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
@@ -33,17 +45,18 @@ def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
             for folder in (ENGINE, course.public, course.secret)
             for path in folder.glob(f"locale/{course.language}/*/*.mo")
         ),
+        *course.data_files,
         *(path for path in data if path.suffix != ".py" and path.is_file()),
     ]
     # Working out what reaches what takes a moment, so it is kept until a file changes.
-    key = digest(_contents(code), [exercise.name for exercise in course.offered])
+    key = digest(_contents(code), [exercise.id for exercise in course.offered])
     if (book["reach"] or {}).get("key") != key:
         book["reach"] = {"key": key, "digests": _reach(code, course)}
     reach = book["reach"]["digests"]
     setting = (book.seed, course.language, course.libraries, course.support, installed_versions(course))
     common = digest(_contents(sorted(shared)), setting)
     return {
-        exercise.id: digest(common, exercise.id, reach[exercise.name], course.sections.get(exercise.id))
+        exercise.id: digest(common, exercise.id, reach[exercise.id], course.sections.get(exercise.id))
         for exercise in course.exercises
     }
 
@@ -53,28 +66,46 @@ def _contents(paths: Iterable[Path]) -> list[str]:
 
 
 def _reach(paths: list[Path], course: Course) -> dict[str, str]:
-    """Follows names through all the files at once, which can only find too much."""
+    """By exercise id, a digest of the code that it can use.
+
+    Names are followed through all the files at once, which can find too much but never too little.
+    """
     modules = {path.stem for path in paths}
     by_name: dict[str, list[tuple[str, frozenset[str]]]] = defaultdict(list)
     for path in paths:
-        text = path.read_text("utf-8-sig")
-        lines = text.split("\n")
-        for statement in split(text, path.name):
-            node = statement.node
+        for statement in split(path.read_text("utf-8-sig"), path.name):
+            if (node := statement.node) is None:
+                continue  # The file cannot be imported, which grading reports.
+            mentions = statement.mentions
             if isinstance(node, ast.Import | ast.ImportFrom):
-                entry = ast.unparse(node), frozenset(alias.name for alias in node.names) - modules
-            else:
-                first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ()))) if node else 1
-                entry = "\n".join(lines[first - 1 : node.end_lineno if node else None]), statement.mentions
+                mentions = frozenset(alias.name for alias in node.names) - modules
+            elif isinstance(node, Definition) and isinstance(decorator := exercise_decorator(node), ast.Call):
+                # The declaration bears on its own exercise, and not on those that call the function.
+                node.decorator_list.remove(decorator)
+                decorator.keywords = [word for word in decorator.keywords if word.arg not in _IDLE_ARGUMENTS]
+                by_name[f"{path.stem}.{node.name}"].append((ast.unparse(decorator), _mentions(decorator)))
+                mentions = frozenset(names_in(compile(ast.Module([node], []), path.name, "exec")))
+            elif path.is_relative_to(course.secret) and "mistake" in mentions:
+                mentions |= _mentions(node)
             for name in statement.binds or statement.mentions:
-                by_name[name].append(entry)
+                by_name[name].append((ast.unparse(node), mentions))
     digests = {}
     for exercise in course.offered:
-        names, fresh = set[str](), {exercise.name}
+        names, fresh = set[str](), {exercise.name, exercise.id}
         while fresh:
             names |= fresh
-            fresh = {
-                mention for name in fresh for _text, mentions in by_name[name] for mention in mentions
-            } - names
-        digests[exercise.name] = digest(sorted({text for name in names for text, _mentions in by_name[name]}))
+            fresh = {mention for name in fresh for _text, used in by_name[name] for mention in used} - names
+        digests[exercise.id] = digest(sorted({text for name in names for text, _used in by_name[name]}))
     return digests
+
+
+def _mentions(node: ast.AST) -> frozenset[str]:
+    """The names in this code. A mistake is code in a string, so functions and constants there count too."""
+    names = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Name(name) | ast.Attribute(attr=name):
+                names.add(name)
+            case ast.Constant(str(text)):
+                names.update(re.findall(r"\w+(?=\()|\b[A-Z][A-Z_\d]+\b", text))
+    return frozenset(names)

@@ -3,9 +3,10 @@
 import difflib
 from contextlib import suppress
 
-from grader.course import Course, Exercise, read_toml
+from grader.course import Course, Exercise
 from grader.errors import UserError
 from grader.i18n import _
+from grader.judge.declared import hints_for
 from grader.run.launch import Launcher
 from grader.student.checker import Checker
 from grader.student.console import Console
@@ -21,7 +22,7 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
     if exercise is None:
         console.show([_("Nothing is left to fix. For the hints of one exercise, add its name.")])
         return
-    hints = _hints(course, exercise)
+    hints = hints_for(course, exercise)
     level = level or _count_asking(course, exercise)
     lines = [console.paint(exercise.name, "bold")]
     for number, text in enumerate(hints[:level], 1):
@@ -54,14 +55,6 @@ def _next_exercise(course: Course) -> Exercise | None:
     with Launcher(course, "none") as launcher:
         target = next_to_do(checker.check_all(launcher, read_work(course)), checker.results)
     return course.find(target.id) if target else None
-
-
-def _hints(course: Course, exercise: Exercise) -> list[str]:
-    for language in (course.language, "en"):
-        path = course.public / "hints" / f"{language}.toml"
-        if path.exists() and (hints := read_toml(path).get(exercise.module, {}).get(exercise.name)):
-            return list(hints)
-    return []
 
 
 def _count_asking(course: Course, exercise: Exercise) -> int:

@@ -24,6 +24,7 @@ from grader.run.launch import Launcher
 from grader.run.remote import ChildRunner
 from grader.run.runner import Place, Runner, Stopped, Unloadable, readings
 from grader.run.wire import Decoder
+from grader.solution_file import parse_solution
 from grader.student.console import Console
 from grader.submission import Source
 from grader.text import excerpt
@@ -59,12 +60,12 @@ def read_reference(course: Course) -> dict[str, Source]:
     """The solutions, as if a student had written them."""
     course.require_solutions()
     paths = {exercise.module: course.secret / f"{exercise.module}.py" for exercise in course.offered}
-    return {module: Source(str(path), path.read_text("utf-8")) for module, path in paths.items()}
+    return {module: Source(str(path), parse_solution(path).text) for module, path in paths.items()}
 
 
 def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:
     """The figures that these names select, each with the exercises that it needs."""
-    if not (course.public / "figures.py").exists():
+    if not (course.code / "figures.py").exists():
         raise UserError(_("This course has no figures."))
     assigned = {exercise.name: exercise for exercise in course.exercises}
     figures, aliases = {}, {}

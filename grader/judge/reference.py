@@ -1,0 +1,98 @@
+"""Running an exercise's reference solution and its mistakes, to know what a derived check should expect."""
+
+import __future__
+
+import io
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from grader.checks import Call, Check
+from grader.checks.declaring import Declaration
+from grader.checks.derived import Agrees, Derived, Suspect, accepts
+from grader.checks.kinds import Exact
+from grader.solution_file import Function
+
+Solver = Callable[..., Any]
+
+
+def join_to_reference(declaration: Declaration, reference: Solver, source: Function) -> Declaration:
+    """The declaration, with a working check in place of each whose judge is `agrees(...)`."""
+
+    def all_mistakes() -> dict[Suspect, Solver]:
+        causes = {answer.mistake: answer.cause for answer in reversed(declaration.answers) if answer.cause}
+        return {
+            Suspect(number, answer.mistake, answer.cause or causes[answer.mistake]): _variant(
+                reference, source, answer.apply(source.body)
+            )
+            for number, answer in enumerate(declaration.answers)
+            if answer.mistake and answer.mistake in causes
+        }
+
+    def late_mistakes() -> dict[Suspect, Solver]:
+        """Long runs are slow to make and large to store, so they get only mistakes that no short example shows."""
+        late = dict(short.mistakes)
+        for check in checks:
+            for call in check.examples if isinstance(check, Derived) and not check.long_run else []:
+                for suspect, result in short.mistaken(call).items():
+                    if not accepts(check.judge.compare, call, result, short.expected(call)):
+                        late.pop(suspect, None)
+        return late
+
+    def joined(check: Check) -> Check:
+        if isinstance(check, Exact) and isinstance(check.judge, Agrees):
+            return Derived(**vars(check), results=long if check.long_run else short)
+        return check
+
+    short, long = ComputedResults(reference, all_mistakes), ComputedResults(reference, late_mistakes)
+    checks = [*map(joined, declaration.checks)]
+    return replace(declaration, checks=checks, hidden=[*map(joined, declaration.hidden)])
+
+
+@dataclass
+class ComputedResults:
+    """Works out each result when it is first needed. A right answer never needs the mistakes'."""
+
+    reference: Solver
+    make_mistakes: Callable[[], dict[Suspect, Solver]]
+    _expected: WeakKeyDictionary[Call, Any] = field(default_factory=WeakKeyDictionary)
+    _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
+
+    @cached_property
+    def mistakes(self) -> dict[Suspect, Solver]:
+        return self.make_mistakes()
+
+    def expected(self, call: Call) -> Any:
+        if call not in self._expected:
+            self._expected[call] = _quietly(call, self.reference)
+        return self._expected[call]
+
+    def mistaken(self, call: Call) -> dict[Suspect, Any]:
+        if call not in self._mistaken:
+            results = {}
+            for suspect, solver in self.mistakes.items():
+                with suppress(Exception):
+                    results[suspect] = _quietly(call, solver)
+            self._mistaken[call] = results
+        return self._mistaken[call]
+
+
+def _quietly(call: Call, solver: Solver) -> Any:
+    with redirect_stdout(io.StringIO()), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        return call.result_of(solver)
+
+
+def _variant(reference: Solver, source: Function, body: str) -> Solver:
+    """The reference with another body, among a copy of its module's names."""
+    namespace = dict(vars(sys.modules[reference.__module__]))
+    name, flags = f"<a mistake of {reference.__name__}>", __future__.annotations.compiler_flag
+    exec(compile(source.source(body), name, "exec", flags), namespace)
+    variant: Solver = namespace[reference.__name__]
+    return variant

@@ -1,0 +1,190 @@
+"""What a handout takes of the course.
+
+Files are chosen by name or by reference, so nothing that merely lies nearby comes along.
+"""
+
+import ast
+import json
+import re
+import struct
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from importlib.metadata import packages_distributions
+from pathlib import Path
+from typing import Any
+
+from grader.checks.declaring import Declaration
+from grader.course import Course, Exercise, read_toml
+from grader.i18n import DOMAIN, _
+from grader.judge import stored
+from grader.judge.declared import decorator_of, hints_for, listed
+from grader.judge.plan import HOME_SEED, check_seed
+from grader.run.signatures import SIGNATURES_FILE, signatures_file
+
+Files = dict[str, bytes]  # by path, with forward slashes
+
+_LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
+
+
+def course_files(course: Course) -> Files:
+    """All that students need of exercises/ for the chosen exercises and language, apart from the stubs."""
+    course.activate()
+    public = course.public
+    cases = {
+        f"exercises/{stored.stored_path(exercise)}": _stored_checks(exercise, declared)
+        for exercise in course.exercises
+        if (declared := decorator_of(course, exercise)).checks
+    }
+    strings = {text for content in cases.values() for text in stored.strings_in(content)}
+    modules = [
+        *("__init__", "figures", "checks.__init__", *course.support),
+        *(f"checks.{e.module}" for e in course.exercises if listed(course, "exercises.checks", e)),
+        *(text.removeprefix("exercises.") for text in strings if re.fullmatch(r"exercises(\.\w+)+", text)),
+    ]
+    code = _reachable(
+        (path for module in modules for path in _module_paths(public, module.split("."))),
+        lambda path: set(_imported(path, public)) - course.stub_paths,
+    )
+    strings |= {node.value for path in code for node in _nodes(path.read_bytes()) if _is_string(node)}
+    lessons = _reachable(map(course.lesson, course.modules), lambda path: _linked(path, public / "lessons"))
+    return {
+        **read_files([*code, *lessons, *course.data_files], course.root),
+        **cases,
+        "exercises/course.toml": _course_toml(course),
+        "exercises/settings.toml": settings_file(course),
+        f"exercises/{SIGNATURES_FILE}": signatures_file(course),
+        f"exercises/hints/{course.language}.toml": _hints_file(course),
+        **_translations(course, {course.title, *strings}),
+    }
+
+
+def requirements(course: Course, files: Files) -> list[str]:
+    """The distributions that a student installs for the course: its libraries, and what its files import."""
+    imported = {
+        (node.module or "" if isinstance(node, ast.ImportFrom) else alias.name).partition(".")[0]
+        for name, content in files.items()
+        if name.endswith(".py")
+        for node in _nodes(content)
+        if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level)
+        for alias in node.names
+    }
+    installed = _distributions()
+    libraries = {*course.libraries, *imported & installed.keys()}
+    libraries -= {"grader", "exercises", *sys.stdlib_module_names}
+    return sorted({installed.get(library, [library])[0].lower() for library in libraries})
+
+
+def settings_file(course: Course) -> bytes:
+    """The settings in force, without any remarks that the instructor's file may hold."""
+    settings = {
+        **({"title": course.title} if course.titled else {}),
+        "language": course.language,
+        "exercises": [exercise.id for exercise in course.exercises],
+    }
+    return _toml(settings, {"points": {exercise.id: exercise.points for exercise in course.exercises}})
+
+
+def read_files(paths: Iterable[Path], root: Path) -> Files:
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+
+
+@cache
+def _stored_checks(exercise: Exercise, declared: Declaration) -> bytes:
+    seeds = [check_seed(HOME_SEED, exercise, index) for index in range(len(declared.checks))]
+    return stored.store(exercise, declared.checks, seeds)
+
+
+@cache
+def _distributions() -> Mapping[str, list[str]]:
+    return packages_distributions()
+
+
+def _course_toml(course: Course) -> bytes:
+    """With the points written out, since students have no solutions to read them from."""
+    keys = {"name": course.name, "title": course.root.name, **read_toml(course.public / "course.toml")}
+    for key in ("points", "modules"):
+        keys.pop(key, None)
+    return _toml(keys, {"points": {exercise.id: exercise.points for exercise in course.offered}})
+
+
+def _hints_file(course: Course) -> bytes:
+    by_module = {
+        module: {exercise.name: hints_for(course, exercise) for exercise in exercises}
+        for module, exercises in course.modules.items()
+    }
+    return _toml({}, by_module)
+
+
+def _toml(keys: Mapping[str, Any], tables: Mapping[str, Mapping[str, Any]]) -> bytes:
+    """For strings, numbers and lists of them, which JSON and TOML write alike."""
+
+    def entries(table: Mapping[str, Any]) -> list[str]:
+        return [f"{key(name)} = {json.dumps(v, indent=4, ensure_ascii=False)}" for name, v in table.items()]
+
+    def key(name: str) -> str:
+        return name if re.fullmatch(r"\w+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)
+
+    lines = entries(keys)
+    for name, table in tables.items():
+        lines += [f"\n[{key(name)}]", *entries(table)]
+    return "".join(f"{line}\n" for line in lines).lstrip().encode()
+
+
+def _translations(course: Course, messages: set[str]) -> Files:
+    """A catalogue of just these messages, in GNU gettext's .mo format, if any of them is translated."""
+    translated = {message: _(message) for message in sorted(messages) if message and _(message) != message}
+    if not translated:
+        return {}
+    texts = [
+        text.encode()
+        for text in ("", *translated, "Content-Type: text/plain; charset=utf-8\n", *translated.values())
+    ]
+    count = len(texts) // 2
+    index, position = b"", 28 + 16 * count
+    for text in texts:
+        index += struct.pack("<2I", len(text), position)
+        position += len(text) + 1
+    header = struct.pack("<7I", 0x950412DE, 0, count, 28, 28 + 8 * count, 0, 0)
+    path = f"exercises/locale/{course.language}/LC_MESSAGES/{DOMAIN}.mo"
+    return {path: header + index + b"".join(text + b"\0" for text in texts)}
+
+
+@cache
+def _nodes(code: bytes) -> list[Any]:
+    return [*ast.walk(ast.parse(code))]
+
+
+def _is_string(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def _reachable(start: Iterable[Path], references: Callable[[Path], Iterable[Path]]) -> list[Path]:
+    found = [path for path in dict.fromkeys(start) if path.is_file()]
+    for path in found:
+        found += {other for other in references(path) if other.is_file()}.difference(found)
+    return found
+
+
+def _module_paths(folder: Path, parts: Iterable[str]) -> Iterator[Path]:
+    """The files that may run when the module with this dotted name is imported from the folder."""
+    for part in parts:
+        folder /= part
+        yield from (folder.with_suffix(".py"), folder / "__init__.py")
+
+
+def _imported(path: Path, public: Path) -> Iterator[Path]:
+    """The files of exercises/ that this one may import."""
+    for node in _nodes(path.read_bytes()):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level = getattr(node, "level", 0)
+            base = path.parents[level - 1] if level else public.parent
+            for alias in node.names:
+                parts = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
+                yield from (found for found in _module_paths(base, parts) if found.is_relative_to(public))
+
+
+def _linked(path: Path, lessons: Path) -> list[Path]:
+    """The figures and other lessons that a lesson points to."""
+    links = _LINK.findall(path.read_text("utf-8")) if path.suffix == ".md" else []
+    return [target for link in links if (target := (path.parent / link).resolve()).is_relative_to(lessons)]
