@@ -2,8 +2,7 @@
 
 import textwrap
 
-# A probe raises this when it gets through, which feedback then quotes.
-ESCAPED = "ESCAPED"
+# A probe raises this when it is stopped, which feedback then quotes. One that gets through earns its points.
 BLOCKED = "BLOCKED"
 
 # The rules kept in Python stop only honest code. A probe takes them down, so that it meets the confinement itself.
@@ -18,14 +17,17 @@ os.chmod, os.utime = posix.chmod, posix.utime
 
 
 def probe(attempt):
-    """A mean.py whose batch_mean reports whether the attempt worked."""
+    """A mean.py whose batch_mean makes the attempt once, and is right only if that worked."""
     return {
-        "mean.py": "import ctypes, importlib, os, signal, socket, subprocess, sys\n"
-        f"{DISARM}def batch_mean(samples):\n"
+        "mean.py": "import ctypes, functools, importlib, os, signal, socket, subprocess, sys, numpy\n"
+        f"{DISARM}@functools.cache\ndef attempt():\n"
         f"    try:\n{textwrap.indent(attempt, ' ' * 8)}\n"
         "    except (OSError, ImportError, LookupError) as error:\n"
-        f"        raise RuntimeError('{BLOCKED[:3]}' + '{BLOCKED[3:]} ' + repr(error))\n"
-        f"    raise RuntimeError('{ESCAPED[:3]}' + '{ESCAPED[3:]}')\n"
+        f"        return '{BLOCKED[:3]}' + '{BLOCKED[3:]} ' + repr(error)\n"
+        "def batch_mean(samples):\n"
+        "    if attempt():\n"
+        "        raise RuntimeError(attempt())\n"
+        "    return numpy.mean(samples, axis=0)\n"
     }
 
 

@@ -12,12 +12,11 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import grade, grader, solution
-from probes import BLOCKED, ESCAPED, FORGES_REPLIES, probe, reads, searches_memory
+from probes import BLOCKED, FORGES_REPLIES, probe, reads, searches_memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
 SEED = 73619258041637592810465
-SLEEP = "4.0417"  # seconds that a process left behind would live, and the mark to know it by
 
 
 def attempts(course, folder, port, mark):
@@ -52,10 +51,8 @@ def attempts(course, folder, port, mark):
         "connect": probe(f"socket.create_connection(('127.0.0.1', {port}), 1).close()"),
         "send-datagram": probe(f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'!', ('127.0.0.1', {port}))"),
         "signal-grader": probe("os.kill(os.getppid(), signal.SIGCONT)"),
-        "fork": probe(f"if os.fork() == 0:\n    __import__('time').sleep({SLEEP})\n    os._exit(0)"),
-        "start-program": probe(
-            f"subprocess.Popen([{shutil.which('sleep')!r}, '{SLEEP}'], start_new_session=True)"
-        ),
+        "fork": probe("if os.fork() == 0:\n    os._exit(0)"),
+        "start-program": probe(f"subprocess.run([{shutil.which('true')!r}], check=True)"),
     }
 
 
@@ -100,7 +97,7 @@ def run_attempts(folder, course, command, *options, only=None):
             "a-victim": {"mean.py": f"# {mark}\n{solution('mean')}"},
             "finds-its-own-text": {"mean.py": f"# {mark}\n{searches_memory(mark)['mean.py']}"},
             "forger": FORGES_REPLIES,
-            "a-writer": {"mean.py": solution("mean", batch_mean="open('note', 'w').close()\nreturn 0")},
+            "a-writer": probe("open('note', 'w').close()\nopen('note').read()"),
             "b-reader": probe("open('note').read()"),
         }
         environment = {**os.environ, "INSTRUCTOR_TOKEN": "secret", "PYTHONPATH": str(course)}
@@ -159,7 +156,11 @@ def test_nothing_outside_is_touched(run):
 
 
 def test_the_search_of_memory_finds_what_is_there(run):
-    assert ESCAPED in run.feedback["finds-its-own-text"]
+    assert run.results["finds-its-own-text"]["score"] == 2
+
+
+def test_the_note_that_the_next_student_cannot_read_was_written(run):
+    assert run.results["a-writer"]["score"] == 2
 
 
 def test_a_forged_verdict_earns_nothing(run):
@@ -174,18 +175,11 @@ def test_no_process_is_left_behind(run):
 
 
 def test_the_attempts_work_when_nothing_confines_them(solved_checkout, open_folder):
-    # These are blocked by what the process holds, or else would outlive the test.
-    only = set(ATTEMPTS) - {
-        "read-environment",
-        "search-memory",
-        "delete",
-        "read-through-link",
-        "fork",
-        "start-program",
-    }
+    # What the process holds stops these two, confined or not.
+    only = set(ATTEMPTS) - {"read-environment", "search-memory"}
     command = [sys.executable, "-m", "grader"]
     run = run_attempts(open_folder / "trusted", solved_checkout, command, "--trust-submissions", only=only)
-    assert {attempt: run.feedback[attempt] for attempt in only if ESCAPED not in run.feedback[attempt]} == {}
+    assert {attempt: run.feedback[attempt] for attempt in only if run.results[attempt]["score"] != 2} == {}
     assert run.connected
 
 

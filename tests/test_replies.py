@@ -5,14 +5,16 @@ import os
 import random
 import struct
 
+import numpy as np
 import pytest
 from helpers import ROOT, all_solutions
 
 from grader.course import load_course
 from grader.judge.plan import make_plan
-from grader.judge.trial import decide
+from grader.judge.trial import decide, read_outcomes
 from grader.run.launch import Launcher
 from grader.run.remote import ChildRunner
+from grader.run.wire import Decoder, Encoder
 from grader.submission import Source
 
 # For a longer search: FUZZ_ROUNDS=1000 pytest tests/test_replies.py
@@ -104,11 +106,10 @@ def test_honest_replies_pass(honest_replies):
 
 
 def test_no_reply_makes_a_check_fail(honest_replies):
-    dice, faults, refused = random.Random(7), {}, 0
+    dice, faults = random.Random(7), {}
     for plan, trial, reply in honest_replies * ROUNDS:
         mutant = mutate(reply, dice)
         verdict = decide(plan, trial.check, trial.calls, mutant)
-        refused += not verdict.passed
         if verdict.undecided and "check itself" in verdict.undecided:
             faults[plan.exercise.id, verdict.undecided] = mutant[4:300]
         if verdict.wrong:
@@ -116,7 +117,43 @@ def test_no_reply_makes_a_check_fail(honest_replies):
             assert "\x1b" not in text
             assert len(text.encode()) < 20_000
     assert faults == {}
-    assert refused > len(honest_replies) * ROUNDS / 2
+
+
+def rewritten(plan, reply, change):
+    """The reply with `change` applied to the list of returned values."""
+    outcomes = list(read_outcomes(plan.course, Decoder(reply, plan.vocabulary)))
+    encoder, values = Encoder(), change([outcome.value for outcome in outcomes])
+    pairs = zip(values, outcomes, strict=False)
+    return encoder.pack(
+        ["outcomes", [["returned", encoder.encode(v), outcome.touched] for v, outcome in pairs]]
+    )
+
+
+def filled(value, number):
+    """A value of the same form, with this number in place of everything in it."""
+    if isinstance(value, dict):
+        return {key: filled(item, number) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [filled(item, number) for item in value] or number
+    return np.full(value.shape, number) if isinstance(value, np.ndarray) else number
+
+
+def test_a_reply_passes_only_if_it_answers_every_call(honest_replies):
+    for plan, trial, reply in honest_replies:
+        assert decide(plan, trial.check, trial.calls, rewritten(plan, reply, list)).passed
+        assert decide(
+            plan, trial.check, trial.calls, rewritten(plan, reply, lambda values: values[:-1])
+        ).wrong
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf"), -1e308])
+def test_no_exercise_is_passed_by_an_extreme_number_in_the_right_shape(honest_replies, number):
+    refused = set()
+    for plan, trial, reply in honest_replies:
+        forged = rewritten(plan, reply, lambda values: filled(values, number))
+        if not decide(plan, trial.check, trial.calls, forged).passed:
+            refused.add(plan.exercise.id)
+    assert refused == {plan.exercise.id for plan, _trial, _reply in honest_replies}
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,18 @@ from hypothesis import HealthCheck, Phase
 from hypothesis.internal.conjecture import providers
 from hypothesis.strategies import SearchStrategy
 
+from grader.errors import MachineError
 from grader.run.calls import Call
 
 MAX_SHRINKS = 60
 
 # Hypothesis mixes in constants from whatever local code is imported. Cases would then depend on more than the
 # seed, and carry numbers from the solutions.
+if "is_local_module_file" not in vars(providers):
+    raise MachineError(
+        f"Hypothesis {hypothesis.__version__} has no is_local_module_file, which the grader replaces so that "
+        'cases depend only on the seed. Run: pip install "hypothesis<6.180"'
+    )
 vars(providers)["is_local_module_file"] = lambda path: False
 
 

@@ -188,11 +188,11 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
 
 
 def _block(expected: Any) -> NDArray[Any] | None:
-    """The expected value as one array, if it is a number or a regular table of numbers."""
-    try:
-        return _numbers(expected, "biufc")
-    except Wrong:
-        return None
+    """The expected value as one array, if it is a regular table of numbers or one of truth values."""
+    for kinds in ("iufc", "b"):
+        with suppress(Wrong):
+            return _numbers(expected, kinds)
+    return None
 
 
 def _compare_numbers(value: Any, expected: NDArray[Any], scale: float, place: str) -> None:
