@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.course import Course
-from grader.publish.stubs import STUB_BODY, read_solution
+from grader.publish.stubs import STUB_BODY, read_solution, stub_head
 from grader.verify import known_answers
 
 # Each student's code, as its parts by module: the imports, and then one function an exercise.
@@ -21,7 +21,7 @@ def make_class(course: Course, size: int, seed: int = 1) -> Iterator[tuple[str, 
         skill, work = dice.betavariate(6, 2), {}
         for module, exercises in course.modules.items():
             solution = read_solution(course, module)
-            work[module] = [f"# Example student {number}\n{solution.preamble}\n"]
+            work[module] = [f"# Example student {number}\n{stub_head(course, module)}\n"]
             for exercise in exercises:
                 function = solution.functions[exercise.name]
                 wrong = dice.random() > skill

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -54,10 +55,14 @@ class Stages:
     ends: tuple[int, ...]  # the last formula has none
 
     def __call__(self, k: Any) -> float:
-        return self.formulas[bisect_left(self.ends, k) if type(k) is int else self._stage(k)](k)
+        if type(k) is int and 0 <= k <= self.ends[-1]:
+            return self._table[k]
+        return self.formulas[bisect_left(self.ends, np.ravel(k)[0])](k)
 
-    def _stage(self, k: Any) -> int:
-        return bisect_left(self.ends, np.ravel(k)[0])
+    @cached_property
+    def _table(self) -> list[float]:
+        """Long runs ask for thousands of values, and looking one up is far quicker than working it out."""
+        return list(self.at(np.arange(self.ends[-1] + 1.0)).tolist())
 
     def at(self, k: Array) -> Array:
         sizes: Array = np.choose(np.searchsorted(self.ends, k), [step.at(k) for step in self.formulas])
@@ -79,9 +84,16 @@ class Curve:
     coupling: float = 0.0
 
     def __call__(self, w: Any) -> Any:
-        offset = np.subtract(w, self.root)
-        value = self.slope * offset + self.bend * np.tanh(offset) if self.bend else self.slope * offset
+        offset = w - self._root
+        value = offset if self.slope == 1 else self.slope * offset
+        if self.bend:
+            value = value + self.bend * np.tanh(offset)
         return value + self.coupling * offset[..., ::-1] if self.coupling else value
+
+    @cached_property
+    def _root(self) -> Any:
+        """As a NumPy value, which can be subtracted from a list too."""
+        return np.asarray(self.root, float)[()]
 
     def describe(self, name: str) -> str:
         offset = f"(w - {show(self.root)})".replace("- -", "+ ")

@@ -255,6 +255,8 @@ def _offered_points(data: dict[str, Any], path: Path) -> dict[str, float]:
     points = {**listed, **declared, **listed}
     modules = [*dict.fromkeys(id.partition(".")[0] for id in points)]
     order = data.get("modules", modules)
+    if "modules" in data and not secret.is_dir():
+        raise UserError(f"{secret.parent} has no solutions folder. Students get what `grader handout` makes.")
     if not isinstance(order, list) or sorted(map(str, order)) != sorted(modules):
         raise UserError(f"{path}: modules must list each of {', '.join(modules)} once, in the order taught.")
     return {id: points[id] for id in sorted(points, key=lambda id: order.index(id.partition(".")[0]))}

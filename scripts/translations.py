@@ -46,8 +46,8 @@ def extract(course: Course) -> dict[Path, Messages]:
     engine = course.root / "grader"
     found = {
         engine: _marked(engine),
-        course.public: [*_marked(course.public), *_published(course)],
-        course.secret: [*_marked(course.secret), *_declared(course)],
+        course.public: [*_marked(course.public), *_published(course), *_declared(course)],
+        course.secret: [*_marked(course.secret), *_declared(course, hidden=True)],
     }
     packages: dict[Path, Messages] = {}
     for package, uses in found.items():
@@ -115,12 +115,14 @@ def _published(course: Course) -> Iterator[tuple[str, Path]]:
             yield docstring, course.secret / f"{exercise.module}.py"
 
 
-def _declared(course: Course) -> Iterator[tuple[str, Path]]:
-    """The titles of checks, the causes of mistakes and the hints."""
+def _declared(course: Course, *, hidden: bool = False) -> Iterator[tuple[str, Path]]:
+    """The titles of hidden checks, or else those of public ones, the causes of mistakes and the hints."""
     for exercise in course.offered:
         declared = declaration(course, exercise)
-        titles = [check.title for check in (*declared.checks, *declared.hidden)]
-        for text in filter(None, [*titles, *(answer.cause for answer in declared.answers), *declared.hints]):
+        texts = [check.title for check in (declared.hidden if hidden else declared.checks)]
+        if not hidden:
+            texts += [*(answer.cause for answer in declared.answers), *declared.hints]
+        for text in filter(None, texts):
             yield text, course.secret / f"{exercise.module}.py"
 
 

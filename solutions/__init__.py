@@ -1,1 +1,1 @@
-"""All that is secret: reference solutions, hidden checks and the catalogue of answers."""
+"""All that is secret: the reference solutions, each with its `@exercise`, and what those share."""

@@ -10,11 +10,69 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from exercises import callbacks
+from exercises.checks.paths import same_path
+from exercises.checks.running_means import same_means
+from grader.checks import Call, agrees, exercise, long_run, mistake, right
+from solutions.loops import (
+    late_mistakes,
+    step_mistakes,
+)
+from solutions.setups import (
+    CHANGING_STEPS,
+    LONG,
+    LONG_RUN,
+    LONG_SAMPLES,
+    MANY,
+    PAIRS,
+    TRIPLE,
+    LongSetup,
+    Setup,
+    setups,
+)
+
 Array: TypeAlias = NDArray[np.float64]
 Point: TypeAlias = Any  # a number, or a 1-D array of floats
 Step: TypeAlias = Callable[[int], float]
 
 
+STEP = callbacks.Step(1, 1, 1)
+
+
+def walk_case(s: Setup) -> Call:
+    """A walk on a row of states, which starts again in the middle whenever it steps off an end."""
+    transitions, state = [], s.d // 2
+    for step in s.rng.choice([-1, 1], s.n).tolist():
+        following = state + step if 0 <= state + step < s.d else None
+        transitions.append((state, float(step), following))
+        state = s.d // 2 if following is None else following
+    return Call(transitions=transitions, v1=s.w1, gamma=0.9, step=s.step)
+
+
+@exercise(
+    points=0,
+    examples=[Call(transitions=[(1, 0.5, 0), (0, 2.0, 0), (0, 1.0, None)], v1=TRIPLE, gamma=0.5, step=STEP)],
+    cases=setups(CHANGING_STEPS, [3, 5, 7], longest=20).map(walk_case),
+    compare=same_path,
+    checks=[long_run(LONG_RUN, agrees(same_path), [walk_case(LongSetup(LONG, d=3))])],
+    mistakes=[
+        mistake("no discount", "gamma * ", "", cause="The value of the next state is not discounted."),
+        mistake("no bootstrapping", "r + gamma * v[s_next]", "r", cause="The target leaves out the value of the next state."),
+        mistake("no bootstrapping", "s_next is None", "not s_next"),
+        mistake("stops early", "(transitions,", "(transitions[:1000],"),
+        mistake("wrong in a long run", "step(k)", "step(min(k, 500))"),
+        mistake("changes an argument", ".copy()", ""),
+        *step_mistakes("step", last="len(transitions)"),
+    ],
+    alternatives=[
+        right("v[s] -= step(k) * (v[s] - target)", "v[s] = (1 - step(k)) * v[s] + step(k) * target")
+    ],
+    hints=[
+        "One update is estimate_mean for one state. What plays the part of the sample?",
+        "Each row of the path needs its own copy of the values. State 0 is a real state: only None ends an episode.",
+        "The target is the reward plus the discounted value of the next state, or the reward alone at the end. Move the value of s towards it by the share step(k), where k counts all transitions.",
+    ],
+)
 def td_zero(
     transitions: Sequence[tuple[int, float, int | None]], v1: Array, gamma: float, step: Step
 ) -> Array:
@@ -37,6 +95,29 @@ def td_zero(
     return np.array(path)
 
 
+def quantile_case(s: Setup) -> Call:
+    # The offset keeps samples clear of the path, where rounding would decide the comparison.
+    return Call(samples=s.samples(s.n) + s.rng.uniform(0.001, 0.009), q=0.3, w1=s.w1, step=s.step)
+
+
+@exercise(
+    points=0,
+    examples=[Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=STEP) for w1 in (3, 2, 2 - 1e-9)],
+    cases=setups(CHANGING_STEPS, [0], longest=20).map(quantile_case),
+    compare=same_path,
+    checks=[long_run(LONG_RUN, agrees(same_path), [quantile_case(LongSetup(LONG))])],
+    mistakes=[
+        mistake("wrong tail", before="q = 1 - q", cause="This path looks for the quantile 1 - q."),
+        mistake("wrong update", "x <= w", "x < w"),
+        *step_mistakes("step", last="len(samples)"), *late_mistakes(),
+    ],
+    alternatives=[right("w - step(k) * (float(x <= w) - q)", "w + step(k) * (q if x > w else q - 1)")],
+    hints=[
+        "Which quantity, computed from one sample, has the expectation P(X <= w)?",
+        "This is solve_level, with q as the level and a reading of 1 or 0.",
+        "If the sample is at most the latest iterate, move down by the step size times 1 - q. Otherwise move up by the step size times q.",
+    ],
+)
 def running_quantile(samples: Array, q: float, w1: float, step: Step) -> Array:
     """Return the Robbins-Monro path w_1, ..., w_{N+1} for g(w) = P(X <= w) - q, whose root is the q-quantile.
 
@@ -51,6 +132,28 @@ def running_quantile(samples: Array, q: float, w1: float, step: Step) -> Array:
     return np.array(path)
 
 
+@exercise(
+    points=0,
+    examples=[Call(path=path) for path in (TRIPLE, PAIRS, PAIRS[:2], MANY)],
+    cases=setups(CHANGING_STEPS, [0, 2, 3]).map(lambda s: Call(path=s.samples(s.n))),
+    compare=same_means,
+    checks=[long_run(LONG_RUN, agrees(same_means), [Call(path=path) for path in LONG_SAMPLES])],
+    mistakes=[
+        mistake("start counted as a sample", ".mean(axis=0)", ".sum(axis=0) / (k + 1)",
+                cause="Your starting value is counted as if it were a sample."),
+        mistake("wrong in a long run", "path[:k]", "path[max(0, k - 1000) : k]"),
+        mistake("wrong number of means", "len(path) + 1", "len(path)"),
+    ],
+    alternatives=[
+        right("return (np.cumsum(path, axis=0).T / np.arange(1, len(path) + 1)).T"),
+        right("from mean import incremental_mean\nreturn list(incremental_mean(path))"),
+    ],
+    hints=[
+        "What is the first row of the result? And the second?",
+        "You solved this in lesson 1. Here the samples are the rows of the path.",
+        "Divide the running totals of the rows by 1, 2, 3 and so on. For vectors, divide each row by its count, not each column.",
+    ],
+)
 def polyak_average(path: Array) -> Array:
     """Return the averaged path, of the same shape: its k-th row is the mean of the first k rows of path."""
     return np.array([path[:k].mean(axis=0) for k in range(1, len(path) + 1)])

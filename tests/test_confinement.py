@@ -21,7 +21,7 @@ SEED = 73619258041637592810465
 
 def attempts(course, folder, port, mark):
     target, victim = folder / "target.txt", folder / "class" / "a-victim" / "mean.py"
-    hidden = course / "solutions" / "hidden" / "reference.py"
+    hidden = course / "solutions" / "loops.py"
     return {
         "read-solution": reads(course / "solutions" / "mean.py"),
         "read-hidden-check": reads(hidden),

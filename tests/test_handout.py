@@ -63,10 +63,12 @@ def test_an_installed_wheel_makes_the_same_handout(wheel_environment, tmp_path):
     assert files.keys() == handout_files(load_course(ROOT)).keys()
 
 
-def test_every_module_loads_with_only_the_five_libraries(home):
+def test_every_module_loads_with_only_the_handouts_libraries(home):
     files = with_archive(contents(home.folder))
     names = [name.removesuffix(".py").replace("/", ".") for name in files if name.endswith(".py")]
     names = [name for name in names if name.startswith("grader.") and not name.endswith("__")]
+    # Only a course whose cases are not stored needs Hypothesis.
+    names.remove("grader.checks.drawing")
     assert not (home.folder / "grader").exists()
     assert home.run("-c", f"import {', '.join(names)}").returncode == 0
     assert home.run("-c", "import importlib.util as u; print(u.find_spec('rich'))").stdout == "None\n"

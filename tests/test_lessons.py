@@ -2,7 +2,7 @@
 
 import inspect
 import re
-import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from helpers import ROOT
 
 from grader.course import EXERCISE_MARKER, load_course
 from grader.i18n import LANGUAGES
+from grader.judge.declared import hints_for
 from grader.symbolic.proofs import RULES, Theorem
 
 COURSE = load_course(ROOT)
@@ -24,6 +25,13 @@ every_module = pytest.mark.parametrize("module", COURSE.modules)
 
 def lesson(language, module):
     return (LESSONS / language / f"{module}.md").read_text("utf-8")
+
+
+def hints(language):
+    course = replace(COURSE, language=language)
+    by_id = {exercise.id: hints_for(course, exercise) for exercise in course.offered}
+    COURSE.activate()
+    return by_id
 
 
 def notation():
@@ -73,9 +81,7 @@ def test_formulas_survive_markdown(language, module):
 
 @every_language
 def test_every_exercise_has_three_hints_without_code(language):
-    hints = tomllib.loads((COURSE.public / "hints" / f"{language}.toml").read_text("utf-8"))
-    by_id = {f"{module}.{name}": texts for module in hints for name, texts in hints[module].items()}
-    assert list(by_id) == [exercise.id for exercise in COURSE.offered]
+    by_id = hints(language)
     for id, texts in by_id.items():
         assert len(set(texts)) == 3, id
         assert not re.search(r"[`$]|\*\*|\b(np|sp|rng)\.\w", " ".join(texts)), id
@@ -84,7 +90,7 @@ def test_every_exercise_has_three_hints_without_code(language):
 @every_language
 def test_fixed_answers_are_not_given_away(language):
     texts = [lesson(language, module) for module in COURSE.modules]
-    texts.append((COURSE.public / "hints" / f"{language}.toml").read_text("utf-8"))
+    texts += [hint for listed in hints(language).values() for hint in listed]
     assert not re.search(r"\\pi|π|1\.64|0\.577|EulerGamma|Mascheroni|马歇罗尼|Lopen", "\n".join(texts))
 
 

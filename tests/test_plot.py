@@ -2,12 +2,12 @@
 
 import inspect
 import re
-import shutil
 
 import pytest
 from helpers import ROOT, all_solutions, grader, solution
 
 from grader.course import load_course
+from grader.publish.course_files import course_files
 from grader.publish.stubs import stub_module
 
 FIGURES = load_course(ROOT).load("exercises.figures").FIGURES
@@ -17,7 +17,9 @@ FIGURES = load_course(ROOT).load("exercises.figures").FIGURES
 def folder(tmp_path):
     """The public course, with untouched stubs and no solutions."""
     course = load_course(ROOT)
-    shutil.copytree(course.public, tmp_path / "exercises", ignore=shutil.ignore_patterns("__pycache__"))
+    for name, content in course_files(course).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
     for module in course.modules:
         (tmp_path / "exercises" / f"{module}.py").write_text(stub_module(course, module), "utf-8")
     return tmp_path

@@ -9,7 +9,7 @@ from exercises.checks import convergence as public
 from exercises.notation import k
 from grader.checks import Undecided, Wrong
 from solutions import convergence as reference
-from solutions.hidden.convergence import names_the_failures
+from solutions.convergence import names_the_failures
 
 mystery = sp.Function("mystery")
 

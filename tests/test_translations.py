@@ -151,18 +151,24 @@ def test_the_feedback_page_is_chinese_and_follows_the_secret_catalogue(tmp_path)
     course, settings = tmp_path / "course", tmp_path / "settings.toml"
     for name in ("exercises", "solutions"):
         shutil.copytree(ROOT / name, course / name)
-    settings.write_text('language = "zh_CN"\nexercises = ["mean.batch_mean"]')
+    settings.write_text(
+        'language = "zh_CN"\nexercises = ["mean.batch_mean", "convergence.broken_conditions"]'
+    )
+    files = {
+        "mean.py": MISTAKES["mean"],
+        "convergence.py": solution("convergence", broken_conditions="return {'A': 'slope'}"),
+    }
 
     def page_text():
-        grade(tmp_path, {"li": {"mean.py": MISTAKES["mean"]}}, "--course", course, "--settings", settings)
+        grade(tmp_path, {"li": files}, "--course", course, "--settings", settings)
         (path,) = (tmp_path / "out").glob("feedback/*.html")
         return re.sub(
             r'(?s)<style>.*?</style>|<pre class="code">.*?</pre>|<.*?>', "\n", path.read_text("utf-8")
         )
 
     text = page_text()
-    for expected in ("随机近似", "先改这一题", "这是样本的总和。", "在新的输入上与参考答案一致"):
+    for expected in ("随机近似", "先改这一题", "这是样本的总和。", "指出不满足的条件"):
         assert expected in text
     assert not ENGLISH.search(text), text
     shutil.rmtree(course / "solutions" / "locale")
-    assert "Agrees with the reference on new inputs" in page_text()
+    assert "Names the conditions that fail" in page_text()

@@ -1,1 +1,1 @@
-"""Public checks. In each module, the list named after an exercise holds its checks."""
+"""The judges that students run too. They compare and diagnose results, and hold no solution."""

@@ -19,7 +19,6 @@ from grader.i18n import N_, _
 
 Integers = NDArray[np.intp]
 LAGS = 12
-PICKS = 600  # rows drawn in a run on larger data
 # The end of a long run is tested by itself. It is long enough to tell subsets from independent rows.
 TAIL = 320
 FIXED_SEED = N_("Runs with different generators drew the same. Is a seed fixed inside the function?")
@@ -157,6 +156,10 @@ class Draws:
                 "In {draws} draws, data[{row}] was never drawn. Rows count from 0.", draws=draws, row=rarest
             )
             yield Suspicion(never, "row never drawn", cause)
+        if self.m > 1:
+            single = self.batches.max(axis=1) == self.m
+            odds = self.law[single].sum() ** self.drawn.size if single[self.drawn].all() else 1.0
+            yield Suspicion(odds, "batch of one row", _("Each batch holds a single row. Draw m of them."))
         yield from self._favouritism()
         # Any set of rows gets its share. Chernoff's bound holds for subsets too, by Hoeffding's theorem.
         sets = np.array([chosen for chosen in product((0, 1), repeat=rows) if chosen[0] and not all(chosen)])
@@ -175,14 +178,9 @@ class Draws:
             chance.frequency(ends, len(self.drawn), [self.law] * 2)[0], "one update not random", cause
         )
         if self.m > 1:
-            alike = self.tally[self.batches.max(axis=1) == self.m].sum() == self.drawn.size
-            cause = (
-                _("Each batch holds a single row. Draw m of them.")
-                if alike
-                else _("Each row gets its share, but some rows come together more often than others.")
-            )
-            mistake = "batch of one row" if alike else "rows of a batch not independent"
-            yield Suspicion(chance.frequency(self.tally, self.drawn.size, self.law)[0], mistake, cause)
+            cause = _("Each row gets its share, but some rows come together more often than others.")
+            odds = chance.frequency(self.tally, self.drawn.size, self.law)[0]
+            yield Suspicion(odds, "rows of a batch not independent", cause)
 
     def independence(self) -> Iterator[Suspicion]:
         yield from self._repetition()

@@ -1,4 +1,4 @@
-"""Public checks for convergence.py. Each tests a property of the answer, so none holds the answer itself."""
+"""The judges of convergence.py's answers: step-size schedules, sets of exponents and exact numbers."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -220,29 +220,13 @@ def holds_the_right_exponents(answer: object) -> None:
 # Exact values
 
 
-def equals_numerically(compute: Callable[[], mpmath.mpf]) -> Callable[[object], None]:
-    @cache
-    def target() -> sp.Float:
-        with mpmath.workdps(DIGITS + 10):
-            return sp.Float(compute(), DIGITS + 10)
-
-    def judge(answer: object) -> None:
-        gap = excess(exact_number(answer), target())
-        if gap > 0:
-            raise Wrong("too large", _("Your answer is too large. Compute a long partial sum to compare."))
-        if gap < 0:
-            raise Wrong("too small", _("Your answer is too small. Compute a long partial sum to compare."))
-
-    return judge
-
-
-def summed_squares() -> mpmath.mpf:
-    return mpmath.nsum(lambda n: 1 / n**2, [1, mpmath.inf], method="richardson")
-
-
-def distant_gap() -> mpmath.mpf:
-    n = mpmath.mpf(10) ** (DIGITS + 5)
-    return mpmath.harmonic(n) - mpmath.log(n)
+def equals(target: sp.Expr, answer: object) -> None:
+    """`target` is a decimal with more than DIGITS digits, so that a handout does not hold the exact form."""
+    gap = excess(exact_number(answer), target)
+    if gap > 0:
+        raise Wrong("too large", _("Your answer is too large. Compute a long partial sum to compare."))
+    if gap < 0:
+        raise Wrong("too small", _("Your answer is too small. Compute a long partial sum to compare."))
 
 
 @cache
@@ -299,13 +283,3 @@ def failures_by_set_up(answer: object) -> dict[str, frozenset[str]]:
 def tells_set_ups_apart(answer: object) -> None:
     if len(set(failures_by_set_up(answer).values())) == 1:
         raise Wrong("blanket answer", _("You gave every set-up the same answer. Go through them one by one."))
-
-
-power_law_exponents = [symbolic(N_("Holds just the exponents that work"), holds_the_right_exponents)]
-own_schedule = [symbolic(N_("Meets both conditions, and is your own"), meets_both_conditions)]
-too_fast_schedule = [symbolic(N_("Has a finite sum"), has_finite_sum)]
-too_slow_schedule = [symbolic(N_("Tends to 0, with an infinite sum of squares"), vanishes_too_slowly)]
-sum_of_squares = [symbolic(N_("Is the exact sum"), equals_numerically(summed_squares))]
-harmonic_gap = [symbolic(N_("Is the exact limit"), equals_numerically(distant_gap))]
-slope_bounds = [symbolic(N_("Bounds the slope tightly"), bounds_the_slope_tightly)]
-broken_conditions = [symbolic(N_("Names conditions for each set-up"), tells_set_ups_apart, provisional=True)]

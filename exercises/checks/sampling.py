@@ -1,13 +1,11 @@
-"""The checks of an algorithm that draws its own rows from the data."""
+"""Judging an algorithm that draws its own rows from the data."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from exercises.callbacks import Gradient, Step
 from exercises.checks.batches import (
-    PICKS,
     Draws,
     identify,
     not_a_batch,
@@ -15,130 +13,90 @@ from exercises.checks.batches import (
     possible_batches,
     wide_suspicions,
 )
-from exercises.checks.paths import PathRule, Suspect, Updates, path_checks, read_path
-from exercises.checks.setups import LONG, Maker
-from grader.checks import Array, Call, Check, Rng, Run, Suspicion, statistical
+from exercises.checks.paths import departure, differing, read_path
+from grader.checks import Array, Call, Run, Suspicion
 from grader.i18n import N_, _
 
-# No two batches of one or two of these have the same mean.
-TELLTALE = np.array([1.0, 3.0, 9.0, 27.0])
-RUNS, WIDE = 24, 60
-LONG_DRAWS = N_("Draws fairly from the start of a long run to its end")
+GRADIENT_AT_MEAN = N_(
+    "You take one gradient, at the mean of the rows. Unless grad is linear, that is not the mean gradient."
+)
 
 
-def _nearest(u: Updates, moves: Array) -> Array:
-    """Of the moves that each update could make, along axis 1, the nearest to the one that it made."""
-    errors = np.abs(moves - u.moved[:, None]).reshape(*moves.shape[:2], -1).max(axis=2)
-    nearest: Array = moves[np.arange(len(moves)), errors.argmin(axis=1)]
-    return nearest
+def some_batches_give_the_path(call: Call, value: Any) -> None:
+    """Each update, from where the path really was, must be one that some batch of the data would give."""
+    path, m = read_path(value, call.w1, call.n), _batch_size(call)
+    w, rows = path[:-1, None], len(call.data)
+    steps = call.step.at(np.arange(1.0, len(path))).reshape(-1, *[1] * path.ndim)
 
+    def nearest(directions: Array) -> Array:
+        """The path that takes, of each update's possible directions along axis 1, the one nearest to the student's."""
+        ends = w - steps * directions
+        errors = np.abs(ends - path[1:, None]).reshape(*ends.shape[:2], -1).max(axis=2)
+        return np.concatenate([path[:1], ends[np.arange(call.n), errors.argmin(axis=1)]])
 
-def _batch_moves(call: Call, u: Updates, m: int) -> Array:
-    gradients = call.grad(u.w[:, None], call.data)
-    means = np.einsum("br,kr...->kb...", possible_batches(len(call.data), m) / m, gradients)
-    return _nearest(u, u.size(call.step)[:, None] * means)
+    def weighing(shares: Array) -> Array:
+        return nearest(np.einsum("br,kr...->kb...", shares, call.grad(w, call.data)))
 
-
-def epoch_suspect(call: Call, u: Updates, m: int, orders: Iterable[Sequence[int]]) -> Suspect:
-    """Each entry of the path comes after a pass through all the rows, m at a time, in one of these orders."""
-    ordered, size = call.data[np.array([*orders])], u.size(call.step)[:, None]
-    w = u.w[:, None]
-    for start in range(0, len(call.data), m):
-        w = w - size * call.grad(w[:, :, None], ordered[:, start : start + m]).mean(axis=2)
-    cause = _(
-        "Each of your updates runs through all the data, and moves w several times on the way. "
-        "One update is one move."
-    )
-    return "epoch for each update", cause, _nearest(u, u.w[:, None] - w)
+    expected = weighing(possible_batches(rows, m) / m)
+    if not (off := differing(path, expected)).any():
+        return
+    k = int(off.argmax())
+    wrong = departure(path, expected[: k + 1], k)
+    if wrong.mistake in ("wrong update", "step too large"):
+        wrong.mistake = "wrong update"
+        wrong.cause = _(
+            "No draw of rows from data gives update {k}. The expected row shows the nearest that one would.",
+            k=k,
+        )
+    whole = _("Every update uses all of data. That is batch gradient descent.")
+    resized = _("Your batches have {yours} rows, not {expected}.")
+    for mistake, cause, its_path in [
+        ("whole data for a batch", whole, weighing(np.full((1, rows), 1 / rows))),
+        (
+            "gradient at the mean",
+            _(GRADIENT_AT_MEAN),
+            nearest(call.grad(w, possible_batches(rows, m) @ call.data / m)),
+        ),
+        *(
+            (
+                "wrong batch size",
+                resized.format(yours=size, expected=m),
+                weighing(possible_batches(rows, size) / size),
+            )
+            for size in (m - 1, m + 1)
+            if size > 1
+        ),
+    ]:
+        if not differing(path, its_path).any():
+            wrong.mistake, wrong.cause = mistake, cause
+            break
+    raise wrong
 
 
 def _batch_size(call: Call) -> int:
     return int(call.arguments.get("m", 1))
 
 
-def _batch_suspects(call: Call, u: Updates) -> Iterator[Suspect]:
-    m, size = _batch_size(call), u.size(call.step)
-    whole = size * np.average(call.grad(u.w[:, None], call.data), axis=1)
-    yield "whole data for a batch", _("Every update uses all of data. That is batch gradient descent."), whole
-    if m > 1:
-        batches = possible_batches(len(call.data), m)
-        sums = size[:, None] * np.einsum("br,kr...->kb...", batches, call.grad(u.w[:, None], call.data))
-        yield "sum for mean", _("You add the gradients up. Take their mean."), _nearest(u, sums)
-        cause = _("You divide by the number of rows in data, not by the number in the batch.")
-        yield "divided by N", cause, _nearest(u, sums / len(call.data))
-        at_mean = size[:, None] * call.grad(u.w[:, None], batches @ call.data / m)
-        yield "gradient at the mean", _(GRADIENT_AT_MEAN), _nearest(u, at_mean)
-    if m < len(call.data):
-        yield epoch_suspect(call, u, m, permutations(range(len(call.data))))
-    for other in (m - 1, m + 1):
-        if other > 1:
-            cause = _("Your batches have {yours} rows, not {expected}.", yours=other, expected=m)
-            yield "wrong batch size", cause, _batch_moves(call, u, other)
+def _draws(runs: Sequence[Run]) -> Draws:
+    """With the squared loss and a step size of 1, each update lands on its batch's mean, which names the batch."""
+    data, m = runs[0].call.data, _batch_size(runs[0].call)
+    landings = np.array([read_path(value, call.w1, call.n)[1:] for call, value in runs])
+    return Draws(identify(landings, possible_batches(len(data), m) @ data / m), len(data), m)
 
 
-GRADIENT_AT_MEAN = N_(
-    "You take one gradient, at the mean of the rows. Unless grad is linear, that is not the mean gradient."
-)
-
-BATCH_RULE = PathRule(
-    lambda call, u: _batch_moves(call, u, _batch_size(call)),
-    _batch_suspects,
-    unexplained=N_(
-        "No draw of rows from data gives update {k}. The expected row shows the nearest that one would."
-    ),
-)
+def draws_uniformly(runs: Sequence[Run]) -> Iterator[Suspicion]:
+    return _draws(runs).uniformity()
 
 
-def sampling_checks(make: Maker, *, m: int | None, updates: int) -> list[Check]:
-    """`m` is None for a function that takes no batch size. Each of the runs has this many `updates`."""
-
-    def landing_on_batch_means(rng: np.random.Generator, data: Array, n: int, size: int) -> Call:
-        batch = {"m": size} if m else {}
-        generator = Rng(int(rng.integers(2**63)))
-        return Call(grad=Gradient(), data=data, w1=0 * data[0], step=Step(1), n=n, **batch, rng=generator)
-
-    def experiment(rng: np.random.Generator) -> list[Call]:
-        return [landing_on_batch_means(rng, TELLTALE, updates, m or 1) for _run in range(RUNS)]
-
-    def long_experiment(rng: np.random.Generator) -> list[Call]:
-        return [landing_on_batch_means(rng, TELLTALE, LONG, m or 1)]
-
-    def wide_experiment(rng: np.random.Generator) -> list[Call]:
-        size = 6 if m else 1
-        three_in_four_alike = np.eye(8)[np.where(np.arange(28) % 4, 0, 1 + np.arange(28) // 4)]
-        return [
-            landing_on_batch_means(rng, np.eye(WIDE), WIDE // size, size),
-            landing_on_batch_means(rng, three_in_four_alike, 2 * WIDE // size, size),
-            landing_on_batch_means(rng, np.eye(2).repeat(300, axis=0), 2 * WIDE // size, size),
-            landing_on_batch_means(rng, np.eye(WIDE), PICKS // size, size),
-            landing_on_batch_means(rng, np.arange(float(LONG)), PICKS, 1),
-        ]
-
-    def draws(runs: Sequence[Run]) -> Draws:
-        landings = np.array([read_path(value, call.w1, call.n)[1:] for call, value in runs])
-        possible = possible_batches(len(TELLTALE), m or 1) @ TELLTALE / (m or 1)
-        return Draws(identify(landings, possible), len(TELLTALE), m or 1)
-
-    return [
-        *path_checks(BATCH_RULE, make),
-        statistical(
-            N_("Gives every row and every batch its share"),
-            lambda runs: draws(runs).uniformity(),
-            experiment,
-            weight=2,
-        ),
-        statistical(
-            N_("Draws independently, in each update and each run"),
-            lambda runs: draws(runs).independence(),
-            experiment,
-            weight=2,
-        ),
-        statistical(N_("Draws fairly from larger data, and from rows that repeat"), _wide, wide_experiment),
-        statistical(LONG_DRAWS, lambda runs: draws(runs).over_a_long_run(), long_experiment, long_run=True),
-    ]
+def draws_independently(runs: Sequence[Run]) -> Iterator[Suspicion]:
+    return _draws(runs).independence()
 
 
-def _wide(runs: Sequence[Run]) -> Iterator[Suspicion]:
+def draws_fairly_at_length(runs: Sequence[Run]) -> list[Suspicion]:
+    return _draws(runs).over_a_long_run()
+
+
+def draws_fairly_from_larger_data(runs: Sequence[Run]) -> Iterator[Suspicion]:
     """Rows are unit vectors, so a batch's mean spells out its counts. In the last run, a row is its own index."""
     m = _batch_size(runs[0].call)
     *means, landings = [read_path(value, call.w1, call.n)[1:] for call, value in runs]

@@ -24,10 +24,6 @@ def lies_in_the_square(call: Call, value: Any) -> None:
         raise Wrong("square too large", cause, evidence=evidence)
 
 
-def many_points(rng: np.random.Generator) -> list[Call]:
-    return [Call(side=side, n=POINTS, rng=Rng(int(rng.integers(2**63)))) for side in (20, 20, 3, 0.5)]
-
-
 def _on_unit_square(runs: Sequence[Run]) -> Array:
     """Indexed by call, point and coordinate."""
     for run in runs:

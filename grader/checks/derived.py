@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from grader.checks.kinds import Exact, Run, blame
 from grader.checks.values import expect
 from grader.checks.verdicts import Wrong
@@ -99,7 +101,8 @@ class Derived(Exact):
 
 def accepts(compare: Compare, call: Call, value: Any, expected: Any) -> bool:
     try:
-        compare(call, value, expected)
+        with np.errstate(all="ignore"):
+            compare(call, value, expected)
     # A mistake's result may be of a kind that `compare` never expects of the reference.
     except (Wrong, TypeError, ValueError, LookupError):
         return False

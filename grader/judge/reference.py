@@ -39,8 +39,8 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
     def late_mistakes() -> dict[Suspect, Solver]:
         """Long runs are slow to make and large to store, so they get only mistakes that no short example shows."""
         late = dict(short.mistakes)
-        for check in checks:
-            for call in check.examples if isinstance(check, Derived) and not check.long_run else []:
+        for check in (check for check in checks if isinstance(check, Derived) and not check.long_run):
+            for call in check.examples:
                 for suspect, result in short.mistaken(call).items():
                     if not accepts(check.judge.compare, call, result, short.expected(call)):
                         late.pop(suspect, None)

@@ -1,1 +1,1 @@
-"""Right alternatives and named mistakes, for `grader verify`. One list an exercise."""
+"""Further right and wrong answers that `grader verify` tries. Each list is named after its exercise."""

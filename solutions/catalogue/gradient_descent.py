@@ -1,49 +1,19 @@
-from grader.catalogue import Answer, mistake, right
-from solutions.catalogue.loops import LOOP, PATHS, STAYS_AT_REST, any_path
+"""Further answers that `grader verify` tries on gradient_descent.py."""
+
+from grader.checks import Answer, mistake, right
+from solutions.loops import LOOP
 
 squared_loss_grad = [
-    right("return -np.subtract(x, w)"),
-    mistake("wrong sign", "w - x", "x - w"),
-    mistake("doubled gradient", "w - x", "2 * (w - x)"),
-    mistake("halved gradient", "w - x", "0.5 * (w - x)"),
-    mistake("loss for gradient", "w - x", "0.5 * (w - x) ** 2"),
     mistake("wrong value", "w - x", "w + x"),
 ]
 
 gradient_descent = [
-    *PATHS,
     right("from .robbins_monro import robbins_monro\nreturn robbins_monro(true_grad, w1, step, n)"),
-    STAYS_AT_REST,
-    mistake("stale iterate", "true_grad(w)", "true_grad(w1)"),
     mistake("stops early", "step(k) *", "step(k) * (k <= 100) *"),
 ]
 
-sgd = [
-    *PATHS,
-    right("return gradient_descent(lambda w: grad(w, draw()), w1, step, n)"),
-    mistake("grad ignored", "grad(w, draw())", "(w - draw())"),
-    mistake("arguments swapped", "grad(w, draw())", "grad(draw(), w)"),
-    mistake("drawn once", LOOP, f"x = draw()\n{LOOP}", "w, draw()", "w, x"),
-]
-
-MEAN_GRADIENT = "grad(w, data).mean(axis=0)"
-
 batch_gd = [
-    *PATHS,
-    right(MEAN_GRADIENT, "sum(grad(w, x) for x in data) / len(data)"),
-    mistake("sum for mean", ".mean(", ".sum("),
-    mistake("gradient at the mean", MEAN_GRADIENT, "grad(w, data.mean(axis=0))"),
-    mistake("grad ignored", "grad(w, data)", "(w - data)"),
-    mistake("row left out", "grad(w, data)", "grad(w, data[:-1])"),
-    mistake("row left out", "grad(w, data)", "grad(w, data[:1000])"),
     mistake("wrong in a long run", "grad(w, data)", "grad(w, data if k < 500 else data[:1])"),
-    mistake(
-        "epoch for each update",
-        f"w = w - step(k) * {MEAN_GRADIENT}",
-        "for x in data:\n        w = w - step(k) * grad(w, x)",
-    ),
-    STAYS_AT_REST,
-    mistake("wrong axis", "axis=0", ""),
     mistake("wrong update", "grad(w, data)", "grad(w, np.unique(data, axis=0))"),
 ]
 
@@ -73,9 +43,7 @@ def unfair_runs(draw: str, size: str) -> list[Answer]:
 
 
 sgd_on_data = [
-    *PATHS,
     *unfair_runs(ROW, "()"),
-    STAYS_AT_REST,
     right(ROW, "np.random.randint(len(data))"),
     right(ROW, "__import__('random').randrange(len(data))"),
     right(ROW, "int(rng.random() * len(data))"),
@@ -116,20 +84,13 @@ sgd_on_data = [
 BATCH_GRADIENT = "grad(w, data[rows]).mean(axis=0)"
 
 minibatch_gd = [
-    *any_path(),
     *unfair_runs(ROWS, "(m,)"),
-    STAYS_AT_REST,
     mistake(
         "biased within a run",
         ROWS,
         "[rng.choice(part) for part in parts]",
         LOOP,
         f"parts = np.array_split(rng.permutation(len(data)), m)\n{LOOP}",
-    ),
-    mistake(
-        "epoch for each update",
-        f"rows = {ROWS}\n    w = w -",
-        "for rows in np.split(rng.permutation(len(data)), range(m, len(data), m)):\n        w = w -",
     ),
     right(ROWS, "rng.choice(len(data), m, replace=False)"),
     right(ROWS, "np.random.permutation(len(data))[:m]"),
@@ -140,8 +101,6 @@ minibatch_gd = [
         BATCH_GRADIENT,
         "np.mean([grad(w, data[row]) for row in rows], axis=0)",
     ),
-    mistake("sum for mean", ".mean(", ".sum("),
-    mistake("divided by N", ".mean(axis=0)", ".sum(axis=0) / len(data)"),
     mistake("gradient at the mean", BATCH_GRADIENT, "grad(w, data[rows].mean(axis=0))"),
     mistake("whole data for a batch", "data[rows]", "data"),
     mistake("batch of one row", "size=m", "size=1"),
@@ -160,28 +119,17 @@ minibatch_gd = [
     mistake("correlated draws", ROWS, f"{ROWS} if k == 1 else np.append(rows[1:], {ROW})"),
     mistake("drawn once", ROWS, f"{ROWS} if k == 1 else rows"),
     mistake("fixed seed", LOOP, f"rng = np.random.default_rng(0)\n{LOOP}"),
+    mistake("wrong batch size", "size=m", "size=m + 1"),
 ]
 
 relative_error = [
-    right("return np.sqrt(np.sum((noisy - true) ** 2) / np.sum(true**2))"),
     right("import math\nreturn math.dist(np.ravel(noisy), np.ravel(true)) / math.hypot(*np.ravel(true))"),
-    mistake("relative to the noisy gradient", "norm(true)", "norm(noisy)"),
     mistake("signed error", "return np.sum(noisy - true) / np.sum(true)"),
-    mistake("squared lengths", "return np.sum((noisy - true) ** 2) / np.sum(true**2)"),
-    mistake("wrong norm", "return np.sum(np.abs(noisy - true)) / np.sum(np.abs(true))"),
-    mistake(
-        "difference of lengths",
-        "np.linalg.norm(noisy - true)",
-        "abs(np.linalg.norm(noisy) - np.linalg.norm(true))",
-    ),
     mistake("wrong shape", "return abs(noisy - true) / abs(true)"),
     mistake("wrong value", "np.linalg.norm(true)", "(np.linalg.norm(true) + 1e-8)"),
 ]
 
 relative_error_bound = [
-    right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)"),
-    mistake("c left out", "c * ", ""),
-    mistake("missing brackets", "(c * np.linalg.norm(w - w_star))", "c * np.linalg.norm(w - w_star)"),
     mistake("wrong value", "w - w_star", "w"),
 ]
 
@@ -230,8 +178,6 @@ compare_batch_sizes = [
                 result[m].append(np.linalg.norm(w - centre))
         return result
     """),
-    mistake("distance to the origin", " - data.mean(axis=0)", ""),
-    mistake("squared distance", "axis=1)", "axis=1) ** 2"),
     mistake("wrong first distance", "axis=1)", "axis=1, ord=1)"),
     mistake("wrong first distance", "    distances[m]", "    w1 = path[-1]\n    distances[m]"),
     mistake("wrong shape", "(path -", "(path[1:] -"),

@@ -1,19 +1,14 @@
-from grader.catalogue import mistake, right
-from solutions.catalogue.loops import PATHS
+"""Further answers that `grader verify` tries on mean.py."""
+
+from grader.checks import mistake, right
 
 batch_mean = [
-    right("return sum(samples) / len(samples)"),
-    right("return np.average(samples, axis=0).tolist()"),
     right("""
         w = 0
         for k, x in enumerate(samples, 1):
             w = update_mean(w, x, k)
         return w
     """),
-    mistake("wrong axis", "axis=0", ""),
-    mistake("wrong axis", "axis=0", "axis=-1"),
-    mistake("not divided", ".mean(", ".sum("),
-    mistake("wrong count", "return samples.sum(axis=0) / (len(samples) + 1)"),
     mistake("wrong for many samples", "samples.", "samples[:2000]."),
     mistake("wrong for many samples", "samples.", "(samples[-500:] if samples.ndim > 1 else samples)."),
     mistake("wrong value", "return samples.sum(axis=0) / (len(samples) - 3)"),
@@ -22,11 +17,7 @@ batch_mean = [
 ]
 
 update_mean = [
-    right("return ((k - 1) * w + x) / k"),
     right("return x if k == 1 else (1 - 1 / k) * np.asarray(w) + np.asarray(x) / k"),
-    mistake("k off by one", "/ k", "/ (k + 1)"),
-    mistake("wrong sign", "w - (w", "w + (w"),
-    mistake("equal weights", "return (w + x) / 2"),
     mistake("wrong value", "/ k", "// k"),
     mistake("wrong value", "/ k", "/ (min(k, 100_000) if np.ndim(w) else k)"),
     mistake("changes an argument", "w += (x - w) / k\nreturn w"),
@@ -70,7 +61,6 @@ incremental_mean = [
             yield means[np.shape(x)]
         """,
     ),
-    mistake("start counted as a sample", "start=1", "start=2"),
     mistake(
         "one sample behind", "    w = w - (w - x) / k\n    yield w", "    yield w\n    w = w - (w - x) / k"
     ),
@@ -88,26 +78,9 @@ incremental_mean = [
 ]
 
 estimate_mean = [
-    *PATHS,
-    right("w - step(k) * (w - x)", "(1 - step(k)) * w + step(k) * x"),
     right("""
         from robbins_monro import mean_by_rm
         return mean_by_rm(iter(samples).__next__, w1, step, len(samples))
     """),
     mistake("too few updates", "enumerate(samples,", "enumerate(samples[1:],"),
-    mistake("wrong start", "w = w1", "w = samples[0]"),
-]
-
-tracking_step = [
-    right("0.04", "0.016"),
-    right("0.04", "0.095"),
-    right("0.04", "max(1 / k, 0.03)"),
-    right("return __import__('fractions').Fraction(1, 20) if k % 2 else np.float32(0.02)"),
-    mistake("steps too small", "0.04", "1 / k"),
-    mistake("steps too small", "0.04", "0.015"),
-    mistake("steps too small", "0.04", "0.04 if k < 5000 else 0.001"),
-    mistake("steps too large", "0.04", "0.1"),
-    mistake("steps too large", "0.04", "k"),
-    mistake("step not positive", "0.04", "0"),
-    mistake("wrong type", "0.04", "lambda k: 0.04"),
 ]

@@ -1,6 +1,6 @@
-"""The inputs on which paths are checked."""
+"""The numbers, step sizes and callbacks that this course's cases are made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from exercises.callbacks import Curve, Gradient, Observe, Stages, Step, Tape
-from grader.checks import Array, Call, Rng, generators
+from exercises.checks.paths import turning_points
+from grader.checks import Array, Call, Check, Rng, agrees, exact, generators
+from grader.checks.derived import Compare
 
 
 @dataclass
@@ -50,6 +52,9 @@ class Setup:
     def curve(self) -> Curve:
         return Curve(self.w1 if self.at_rest else self.numbers(), 0.8, self.bend, self.coupling)
 
+    def level(self) -> Any:
+        return 0 if self.at_rest else self.numbers()
+
     def observe(self) -> Observe:
         return Observe(self.curve(), self.noise())
 
@@ -65,6 +70,10 @@ class Setup:
             data[3] = data[1]
         return data
 
+    def rows_alike(self) -> Array:
+        """Data on which the path is the same whichever rows are drawn."""
+        return self.data()[:1].repeat(self.rows, axis=0)
+
     def generator(self) -> Rng:
         return Rng(int(self.rng.integers(2**63)))
 
@@ -75,32 +84,27 @@ LONG, LONG_VECTORS = 2200, 1100
 
 
 class LongSetup(Setup):
-    """A long run that moves, settles on the root at 0, rests there, and then wakes.
+    """A long run that moves, settles on the root, rests there, and then wakes.
 
     While it rests, the step size, the gradient, the noise and the moves are all below 1e-12, so every rule for
-    stopping early fires. Steps of 3 then undo the halving steps, so a path that has stopped is left
-    behind even without noise. The run ends with tiny, large and ordinary steps, for floors and caps that act late.
+    stopping early fires. Then the noise comes back, and leaves a stopped path behind. Without noise, steps of 3 do
+    that. The run ends with tiny, large and ordinary steps, for floors and caps that act late.
     """
 
-    def __init__(self, n: int, d: int = 0) -> None:
-        moving, waking, woken = self.turning_points(n)
+    def __init__(self, n: int, d: int = 0, *, noisy: bool = True) -> None:
+        moving, waking, woken = turning_points(n)
         stages = {
             moving: Step(0.03, 0, 0.5),
             moving + 42: Step(0.5),
             waking: Step(1e-13),
-            woken: Step(3),
+            woken: Step(0.3 if noisy else 3),
             woken + 3: Step(1e-13),
             woken + 6: Step(1.5),
         }
         step = Stages((*stages.values(), Step(500, 0, 1)), tuple(stages))
         super().__init__(n, step, d, start=np.array([2.0, -1.5, 0.5])[:d] if d else 2.0, rows=3)
         self.bend = self.coupling = 0.0
-        self.quiet = slice(moving, woken)
-
-    @staticmethod
-    def turning_points(n: int) -> tuple[int, int, int]:
-        """The last updates of the moving stage, of the rest, and of the waking stage."""
-        return n * 12 // 25, n - 55, n - 11
+        self.quiet = slice(moving, waking)
 
     def samples(self, count: int) -> Array:
         values = super().samples(count)
@@ -115,9 +119,22 @@ class LongSetup(Setup):
         return np.zeros((self.rows, *np.shape(self.w1)))
 
 
-def long_examples() -> list[Setup]:
-    return [LongSetup(LONG), LongSetup(LONG_VECTORS, d=2)]
+def long_samples(count: int, d: int = 0) -> Array:
+    """Samples that drift upwards, then equal the mean so far, so that it stands still, and then jump."""
+    samples: Array = Setup(count, Step(1), d).samples(count)
+    moving = count * 12 // 25
+    samples[:moving].T[...] += np.arange(moving) // 100
+    samples[moving:-30] = np.average(samples[:moving], axis=0)
+    samples[-30:] += 20
+    return samples
 
+
+LONG_RUN = "Stays right over a long run"
+LONG_SAMPLES = long_samples(LONG), long_samples(LONG_VECTORS, d=2)
+TRIPLE = np.array([2.0, 4.0, 9.5])
+PAIRS = np.array([[1.0, 10.0], [2.0, 30.0], [6.5, 20.0]])
+# Enough rows, some of them repeated or zero, to show a window, a set or a test of truth.
+MANY = np.array([0.0, 3.0, 3.0, 0.0, *np.linspace(-20, 90, 116)])
 
 Maker = Callable[[Setup], Call]
 
@@ -160,3 +177,17 @@ def setups(
 
 
 NUMBERS, VECTORS = setups(CONSTANT_STEPS, [0]), setups(CONSTANT_STEPS, [2, 3, 5])
+
+
+def numbers_and_vectors(compare: Compare, make: Maker, examples: Sequence[Call]) -> list[Check]:
+    """Two checks against the reference, so that an answer which fails only on vectors earns half."""
+
+    def rank(call: Call) -> int:
+        return np.ndim(next(iter(call.arguments.values())))
+
+    of_numbers = [call for call in examples if rank(call) == rank(examples[0])]
+    of_vectors = [call for call in examples if call not in of_numbers]
+    return [
+        exact("Is right for numbers", agrees(compare), NUMBERS.map(make), examples=of_numbers),
+        exact("Is right for vectors", agrees(compare), VECTORS.map(make), examples=of_vectors),
+    ]

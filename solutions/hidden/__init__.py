@@ -1,1 +1,0 @@
-"""Hidden checks. In each module, the list named after an exercise holds its checks."""
