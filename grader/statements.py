@@ -42,6 +42,12 @@ class Statement:
         )
 
     @property
+    def read_in_calls(self) -> set[str]:
+        """The names that the functions defined here use."""
+        constants = self.code.co_consts if self.code else ()
+        return set().union(*(names_in(code) for code in constants if isinstance(code, CodeType)))
+
+    @property
     def is_text(self) -> bool:
         """Whether this is a bare constant, such as a docstring."""
         return isinstance(self.node, ast.Expr) and isinstance(self.node.value, ast.Constant)
@@ -87,10 +93,13 @@ def needed(statements: Iterable[Statement], names: Iterable[str]) -> set[Stateme
     """The statements that these names seem to depend on, judging by the names that each one uses."""
     waiting = set(statements)
     variables = {name for s in waiting if _holds_data(s) for name in s.binds}
-    wanted, kept = {"*", *names}, set[Statement]()
+    helpers = [s for s in waiting if isinstance(s.node, ast.FunctionDef | ast.ClassDef)]
+    roots = frozenset(names)
+    wanted, kept = {"*", *roots}, set[Statement]()
     while True:
-        # A statement may fill a table that an answer reads.
+        # A statement may fill a table that an answer reads, by itself or through a function.
         state = wanted & variables
+        state |= {name for helper in helpers if helper.mentions & state for name in helper.binds - roots}
         found = {s for s in waiting if s.binds & wanted or (not s.is_definition and s.mentions & state)}
         if not found:
             return kept

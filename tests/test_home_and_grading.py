@@ -23,7 +23,7 @@ MODULES = {
     "proofs": ["optimum", "gd_update", "sgd_update", "mean_as_rm"],
 }
 HARMLESS = [
-    "import asyncio\nasyncio.run(asyncio.sleep(0))",
+    "import asyncio, getpass\ngetpass.getuser()\nasyncio.run(asyncio.sleep(0))",
     "from multiprocessing.pool import ThreadPool\nwith ThreadPool(2) as pool:\n    pool.map(abs, [1, 2])",
     "import shutil\nopen(__file__ + '.log', 'w').write('!')\nshutil.copy2(__file__ + '.log', 'copy.log')",
     "import sqlite3\nwith sqlite3.connect('notes.db') as db:\n    db.execute('CREATE TABLE IF NOT EXISTS t (x)')",

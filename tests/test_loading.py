@@ -155,8 +155,41 @@ CASES = {
         "tracking_step failed",
         {"mean.py": step("T = [0.04]\nrate = lambda: T[0]")["mean.py"] + "T.insert(0, 0.9)"},
     ),
-    "needed-line-never-ends": (
+    "helper-redefined-above-the-answer": (
         "tracking_step failed",
+        step("def rate():\n    return 0.04", "def rate():\n    return 0.9"),
+    ),
+    "list-of-guesses": (
+        "tracking_step failed",
+        {
+            "mean.py": "def tracking_step(k):\n    return a\n"
+            + "".join(f"a = {a}\n" for a in (0.9, 0.5, 0.04, 0.7))
+        },
+    ),
+    "demo-below-redefines-a-helper": (
+        "tracking_step passed",
+        {
+            "mean.py": step("def rate():\n    return 0.04")["mean.py"]
+            + "def rate():\n    return 9\nprint(rate())"
+        },
+    ),
+    "needed-line-takes-three-seconds": (
+        "tracking_step passed",
+        step("import time\na = time.sleep(3) or 0.04\nrate = lambda: a"),
+    ),
+    "notebook-is-main": (
+        "tracking_step passed",
+        {
+            "mean.ipynb": notebook(
+                "%pylab inline",
+                "if __name__ == '__main__':\n    a = sqrt(0.0016)",
+                "tracking_step = lambda k: a",
+            )
+        },
+    ),
+    "broken-below-a-right-one": ("update_mean passed", {"mean.py": UPDATE + UPDATE.replace("k\n", "\n")}),
+    "needed-line-never-ends": (
+        "tracking_step undecided",
         step("import time\na = time.sleep(99) or 0.04\nrate = lambda: a"),
     ),
     "loop-below-takes-a-constant": (
@@ -236,10 +269,7 @@ def test_gets_its_status(results, name):
     ("name", "says"),
     [
         ("too-slow-and-needed", "Trial code belongs under"),
-        (
-            "needed-line-never-ends",
-            "mean.py, line 2:\n    a = time.sleep(99) or 0.04\nYour code did not finish",
-        ),
+        ("broken-below-a-right-one", "cannot read line 4"),
         ("function-split-over-cells", "cell 3, line 2"),
         ("name-dropped-by-numpy", f"NumPy {np.__version__}"),
         ("second-guess-below", "two different answers"),

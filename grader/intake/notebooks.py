@@ -162,6 +162,8 @@ def _neutralised(special: re.Match[str]) -> str:
     command = special["line"].removeprefix(target)
     if timed := _TIMED.fullmatch(command):
         return indent + target + timed[1]
+    if command.split()[0] == "%pylab":
+        return f"{indent}from pylab import *; import matplotlib, numpy, pylab"
     if run := _RUN.fullmatch(command):
         return f"{indent}from {run[1]} import *"
     # An indented line may be all that its block holds.

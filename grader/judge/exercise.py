@@ -158,7 +158,8 @@ def _judge_answer(
         output=excerpt(output, KEPT_OUTPUT),
     )
     if status == "passed":
-        return replace(result, feedback=Feedback(_praise(plan, verdicts.values())))
+        unreadable = _stray_error(found, runner.sources.get(exercise.module))
+        return replace(result, feedback=Feedback(_praise(plan, verdicts.values()), unreadable=unreadable))
     if status == "undecided":
         verdict = next(verdict for verdict in verdicts.values() if verdict.undecided)
         feedback = Feedback(verdict.undecided or "", location=locate(verdict.place, runner.sources))

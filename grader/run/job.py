@@ -23,6 +23,8 @@ class Reading:
     strict: bool = False
     # Leave out what loops only print or plot. It is tried when a long run did not fit the limits.
     quiet: bool = False
+    # Give each of these statements, which the exercise needs, the whole module's time.
+    patient: tuple[StatementId, ...] = ()
     # Give each of these names back the value that the statement took from it.
     undo: tuple[tuple[str, int, str], ...] = ()
 

@@ -45,6 +45,7 @@ _INHERITED = (
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
+    "USER": "student",
     "MPLBACKEND": "Agg",
     "MALLOC_ARENA_MAX": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -5,13 +5,15 @@ import builtins
 import importlib
 import linecache
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from grader.cells import CELL_HEADER
 from grader.run.importer import PACKAGE, Importer
 from grader.run.job import Job, StatementId
 from grader.run.quiet import quietened
@@ -106,6 +108,8 @@ class Workspace:
         nearby = takewhile(lambda s: not (last and s.is_definition), below)
         errors = (s.error for s in nearby if s.error and not s.is_broken_function)
         stray = next((error.lineno for error in errors if last or name in (error.text or "")), 0)
+        if last and last.error and len(defined) > 1:
+            stray = last.error.lineno  # An earlier definition stands in for this one.
         # A statement can define a name without spelling it, as `import *` and `globals()` do.
         replaced = any(r.module == module and r.name == name for r in self.rebindings)
         is_stub = any(s in self._stubs_run for s in binders) and not replaced
@@ -155,7 +159,8 @@ class Workspace:
             else:
                 if not statement.is_plain_function:
                     self._announce(self._running)
-                exec(statement.code, namespace)
+                with self._as_main(module, statement, namespace):
+                    exec(statement.code, namespace)
         except MemoryError:
             raise
         except BaseException as error:
@@ -166,6 +171,19 @@ class Workspace:
                 namespace.setdefault(name, _raiser(error))
         self._note_rebindings(module, index, before, namespace)
         return self.failures.get((module, index))
+
+    @contextmanager
+    def _as_main(self, module: str, statement: Statement, namespace: dict[str, Any]) -> Iterator[None]:
+        """In a notebook, `if __name__ == "__main__"` is true."""
+        asks = isinstance(statement.node, ast.If) and "__name__" in statement.mentions
+        if not (asks and module == self.job.module and CELL_HEADER.match(self.job.sources[module].text)):
+            yield
+            return
+        name, namespace["__name__"] = namespace["__name__"], "__main__"
+        try:
+            yield
+        finally:
+            namespace["__name__"] = name
 
     def _note_rebindings(
         self, module: str, index: int, before: dict[str, Any], after: dict[str, Any]

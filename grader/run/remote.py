@@ -143,7 +143,12 @@ class _Session:
             spent += watchdog.spent - already
             if stop.reason in excusable and (stop.reason == "crashed" or not self._running):
                 excusable = set()
-            elif self._running and stop.reason != "loading" and len(self.job.skip) < MAX_SKIPPED:
+            elif (
+                self._running
+                and stop.reason != "loading"
+                and spent < LOAD_SECONDS
+                and len(self.job.skip) < MAX_SKIPPED
+            ):
                 reason = f"{stop.reason} {stop.detail}"
                 self.job = replace(self.job, skip={**self.job.skip, self._running: reason})
             elif is_loaded and not self._running:
@@ -156,7 +161,8 @@ class _Session:
         """The next reply. Before it, each top-level statement that is run has its own time, within `seconds`."""
         give_up = watchdog.spent + seconds
         while True:
-            with watchdog:
+            is_patient = self._running in self.reading.patient
+            with watchdog.allowing(seconds if is_patient else self._owner.seconds):
                 reply = _read(child)
             if watchdog.verdict:
                 raise EOFError
@@ -198,7 +204,7 @@ class _Session:
                     _finish(child)
                     continue
                 self._failed_starts = 0
-                self._live = child, Watchdog(child.pid, child.kill, self._owner.seconds, launcher.scratch)
+                self._live = child, Watchdog(child.pid, child.kill, launcher.scratch)
                 if state == "ready":
                     return self._live
                 self._owner.clear()
@@ -239,11 +245,15 @@ def _finish(child: Child) -> int | None:
 
 def _parse_reading(data: Any) -> Reading:
     match data:
-        case [None | int() as end, bool(lean), bool(strict), bool(quiet), list(undo)] if all(
-            list(map(type, entry)) == [str, int, str] for entry in undo
-        ):
-            return Reading(end, lean, strict, quiet, tuple(map(tuple, undo)))
+        case [None | int() as end, bool(lean), bool(strict), bool(quiet), list(patient), list(undo)]:
+            return Reading(end, lean, strict, quiet, _tuples(patient, str, int), _tuples(undo, str, int, str))
     raise Garbled
+
+
+def _tuples(entries: list[Any], *types: type) -> tuple[Any, ...]:
+    if any(tuple(map(type, entry)) != types for entry in entries):
+        raise Garbled
+    return tuple(map(tuple, entries))
 
 
 def _disk_error(launcher: Launcher, cause: str) -> MachineError:

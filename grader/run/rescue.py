@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from types import CodeType, ModuleType
 
 import sympy as sp
 
-from grader.run.job import Reading
+from grader.run.job import Reading, StatementId
 from grader.run.loader import Rebinding, Workspace
 from grader.run.quiet import shows_in_a_loop
 from grader.statements import Statement, needed
@@ -25,10 +26,12 @@ def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
     if reading.undo or reading.strict:
         return readings
     if reading.end is None and not reading.lean:
-        readings += [replace(reading, end=end) for end in _test_cells(workspace, name, used)][
-            :_MOST_OF_A_KIND
-        ]
-    readings += [replace(reading, undo=undo) for undo in _undos(workspace, reached, used)]
+        ends = islice(_test_cells(workspace, name, used), _MOST_OF_A_KIND)
+        readings += [replace(reading, end=end) for end in ends]
+    readings += [replace(reading, undo=undo) for undo in _undos(workspace, name, reached, used)]
+    slow = [id for id, reason in workspace.job.skip.items() if reason.startswith("time")]
+    if not reading.patient and (slow := [id for id in slow if _statement(workspace, id) in reached]):
+        readings.append(replace(reading, patient=tuple(slow)))
     if any(module != workspace.job.module for module, _index in workspace.failures):
         readings.append(replace(reading, strict=True))
     if not reading.lean and (_ran_trial_code(workspace, loaded) or _annotations_may_fail(workspace, reached)):
@@ -53,33 +56,45 @@ def _test_cells(workspace: Workspace, name: str, used: set[str]) -> Iterator[int
 
 
 def _undos(
-    workspace: Workspace, reached: set[Statement], used: set[str]
+    workspace: Workspace, exercise_name: str, reached: set[Statement], used: set[str]
 ) -> list[tuple[tuple[str, int, str], ...]]:
     """Sets of rebindings to undo, the likeliest first. Which of them were accidents cannot be known."""
-    relevant = [r for r in workspace.rebindings if r.name in used and not _is_new_answer(workspace, r)]
-    late = [r for r in relevant if _comes_after_a_reader(workspace, r, reached)]
+    relevant = [
+        r
+        for r in workspace.rebindings
+        if r.name in used and r.old is not None and not _is_new_answer(workspace, r)
+    ]
+    late = [r for r in relevant if _is_later_trial_code(workspace, r, exercise_name, reached)]
     tools = [r for r in relevant if _tool_kind(r.old) not in (None, _tool_kind(r.new))]
     suspects = [r for r in relevant if any(r is other for other in (*late, *tools))]
-    latest = list({(r.module, r.name): r for r in suspects}.values())
-    groups = [suspects, tools, late, latest, *([r] for r in reversed(suspects))]
+    loops = [r for r in suspects if isinstance(_statement(workspace, r[:2]).node, ast.For)]
+    by_name = ([r for r in suspects if r.name == name] for name in dict.fromkeys(r.name for r in suspects))
+    groups = [suspects, loops, tools, late, *by_name]
     undos = dict.fromkeys(tuple((r.module, r.statement, r.name) for r in group) for group in groups if group)
     return list(undos)[:_MOST_OF_A_KIND]
 
 
 def _is_new_answer(workspace: Workspace, rebinding: Rebinding) -> bool:
-    """A function that takes an exercise's name is the answer from then on, right or wrong."""
-    return f"{rebinding.module}.{rebinding.name}" in workspace.job.exercises and callable(rebinding.new)
+    """A function that takes an exercise's name is the answer from then on, right or wrong, except in a loop."""
+    is_loop = isinstance(_statement(workspace, rebinding[:2]).node, ast.For)
+    is_exercise = f"{rebinding.module}.{rebinding.name}" in workspace.job.exercises
+    return is_exercise and callable(rebinding.new) and not is_loop
 
 
-def _comes_after_a_reader(workspace: Workspace, rebinding: Rebinding, reached: set[Statement]) -> bool:
-    above = workspace.statements(rebinding.module)[: rebinding.statement]
-    return any(
-        s in reached and _holds_a_function(s) and rebinding.name in s.mentions | s.binds for s in above
+def _is_later_trial_code(
+    workspace: Workspace, rebinding: Rebinding, exercise_name: str, reached: set[Statement]
+) -> bool:
+    """Whether it stands below a function that reads the name. A helper redefined above the answer is meant."""
+    *above, statement = workspace.statements(rebinding.module)[: rebinding.statement + 1]
+    if statement.is_stub or any(exercise_name in s.binds and not s.is_stub for s in above):
+        return True
+    return not statement.is_definition and any(
+        s in reached and rebinding.name in s.read_in_calls for s in above
     )
 
 
-def _holds_a_function(statement: Statement) -> bool:
-    return any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in _walk(statement))
+def _statement(workspace: Workspace, id: StatementId) -> Statement:
+    return workspace.statements(id[0])[id[1]]
 
 
 def _tool_kind(value: object) -> str | None:
@@ -99,7 +114,7 @@ def _ran_trial_code(workspace: Workspace, loaded: list[Statement]) -> bool:
 
 def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool:
     """Whether a statement failed that the exercise needs, or it has annotations that are evaluated in a call."""
-    failed = {workspace.statements(module)[index] for module, index in workspace.failures}
+    failed = {_statement(workspace, id) for id in workspace.failures}
     return any(s.node and s in failed for s in reached) or any(
         isinstance(node, ast.FunctionDef)
         and node is not s.node

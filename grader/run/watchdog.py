@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grader.run.limits import STALL_SECONDS, scratch_is_full
@@ -18,22 +18,25 @@ _FREE_TICKS = 2
 class Watchdog:
     """Ends a child that overruns. It charges CPU time and sleep, but not waiting for a busy processor."""
 
-    def __init__(self, pid: int, kill: Callable[[], None], seconds: float, scratch: Path) -> None:
+    def __init__(self, pid: int, kill: Callable[[], None], scratch: Path) -> None:
         self.verdict: str | None = None  # "time", "disk" or "stall"
         self.spent = 0.0  # on all requests together
-        self._pid, self._kill, self._seconds, self._scratch = pid, kill, seconds, scratch
+        self._pid, self._kill, self._scratch = pid, kill, scratch
+        self._seconds = 0.0
         self._proc = Path(f"/proc/{pid}")
         self._request: object | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
-    def __enter__(self) -> None:
-        """Give the child its full time, for one reply."""
-        self._request = object()
-
-    def __exit__(self, *error: object) -> None:
-        self._request = None
+    @contextmanager
+    def allowing(self, seconds: float) -> Iterator[None]:
+        """Give the child this long for one reply."""
+        self._seconds, self._request = seconds, object()
+        try:
+            yield
+        finally:
+            self._request = None
 
     def close(self) -> None:
         self._closed.set()
