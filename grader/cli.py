@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from grader import commands
-from grader.errors import MachineError, UserError
+from grader.errors import MachineError, UserError, running_course_code
 from grader.text import visible
 
 
@@ -21,7 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         arguments = _parser().parse_args(argv)
-        return int(arguments.run(arguments))
+        with running_course_code():
+            return int(arguments.run(arguments))
     except (UserError, MachineError) as error:
         message = str(error)
     except BrokenPipeError:

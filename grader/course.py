@@ -5,7 +5,7 @@ import math
 import re
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.machinery import ModuleSpec
@@ -14,8 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from grader.errors import UserError
-from grader.i18n import LANGUAGES, use_language
+from grader.errors import UserError, running_course_code
+from grader.i18n import LANGUAGE_CODE, LANGUAGES, _, use_language
 from grader.policy import POLICY_KEYS, Policy, read_policy
 from grader.solution_file import declared_points
 
@@ -23,9 +23,13 @@ ENGINE = Path(__file__).resolve().parent
 # A zip under another ending, so that intake does not search it for answers.
 ARCHIVE = "course.pyz"
 # A lesson places each exercise with this line, after the text that prepares for it.
-EXERCISE_MARKER = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
+EXERCISE_MARKER = re.compile(r"^<!-- *exercise: *(\w+) *-->[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
-_SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
+_FENCED_CODE = re.compile(
+    r"^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,}).*?\n(?:[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
+)
+COURSE_KEYS = ("name", "title", "language", "libraries", "support", "data", "modules", "points")
+SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
 
 
 @dataclass(frozen=True)
@@ -109,14 +113,31 @@ class Course:
         return sorted(p for p in paths - self.stub_paths if p.is_file() and "__pycache__" not in p.parts)
 
     def find(self, name: str) -> Exercise:
-        """The exercise with this id or function name."""
-        for exercise in self.exercises:
-            if name in (exercise.id, exercise.name):
-                return exercise
-        raise UserError(f"The course has no exercise {name!r}. Ids look like {self.exercises[0].id}.")
+        """The exercise with this id, or the only one with this name."""
+        found = [exercise for exercise in self.exercises if name in (exercise.id, exercise.name)]
+        if len(found) > 1:
+            ids = ", ".join(exercise.id for exercise in found)
+            raise UserError(
+                _("More than one exercise is named {name}. Choose from {ids}.", name=name, ids=ids)
+            )
+        if not found:
+            raise UserError(f"The course has no exercise {name!r}. Ids look like {self.exercises[0].id}.")
+        return found[0]
+
+    def short_id(self, id: str) -> str:
+        """The exercise's name, or its whole id if another module has an exercise of that name."""
+        name = id.partition(".")[2]
+        return name if sum(exercise.name == name for exercise in self.offered) == 1 else id
+
+    def unique_name(self, id: str) -> str:
+        """The short id with __ for its dot, where a dot cannot stand: in a figure's parameter or a cell's id."""
+        return self.short_id(id).replace(".", "__")
 
     def lesson(self, module: str) -> Path:
-        return self.public / "lessons" / self.language / f"{module}.md"
+        """The module's lesson in the students' language, or else in English or any other. It may not exist."""
+        own, english = (self.public / "lessons" / code / f"{module}.md" for code in (self.language, "en"))
+        others = sorted(self.public.glob(f"lessons/*/{module}.md"))
+        return next((path for path in (own, english, *others) if path.exists()), own)
 
     @cached_property
     def sections(self) -> dict[str, str]:
@@ -124,6 +145,7 @@ class Course:
         sections = {}
         for module in self.modules:
             text = self.lesson(module).read_text("utf-8-sig") if self.lesson(module).exists() else ""
+            text = without_code(text)
             for marker in EXERCISE_MARKER.finditer(text):
                 if headings := _HEADING.findall(text, 0, marker.start()):
                     sections[f"{module}.{marker[1]}"] = headings[-1]
@@ -141,11 +163,17 @@ class Course:
     def load(self, module: str) -> ModuleType:
         """Import one of the course's modules, such as `exercises.checks.mean`."""
         self.activate()
-        return importlib.import_module(module)
+        with running_course_code():
+            return importlib.import_module(module)
 
     def require_solutions(self) -> None:
         if not self.secret.is_dir():
             raise UserError(f"{self.root} has no solutions folder. This command needs the whole course.")
+
+
+def without_code(lesson: str) -> str:
+    """The text with its fenced code blanked out, so that a comment there is no heading. Positions stay the same."""
+    return _FENCED_CODE.sub(lambda code: re.sub(".", " ", code[0]), lesson)
 
 
 def mount(folder: Path) -> ModuleType:
@@ -173,14 +201,14 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
         raise UserError(f"{root} has no exercise. Put @exercise(points=...) on a function in solutions/.")
     course = Course(
         root=root,
-        name=data.get("name", root.name),
-        title=data.get("title", root.name),
-        language=_language(data, path, "en"),
-        libraries=tuple(data.get("libraries", ())),
-        support=tuple(data.get("support", ())),
+        name=_text(data, path, "name", root.name),
+        title=_text(data, path, "title", root.name),
+        language=_language(data, path, "en", LANGUAGES, may_be_new=True),
+        libraries=_names(data, path, "libraries"),
+        support=_names(data, path, "support"),
         exercises=offered,
         offered=offered,
-        data=tuple(data.get("data", ())),
+        data=_names(data, path, "data"),
     )
     own_settings = course.public / "settings.toml"
     if settings or own_settings.exists():
@@ -191,11 +219,9 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
 
 def _apply_settings(course: Course, path: Path) -> Course:
     data = read_toml(path)
-    if unknown := sorted(data.keys() - set(_SETTINGS)):
-        raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use {', '.join(_SETTINGS)}.")
-    title = data.get("title", course.title)
-    if not (isinstance(title, str) and title.strip()):
-        raise UserError(f'{path}: write the title in quotes, as title = "Homework 1".')
+    if unknown := sorted(data.keys() - set(SETTINGS)):
+        raise UserError(f"{path}: {unknown[0]!r} is not a setting. Use {', '.join(SETTINGS)}.")
+    title = _text(data, path, "title", course.title)
     policy = read_policy(data, path)
     if policy.late and policy.late.extensions and path.resolve().is_relative_to(course.public):
         raise UserError(
@@ -220,7 +246,7 @@ def _apply_settings(course: Course, path: Path) -> Course:
         course,
         title=" ".join(title.split()),
         titled="title" in data,
-        language=_language(data, path, course.language),
+        language=_language(data, path, course.language, _languages(course)),
         exercises=exercises,
         has_settings=True,
         policy=policy,
@@ -236,12 +262,37 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
 
 
-def _language(data: dict[str, Any], path: Path, default: str) -> str:
-    spelled = str(data.get("language", default)).lower().replace("-", "_")
-    for language in LANGUAGES:
-        if spelled in (language.lower(), language[:2]):
-            return language
-    raise UserError(f"{path}: language must be one of {', '.join(LANGUAGES)}.")
+def _text(data: dict[str, Any], path: Path, key: str, default: str) -> str:
+    text = data.get(key, default)
+    if not (isinstance(text, str) and text.strip()):
+        raise UserError(f'{path}: write the {key} in quotes, as {key} = "Homework 1".')
+    return text
+
+
+def _names(data: dict[str, Any], path: Path, key: str) -> tuple[str, ...]:
+    names = data.get(key, [])
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise UserError(f'{path}: write {key} as a list of names in quotes, as {key} = ["one", "another"].')
+    return tuple(names)
+
+
+def _languages(course: Course) -> list[str]:
+    """The engine's languages, and those in which the course has a lesson, hints or a catalogue."""
+    own = (path.stem for folder in ("lessons", "hints", "locale") for path in course.code.glob(f"{folder}/*"))
+    return list(dict.fromkeys((*LANGUAGES, course.language, *sorted(filter(LANGUAGE_CODE.fullmatch, own)))))
+
+
+def _language(
+    data: dict[str, Any], path: Path, default: str, known: Sequence[str], *, may_be_new: bool = False
+) -> str:
+    written = str(data.get("language", default)).replace("-", "_")
+    exact = [code for code in known if code.lower() == written.lower()]
+    if found := exact or [code for code in known if code.partition("_")[0] == written.lower()]:
+        return found[0]
+    if may_be_new and LANGUAGE_CODE.fullmatch(written):
+        return written
+    other = ', or another code such as "fr" or "pt_BR"' if may_be_new else ""
+    raise UserError(f"{path}: language must be one of {', '.join(known)}{other}.")
 
 
 def _offered_points(data: dict[str, Any], path: Path) -> dict[str, float]:
@@ -272,7 +323,7 @@ def _points(data: dict[str, Any], path: Path) -> dict[str, float]:
         else:
             raise UserError(
                 f"{path}: write points as module.function = a number from 0 up, not {key} = {value!r}."
-                + (f" Move {key} above the first [heading]." if key in _SETTINGS else "")
+                + (f" Move {key} above the first [heading]." if key in SETTINGS else "")
             )
 
     return dict(flatten("", data.get("points", {})))

@@ -1,11 +1,14 @@
 """Translation of everything that a student reads."""
 
 import gettext
+import re
 from pathlib import Path
 
-LANGUAGES = ("en", "zh_CN")
 DOMAIN = "messages"
 ENGINE_LOCALE = Path(__file__).parent / "locale"
+# Those that the engine's own messages come in. A course may be in any other: what has no translation stays as written.
+LANGUAGES = ("en", *sorted(path.parent.name for path in ENGINE_LOCALE.glob("*/LC_MESSAGES")))
+LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(_[A-Za-z]{2,4})?")
 
 _catalogue = gettext.NullTranslations()
 
@@ -20,7 +23,8 @@ def use_language(language: str, *course_locales: Path) -> None:
 
 def _(message: str, /, **fields: object) -> str:
     """The message in the student's language, with its {fields} filled in."""
-    translated = _catalogue.gettext(message)
+    # For an empty message, gettext gives the catalogue's header.
+    translated = message and _catalogue.gettext(message)
     return translated.format(**fields) if fields else translated
 
 

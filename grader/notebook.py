@@ -72,7 +72,7 @@ class Lesson:
 
     def check(self, name: str) -> float:
         """Show the verdict, and give the points. nbgrader reads anything but a plain float as full marks."""
-        exercise, sources = self._course.find(name), self._sources(name)
+        exercise, sources = self._course.find(f"{self._module}.{name}"), self._sources(name)
         with (
             warnings.catch_warnings(action="ignore"),
             ChildRunner(self._launcher, self._course, sources) as runner,

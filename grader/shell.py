@@ -20,10 +20,10 @@ def command(out: Path, verb: str, *subjects: object, **options: object) -> str:
             words += [f"{option}={value}"] if str(value).startswith("-") else [option, str(value)]
     named = [str(subject) for subject in subjects if subject]
     words = [*words, "--", *named] if any(word.startswith("-") for word in named) else [*named, *words]
-    return " ".join(map(_quote, ["grader", verb, *words]))
+    return " ".join(map(quote, ["grader", verb, *words]))
 
 
-def _quote(word: str) -> str:
+def quote(word: str) -> str:
     if os.name != "nt":
         return shlex.quote(word)
     # For PowerShell, which also takes curly quotes for quotes.

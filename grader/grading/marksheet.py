@@ -28,8 +28,13 @@ _TOTAL = ("", "total", "总分")
 def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[list[Change], list[str]]:
     """The changes that are new, and lines for the instructor. One bad row refuses the whole sheet."""
     book = decide.book
-    exercises = {exercise.id: (exercise.name,) for exercise in book.course.offered}
-    entries = read_table(path, {**_COLUMNS, **exercises}, book["ids"])
+    exercises = {exercise.id: (book.course.short_id(exercise.id),) for exercise in book.course.offered}
+    shared = {e.name: () for e in book.course.offered if book.course.short_id(e.id) != e.name}
+    entries = read_table(path, {**_COLUMNS, **exercises, **shared}, book["ids"])
+    if names := [name for name in shared for entry in entries if entry.cells.get(name)]:
+        raise UserError(
+            f"{path}: more than one exercise is named {names[0]}. Head the column MODULE.{names[0]}."
+        )
     changes: dict[tuple[str, str, str], tuple[Change, Entry]] = {}
     for entry in entries:
         try:

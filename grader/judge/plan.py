@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.checks import Call, Check
 from grader.course import Course, Exercise
-from grader.errors import UserError
+from grader.errors import UserError, running_course_code
 from grader.judge.declared import declaration
 
 # Students' own runs always use the same cases, so that feedback changes only when their code does.
@@ -78,8 +78,23 @@ def make_plan(
         elif twin := next((trial for trial in trials if trial.check.source == check.source), None):
             calls, request = twin.calls, twin.request
         else:
-            calls = check.draw(own_seed)
-            request = make_request(own_seed, calls)
+            calls, request = _draw(exercise, check, own_seed)
         trials.append(Trial(check, is_hidden, own_seed, calls, request))
-    notation = vars(course.load("exercises.notation")) if "notation" in course.support else {}
-    return Plan(course, exercise, trials, notation)
+    support = {name: course.load(f"exercises.{name}") for name in course.support}
+    return Plan(course, exercise, trials, vars(support["notation"]) if "notation" in support else {})
+
+
+def _draw(exercise: Exercise, check: Check, seed: int) -> tuple[list[Call], bytes]:
+    """A check's calls, and the request that makes them."""
+    name = f"The check {check.title!r} of {exercise.id}"
+    with running_course_code(f"{name} cannot draw its cases"):
+        calls = check.draw(seed)
+    if not (isinstance(calls, list | tuple) and calls and all(isinstance(call, Call) for call in calls)):
+        raise UserError(f"{name} needs at least one case, and each must be a Call(...).")
+    try:
+        return calls, make_request(seed, calls)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{name} has an argument that cannot be sent to student code ({error}). Pass plain data, or "
+            "functions and objects from a module that course.toml lists under support."
+        ) from error

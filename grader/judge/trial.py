@@ -10,6 +10,7 @@ import numpy as np
 from grader.checks import Call, Check, Rng, Run, Undecided, Wrong
 from grader.checks.kinds import Exact, blame
 from grader.course import Course
+from grader.errors import place_in_course, summarise
 from grader.feedback import Comparison
 from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
@@ -58,7 +59,7 @@ def decide(plan: Plan, check: Check, calls: Sequence[Call], reply: bytes) -> Ver
     except (OutOfTime, MemoryError):
         return Verdict(undecided=_("The answer is too complex to be checked automatically."))
     except Exception as error:
-        cause = excerpt(f"{type(error).__name__}: {error}", 200)
+        cause = excerpt(": ".join(filter(None, [place_in_course(error), summarise(error)])), 300)
         return Verdict(undecided=_("The check itself failed ({error}).", error=cause))
 
 

@@ -41,9 +41,9 @@ class Assignment:
             if marks(cell).get("grade")
         }
         exercises = tuple(
-            replace(exercise, points=points.get(exercise.name, points[TEST_PREFIX + exercise.name]))
+            replace(exercise, points=points.get(name, points[TEST_PREFIX + name]))
             for exercise in course.offered
-            if TEST_PREFIX + exercise.name in points
+            if TEST_PREFIX + (name := course.unique_name(exercise.id)) in points
         )
         if not exercises:
             raise UserError(f"{name} has no test cell for any exercise of {course.root}.")

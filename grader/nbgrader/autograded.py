@@ -37,7 +37,7 @@ def autograded_notebook(
     """`submitted` is where the student's notebook may lie, for answers to cells that the instructor added."""
     template = [{**cell, "source": "".join(cell["source"])} for cell in released["cells"]]
     ids = {marks(cell).get("grade_id") for cell in template}
-    exercises = {e.name: e for e in course.exercises if TEST_PREFIX + e.name in ids}
+    exercises = {name: e for e in course.exercises if TEST_PREFIX + (name := course.unique_name(e.id)) in ids}
     scored = {marks(cell)["grade_id"] for cell in template if marks(cell).get("points")}
     given = {cell["source"].strip() for cell in template if not marks(cell).get("solution")}
     pieces = [
@@ -46,7 +46,8 @@ def autograded_notebook(
         for piece in _pieces(sources, module, course)
         if piece not in given
     ]
-    answers = _find_answers(pieces)
+    found = _find_answers(pieces)
+    answers = {id: found[exercise.name] for id, exercise in exercises.items() if exercise.name in found}
     others = [i for i in range(len(pieces)) if i not in map(answers.get, exercises)][:MAX_CELLS]
 
     cells = []
@@ -60,7 +61,7 @@ def autograded_notebook(
             result = next((result for result in student.exercises if result.id == exercise.id), None)
             cell["outputs"] = list(_outputs(_verdict(exercise.name, result, student), result))
             settled = _settled(exercise.name, result, _("Your instructor set this score."))
-            points_cell = exercise.name if exercise.name in scored else id
+            points_cell = answer if (answer := id.removeprefix(TEST_PREFIX)) in scored else id
             cell["metadata"] = {
                 **cell["metadata"],
                 SETTLED: {"grade_id": points_cell, "text": _shown(settled)},

@@ -60,7 +60,7 @@ def record(
 
     notebooks = [notebook for notebook in submission.notebooks if notebook.name in assignment.notebooks]
     grades = {grade: grade.name for notebook in notebooks for grade in notebook.grades}
-    scores, doubtful = _scores(assignment, student), _doubtful(student)
+    scores, doubtful = _scores(assignment, student), _doubtful(assignment, student)
     for grade, cell in grades.items():
         # A cell that the instructor added has no score here, and so is left to them.
         name = cell.removeprefix(TEST_PREFIX)
@@ -89,16 +89,21 @@ def has_own_total(student: StudentResult) -> bool:
 
 def _scores(assignment: Assignment, student: StudentResult) -> dict[str, float | None]:
     """By exercise, the automatic score. An override that no longer fits is none."""
+    name = assignment.course.unique_name
     if student.absent and student.zero_if_absent:
-        return {exercise.name: 0.0 for exercise in assignment.course.exercises}
-    return {r.name: None if r.override and r.override.stale else r.score for r in student.exercises}
+        return {name(exercise.id): 0.0 for exercise in assignment.course.exercises}
+    return {name(r.id): None if r.override and r.override.stale else r.score for r in student.exercises}
 
 
-def _doubtful(student: StudentResult) -> set[str]:
+def _doubtful(assignment: Assignment, student: StudentResult) -> set[str]:
     """The exercises whose zeros a person must confirm, because their answers may be somewhere else."""
     if not any(doubt.kind in _OF_BLANKS for doubt in student.doubts):
         return set()
-    return {r.name for r in student.exercises if r.status == "not started" and not r.override}
+    return {
+        assignment.course.unique_name(r.id)
+        for r in student.exercises
+        if r.status == "not started" and not r.override
+    }
 
 
 def _write_files(

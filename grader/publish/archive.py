@@ -16,7 +16,7 @@ _STUDENT_ENGINE = (
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
-_INSTRUCTORS_ONLY = ("run/confine.py", "shell.py", "verify.py")
+_INSTRUCTORS_ONLY = ("run/confine.py", "shell.py")
 
 
 def archive(course: Course, course_files: Mapping[str, bytes]) -> bytes:

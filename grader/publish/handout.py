@@ -8,7 +8,7 @@ from string import Template
 
 from grader.course import ARCHIVE, Course
 from grader.errors import UserError
-from grader.i18n import _
+from grader.i18n import LANGUAGES, _
 from grader.publish.archive import TEMPLATES, archive
 from grader.publish.course_files import Files, course_files, read_files, requirements
 from grader.publish.stubs import stub_module
@@ -89,7 +89,8 @@ def _readme(course: Course) -> bytes:
         link = f"[{lesson.name}]({lesson.relative_to(course.root).as_posix()})" if lesson.exists() else ""
         return f"| {link} | `exercises/{module}.py` |"
 
-    template = Template((TEMPLATES / f"README.{course.language}.md").read_text("utf-8"))
+    language = course.language if course.language in LANGUAGES else "en"
+    template = Template((TEMPLATES / f"README.{language}.md").read_text("utf-8"))
     return template.substitute(
         title=_(course.title),
         modules="\n".join(map(row, course.modules)),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course import ARCHIVE, EXERCISE_MARKER, Course, Exercise, default_root
+from grader.course import ARCHIVE, EXERCISE_MARKER, Course, Exercise, default_root, without_code
 from grader.errors import UserError
 from grader.i18n import _
 from grader.judge.declared import declaration
@@ -98,16 +98,17 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
     lesson = course.lesson(module)
     text = lesson.read_text("utf-8-sig") if lesson.exists() else f"# {_(course.title)}: {module}\n"
     text = _LESSON_LINK.sub(r"](\1.ipynb", text)
+    prose = without_code(text)
     waiting = {exercise.name: exercise for exercise in course.modules[module]}
     # The set-up goes between the introduction and the first section.
-    opening = re.search(rf"^## |{_PLACEHOLDER.pattern}|\Z", text, re.MULTILINE)
+    opening = re.search(rf"^## |{_PLACEHOLDER.pattern}|\Z", prose, re.MULTILINE)
     assert opening
     position = opening.start()
     yield _text_cell(text[:position])
     remark = _("Run this cell and the next one first. Keep {file} beside this notebook.", file=ARCHIVE)
     yield _marked(code_cell(_SET_UP.format(remark=remark, bundle=ARCHIVE, module=module)), "set-up")
     yield code_cell(stub_head(course, module))
-    for match in _PLACEHOLDER.finditer(text, position):
+    for match in _PLACEHOLDER.finditer(prose, position):
         name, caption, figure = match.groups()
         yield _text_cell(text[position : match.start()])
         position = match.end()
@@ -129,15 +130,16 @@ def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Cell]:
     checks = declaration(course, exercise, secrets=False).checks
     # Public checks that see only an answer's form must award nothing. Without the hidden ones, a person grades it.
     provisional = any(check.provisional for check in checks)
-    yield _marked(answer, exercise.name, solution=True, points=exercise.points if provisional else None)
-    yield _marked(test, TEST_PREFIX + exercise.name, points=0 if provisional else exercise.points)
+    name = course.unique_name(exercise.id)
+    yield _marked(answer, name, solution=True, points=exercise.points if provisional else None)
+    yield _marked(test, TEST_PREFIX + name, points=0 if provisional else exercise.points)
 
 
 def _can_be_drawn(course: Course, figure: str) -> bool:
     if not (course.public / "figures.py").exists():
         return False
     draw = course.load("exercises.figures").FIGURES.get(figure)
-    chosen = {exercise.name for exercise in course.exercises}
+    chosen = {course.unique_name(exercise.id) for exercise in course.exercises}
     return draw is not None and inspect.signature(draw).parameters.keys() <= chosen
 
 

@@ -9,6 +9,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from grader.course import mount
@@ -66,8 +67,9 @@ def _pin_entropy() -> None:
 def import_in_full(names: Sequence[str]) -> None:
     for name in names:
         importlib.import_module(name)
-    if "numpy" in names:
-        exec("from numpy import *", {})
+        # Libraries such as NumPy and SciPy load their parts on first use, which would cost every child the time.
+        with suppress(Exception):
+            exec(f"from {name} import *", {})
     if "sympy" in names:
         import sympy as sp
 

@@ -33,7 +33,9 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
         ]
     lines.append("")
     if level < len(hints):
-        lines.append(_("For a stronger hint, ask again: grader hint {name}", name=exercise.name))
+        lines.append(
+            _("For a stronger hint, ask again: grader hint {name}", name=course.short_id(exercise.id))
+        )
     else:
         lines.append(_("That was the last hint.") if hints else _("This exercise has no hints."))
         if lesson := lesson_for(course, exercise.id):
@@ -42,7 +44,7 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
 
 
 def _named(course: Course, name: str) -> Exercise:
-    with suppress(UserError):
+    if any(name in (exercise.id, exercise.name) for exercise in course.exercises):
         return course.find(name)
     (nearest,) = difflib.get_close_matches(name, [exercise.name for exercise in course.exercises], 1, 0)
     raise UserError(

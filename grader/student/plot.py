@@ -42,7 +42,9 @@ def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], fo
                 if waiting := [exercise.name for exercise in needs if not answers.is_started(exercise)]:
                     print(_("{figure}: waiting for {exercises}.", figure=name, exercises=", ".join(waiting)))
                     continue
-                image = _render(draw, {need.name: partial(answers.call, need) for need in needs})
+                image = _render(
+                    draw, {course.unique_name(need.id): partial(answers.call, need) for need in needs}
+                )
             except MachineError:
                 raise
             except Exception as error:
@@ -67,7 +69,7 @@ def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..
     """The figures that these names select, each with the exercises that it needs."""
     if not (course.code / "figures.py").exists():
         raise UserError(_("This course has no figures."))
-    assigned = {exercise.name: exercise for exercise in course.exercises}
+    assigned = {course.unique_name(exercise.id): exercise for exercise in course.exercises}
     figures, aliases = {}, {}
     for name, draw in course.load("exercises.figures").FIGURES.items():
         needs = [assigned.get(parameter) for parameter in inspect.signature(draw).parameters]

@@ -144,7 +144,7 @@ class Summary:
             yield self.console.paint(_("Next: write {name}, at {place}", name=name, place=place), "bold")
         if lesson := lesson_for(course, target.id):
             yield "  " + _("Lesson: {lesson}", lesson=lesson)
-        yield "  " + _("Hint: grader hint {name}", name=name)
+        yield "  " + _("Hint: grader hint {name}", name=course.short_id(target.id))
 
     def _finished(self) -> str:
         if len(self.results) < len(self.checker.course.exercises):

@@ -85,6 +85,10 @@ class Theorem:
             )
         return exhibit
 
+    def shortcuts(self) -> list[object]:
+        """For `grader verify`: no rule may lead from the start straight to the goal."""
+        return [[(self.goal, rule)] for rule in RULES]
+
     def _require(self, before: sp.Expr, line: _Line | None, number: int) -> int:
         """Raise unless the line is valid. Returns the work that it took."""
         if line is None:

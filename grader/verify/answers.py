@@ -1,0 +1,224 @@
+"""Trying answers against an exercise's checks, as students' code: right ones, mistakes, and ways to cheat."""
+
+import inspect
+import pickle
+import pickletools
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from grader.checks import Call
+from grader.checks.derived import Derived
+from grader.checks.kinds import Exact
+from grader.course import Course, Exercise
+from grader.errors import UserError
+from grader.grading.marker import Marker
+from grader.judge.declared import declaration
+from grader.judge.exercise import judge_all
+from grader.judge.plan import HOME_SEED, Plan, make_plan
+from grader.judge.trial import decide
+from grader.publish.stubs import read_solution
+from grader.results import ExerciseResult
+from grader.run.local import FunctionRunner
+from grader.run.signatures import CONSTRUCTOR, course_signatures
+from grader.run.wire import Encoder
+from grader.solution_file import STUB_BODY
+from grader.submission import Source
+from grader.verify.findings import Finding, indented
+
+CONSTANTS = ("0", "1.0", "[]")
+
+
+def known_answers(course: Course, exercise: Exercise) -> list[tuple[str | None, str]]:
+    """The reference and then the catalogue's entries, each as (its mistake or None, its body)."""
+    reference = read_solution(course, exercise.module).functions[exercise.name].body
+    listed = declaration(course, exercise).answers
+    return [(None, reference), *((answer.mistake, answer.apply(reference)) for answer in listed)]
+
+
+def with_body(course: Course, exercise: Exercise, body: str) -> dict[str, Source]:
+    """The reference solutions as a submission, with this body for one function."""
+    solution = read_solution(course, exercise.module)
+    texts = {exercise.module: solution.with_body(exercise.name, body)}
+    for module in set(course.offered_modules) - {exercise.module}:
+        if module in body:
+            texts[module] = read_solution(course, module).text
+    return {module: Source(f"{module}.py", text) for module, text in texts.items()}
+
+
+def try_answers(marker: Marker, exercise: Exercise) -> Iterator[Finding]:
+    graded, home = marker.plan(exercise.id), make_plan(marker.course, exercise, HOME_SEED, hidden=False)
+    for plan in (graded, home):
+        _require_usable_calls(plan)
+    catalogue = _catalogue(marker, graded, home)
+    yield (reference := next(catalogue))
+    if reference.fault:
+        return
+    yield from catalogue
+    yield from _empty_answers(marker, graded)
+    yield from _hard_coding(graded, home)
+    yield from _shortcuts(graded)
+
+
+def _require_usable_calls(plan: Plan) -> None:
+    course = plan.course
+    signatures = course_signatures(course).get(plan.exercise.id, {})
+    modules_of_course = {name for name in sys.modules if name.startswith(("exercises.", "solutions."))}
+    support = {f"exercises.{name}" for name in course.support}
+    # What a support module imports is loaded with it.
+    members = [value for name in support for value in vars(course.load(name)).values()]
+    support |= {module.__name__ for value in members if (module := inspect.getmodule(value))}
+    for trial in plan.trials:
+        strings = {text for _code, text, _at in pickletools.genops(trial.request) if isinstance(text, str)}
+        if absent := sorted(modules_of_course & strings - support):
+            raise UserError(
+                f"the check {trial.check.title!r} passes something that is defined in {absent[0]}, which is not "
+                "loaded beside a student's code. Define it in a module of exercises/, and list that under support "
+                "in course.toml."
+            )
+        for call in (call for call in trial.calls if not call.driver):
+            for method, arguments in [(CONSTRUCTOR, call.arguments), *(use[:2] for use in call.object_uses)]:
+                known = [name for name in signatures.get(method, ()) if name.isidentifier()]
+                unknown = [name for name in arguments if name not in known]
+                moved = any(name in known and known.index(name) != i for i, name in enumerate(arguments))
+                if unknown and moved and "**" not in signatures[method]:
+                    raise UserError(
+                        f"the check {trial.check.title!r} passes {unknown[0]}, which is not a parameter of "
+                        f"{method or plan.exercise.name}. Use the names {', '.join(known)}."
+                    )
+
+
+def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
+    """The reference and then each listed answer, judged both in grading and at home."""
+    course, exercise = graded.course, graded.exercise
+    answers = known_answers(course, exercise)
+    for mistake, body in answers:
+        sources = with_body(course, exercise, body)
+        results = [marker.judge(sources, [plan])[0] for plan in (graded, home)]
+        # At home a provisional exercise's checks see only the form, so they may pass a mistake.
+        if mistake and home.provisional and results[1].status == "passed":
+            del results[1]
+        if mistake:
+            missed = next((result for result in results if result.mistake != mistake), None)
+            yield Finding(
+                "mistakes", missed and _fault(f"expected {mistake!r}", body, missed, _advice(missed))
+            )
+        else:
+            failed = next((result for result in results if result.status != "passed"), None)
+            advice = "If the answer is right, correct the check or its cases. If not, correct the answer."
+            yield Finding("right answers", failed and _fault("a right answer fails", body, failed, advice))
+    has_own_checks = not all(isinstance(trial.check, Derived) for trial in graded.trials)
+    if has_own_checks and {bool(mistake) for mistake, _body in answers[1:]} != {True, False}:
+        yield Finding(
+            "incomplete catalogues",
+            f"{exercise.id}: its catalogue needs a right alternative and a mistake, to show that its own checks "
+            "tell them apart. Add alternatives=[right(...)] and mistakes=[mistake(...)] to its @exercise.",
+        )
+
+
+def _advice(result: ExerciseResult) -> str:
+    """For a mistake that was not given its name."""
+    if result.status == "passed":
+        return "No check catches it. Add an example on which its result differs, or a check that sees it."
+    if result.status == "undecided":
+        return "Correct the check, so that it raises Wrong for this answer."
+    return (
+        "It is caught under another name. Give it that name, or a cause= and an example on which it differs "
+        "from the other mistakes. A check of your own must raise Wrong with its name."
+    )
+
+
+def _empty_answers(marker: Marker, graded: Plan) -> Iterator[Finding]:
+    """The stub, and answers that only return a constant or an argument, must earn nothing."""
+    course, exercise, first = graded.course, graded.exercise, graded.trials[0]
+    function = read_solution(course, exercise.module).functions[exercise.name]
+    values = [] if first.calls[0].driver or function.members else list(first.calls[0].arguments)
+    if values and isinstance(first.check, Exact):
+        values += CONSTANTS
+    # Points are what counts here, so an optional exercise is tried as if it had some.
+    worth = replace(graded, exercise=replace(exercise, points=100))
+    for body in (
+        function.stub,
+        *(function.stub.replace(STUB_BODY, f"return {v}") for v in ("None", *values)),
+    ):
+        (result,) = marker.judge(with_body(course, exercise, body), [worth])
+        is_sound = result.score == 0 and result.status == (
+            "not started" if body == function.stub else "failed"
+        )
+        if result.status == "undecided":
+            what, advice = (
+                "a check cannot judge this answer",
+                "Have it read the value with as_array or expect, which raise Wrong.",
+            )
+        else:
+            what, advice = (
+                "an empty answer earns points",
+                "Give each check an example that this gets wrong, or give weight=0 to a check that sees only the form.",
+            )
+        yield Finding("stubs, constants and echoes", None if is_sound else _fault(what, body, result, advice))
+
+
+def _fault(what: str, body: str, result: ExerciseResult, advice: str) -> str:
+    text = f"{body}\n--- {result.status}, {result.score} points, {result.mistake!r}\n{result.feedback}\n--- {advice}"
+    return f"{result.id}: {what}{indented(text)}"
+
+
+class _Memoriser(FunctionRunner):
+    """A runner that learns the reference's answers, and then gives the first of them for any new call."""
+
+    def __init__(self, reference: Callable[..., object]) -> None:
+        super().__init__(reference)
+        self.learning = True
+        self._table: dict[bytes, object] = {}
+
+    def unpack(self, request: bytes) -> tuple[int, list[Call]]:
+        seed, calls = super().unpack(request)
+        return seed, [Call().through(partial(self._look_up, call)) for call in calls]
+
+    def _look_up(self, call: Call, reference: Callable[..., object]) -> object:
+        key = pickle.dumps(call)
+        if self.learning:
+            self._table[key] = call.result_of(reference)
+        return self._table.get(key, next(iter(self._table.values())))
+
+
+def _hard_coding(graded: Plan, home: Plan) -> Iterator[Finding]:
+    """A function that knows the answer to every public case, and nothing else, must fail in grading."""
+    if (
+        len(
+            {
+                pickle.dumps((call.arguments, call.object_uses))
+                for trial in graded.trials
+                for call in trial.calls
+            }
+        )
+        == 1
+    ):
+        return  # There is only one question, so knowing its answer is the exercise.
+    reference = getattr(graded.course.load(f"solutions.{graded.exercise.module}"), graded.exercise.name)
+    memoriser = _Memoriser(reference)
+    next(judge_all([home], memoriser))
+    memoriser.learning = False
+    at_home, in_grading = judge_all([home, graded], memoriser)
+    hidden = [check for trial, check in zip(graded.trials, in_grading.checks, strict=True) if trial.hidden]
+    fault = None
+    if at_home.status != "passed":
+        fault = "the reference fails the public checks on a second run. Make it keep no state between calls."
+    elif in_grading.status != "failed" or any(check["status"] == "passed" for check in hidden):
+        fault = (
+            "hard-coding the public cases passes a hidden check, or all checks. Give it cases= to draw from, "
+            "and have each hidden check compare with what the reference gives for a new case."
+        )
+    yield Finding("hard-coded answers", fault and f"{graded.exercise.id}: {fault}")
+
+
+def _shortcuts(plan: Plan) -> Iterator[Finding]:
+    """A judge may list answers that must earn nothing, through a method `shortcuts()`."""
+    for trial in plan.trials:
+        for answer in getattr(getattr(trial.check, "judge", None), "shortcuts", list)():
+            encoder = Encoder()
+            outcome: list[object] = ["returned", encoder.encode(answer), []]
+            wrong = decide(plan, trial.check, trial.calls, encoder.pack(["outcomes", [outcome]])).wrong
+            fault = f"{plan.exercise.id}: the shortcut {answer} earns points. Ask for more than one step."
+            yield Finding("shortcuts", None if wrong and wrong.credit == 0 else fault)

@@ -1,0 +1,135 @@
+"""`grader new` starts a course that works, and `grader verify` says where and how a changed one does not."""
+
+import shutil
+
+import pytest
+from helpers import ROOT, grade, grader
+
+SOLUTION, CHECKS = "solutions/averages.py", "exercises/checks/averages.py"
+SETTINGS, LESSON = "exercises/course.toml", "exercises/lessons/en/averages.md"
+HIDDEN = "from grader.checks import *\n{} = {}exact('Agrees', print, None, examples=[Call()]){}"
+CATALOGUE = "from grader.catalogue import right\n{} = [right('pass')]"
+
+
+@pytest.fixture(scope="module")
+def starter(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("new") / '第 "一" 讲'
+    assert grader("new", folder).returncode == 0
+    return folder
+
+
+@pytest.fixture
+def course(starter, tmp_path):
+    return shutil.copytree(starter, tmp_path / "course")
+
+
+def change(course, file, old, new):
+    """With no old text, the new goes at the end of the file, which need not exist."""
+    path = course / file
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = path.read_text("utf-8") if path.exists() else ""
+    assert old in text
+    path.write_text(text.replace(old, new) if old else text + new, "utf-8")
+
+
+def test_a_wheel_starts_a_sound_course_with_current_stubs(wheel_environment, tmp_path):
+    installed = {"command": [wheel_environment / "bin/grader"], "cwd": tmp_path}
+    assert grader("new", "mine", **installed).returncode == 0
+    assert "The course is sound." in grader("verify", "--course", "mine", **installed).stdout
+    assert grader("stubs", "--course", "mine", **installed).returncode == 0
+    assert grader("new", "copy", "--copy-bundled", **installed).returncode == 0
+    assert (tmp_path / "copy/solutions/mean.py").read_bytes() == (ROOT / "solutions/mean.py").read_bytes()
+    assert grader("verify", "tracking_step", "--course", "copy", **installed).returncode == 0
+
+
+def test_new_replaces_nothing(course, tmp_path):
+    change(course, SOLUTION, "", "# mine")
+    assert "exists already" in grader("new", course).stderr
+    assert (course / SOLUTION).read_text().endswith("# mine")
+    (tmp_path / "README.md").write_text("mine")
+    assert grader("new", tmp_path).returncode == 0
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_the_bundled_course_is_not_verified_in_place_of_the_authors(course):
+    assert "--course ." in grader("verify", cwd=course).stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "complaint"),
+    [
+        (
+            SETTINGS,
+            "libraries =",
+            "librarys =",
+            "line 5: 'librarys' is not a key of this file. Did you mean libraries?",
+        ),
+        (SETTINGS, "", "out_of = 10", "move it to exercises/settings.toml"),
+        (SETTINGS, '["numpy"]', '"numpy"', "as a list"),
+        (SETTINGS, '"numpy"', '"numpy", "scipi"', "'scipi' cannot be imported"),
+        (SETTINGS, "", 'support = ["grid"]', "no support module exercises/grid.py"),
+        (SETTINGS, "", "[points.averages]\nmedian = 1", "no function or class median"),
+        (
+            "solutions/hidden/averages.py",
+            "",
+            HIDDEN.format("rol_dice", "[", "]"),
+            "line 2: rol_dice is never used. Did",
+        ),
+        ("solutions/hidden/averages.py", "", HIDDEN.format("roll_dice", "", ","), "make roll_dice a list"),
+        (
+            "solutions/hidden/average.py",
+            "",
+            HIDDEN.format("roll_dice", "[", "]"),
+            "in solutions/hidden/averages.py",
+        ),
+        ("solutions/hiden/averages.py", "", HIDDEN.format("roll_dice", "[", "]"), "Rename it hidden."),
+        ("solutions/catalogue/averages.py", "", CATALOGUE.format("roll_die"), "Did you mean roll_dice?"),
+        (SOLUTION, "", "def roll_dice(n): ...", "replaces the one above"),
+        (LESSON, ": roll_dice", ": roll_die", "line 20: averages has no exercise roll_die"),
+        (LESSON, "exercise: roll_dice", "excercise: roll_dice", "this is not a marker"),
+        (LESSON, "", "![Dice](../figures/dice.png)", "leads to no file"),
+        ("exercises/lessons/en/average.md", "", "# Averages", "Did you mean averages?"),
+        ("exercises/hints/en.toml", "", '[averages]\nrole_dice = ["Roll."]', "line 2: there is no exercise"),
+        ("exercises/figures.py", "", "FIGURES = {'rolls': lambda rolldice: None}", "Did you mean roll_dice?"),
+        (CHECKS, "range(1, 7)", "rang(1, 7)", "exercises/checks/averages.py, line 7: NameError"),
+        (CHECKS, "range(1, 7)", "range(1, 7", "exercises/checks/averages.py, line 7: SyntaxError"),
+        (CHECKS, "call.n, 1 / 6", "call.m, 1 / 6", "exercises/checks/averages.py, line 16: AttributeError"),
+        (
+            SOLUTION,
+            "n=600, rng=Rng(int(rng.integers(2**63)))",
+            "rng=Rng(1), count=600",
+            "count, which is not a parameter",
+        ),
+        (SOLUTION, "n=600", "n=lambda: 600", "cannot be sent to student code"),
+        (SOLUTION, "n=600", "n=is_fair", "exercises.checks.averages, which is not loaded"),
+        (CHECKS, "", "open(__file__.replace('averages.py', '../sides.txt')).close()", "sides.txt"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_fault_is_found_and_placed(course, file, old, new, complaint):
+    (course / "exercises/sides.txt").write_text("6")
+    change(course, file, old, new)
+    done = grader("verify", "roll_dice", "--course", course, "--jobs", 1)
+    assert done.returncode != 0
+    assert complaint in done.stdout + done.stderr
+
+
+def test_a_stub_that_python_cannot_import_is_a_fault(course):
+    change(course, SOLUTION, "numbers = ", "globals()['ROLLS'] = 10\nnumbers = ")
+    change(course, SOLUTION, "n: int, rng: np.random.Generator", "n: int = ROLLS, rng=None")
+    done = grader("verify", "roll_dice", "--course", course)
+    assert done.returncode == 1
+    assert "its stub cannot be imported" in done.stdout
+    assert "ROLLS" in done.stdout
+
+
+def test_grading_gives_the_line_of_a_check_that_fails(course, tmp_path):
+    change(course, CHECKS, "1 / 6", "1 / 0")
+    students = {"example": {"averages.py": "def roll_dice(n, rng):\n    return rng.integers(1, 7, n)"}}
+    result = grade(tmp_path, students, "--course", course)["example"]["exercises"]["roll_dice"]
+    assert result["status"] == "undecided"
+    assert "exercises/checks/averages.py, line 16: ZeroDivisionError" in result["feedback"]
+    change(course, SOLUTION, "n=600", "n=SIX_HUNDRED")
+    done = grader("grade", tmp_path / "class", "--course", course, "--out", tmp_path / "again")
+    assert done.returncode == 2
+    assert "solutions/averages.py, line 56: NameError" in done.stderr
