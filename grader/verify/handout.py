@@ -16,8 +16,9 @@ from grader.verify.findings import Finding, indented
 
 # Grading passes over a statement that fails, so only plain Python shows that a stub is broken.
 _IMPORT_STUBS = """
-import importlib, sys, traceback
-sys.modules["solutions"] = None
+import importlib, os, sys, traceback, types
+sys.modules.update(exercises=types.ModuleType("exercises"), solutions=None)
+sys.modules["exercises"].__path__ = [os.path.abspath("exercises")]
 for module in sys.argv[1:]:
     try:
         importlib.import_module("exercises." + module)
@@ -29,7 +30,9 @@ for module in sys.argv[1:]:
 
 
 def solve_handout(course: Course, exercises: Sequence[Exercise]) -> list[Finding]:
-    course = replace(course, exercises=tuple(exercises))
+    course = replace(
+        course, exercises=tuple(exercise for exercise in course.exercises if exercise in exercises)
+    )
     with tempfile.TemporaryDirectory(prefix="grader-") as temporary:
         folder = Path(temporary, "handout")
         write_folder(course, folder)
