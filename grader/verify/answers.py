@@ -102,12 +102,14 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
         if mistake:
             missed = next((result for result in results if result.mistake != mistake), None)
             yield Finding(
-                "mistakes", missed and _fault(f"expected {mistake!r}", body, missed, _advice(missed))
+                "mistakes", _fault(f"expected {mistake!r}", body, missed, _advice(missed)) if missed else None
             )
         else:
             failed = next((result for result in results if result.status != "passed"), None)
             advice = "If the answer is right, correct the check or its cases. If not, correct the answer."
-            yield Finding("right answers", failed and _fault("a right answer fails", body, failed, advice))
+            yield Finding(
+                "right answers", _fault("a right answer fails", body, failed, advice) if failed else None
+            )
     has_own_checks = not all(isinstance(trial.check, Derived) for trial in graded.trials)
     if has_own_checks and {bool(mistake) for mistake, _body in answers[1:]} != {True, False}:
         yield Finding(
