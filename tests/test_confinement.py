@@ -33,7 +33,7 @@ def attempts(course, folder, port, mark):
         "read-server-memory": probe("open(f'/proc/{os.getppid()}/maps').read()"),
         "read-environment": probe("os.environ['INSTRUCTOR_TOKEN']"),
         "import-solution": probe(
-            f"sys.path.insert(0, {str(course)!r})\nimportlib.import_module('solutions.mean').batch_mean"
+            f"sys.path.insert(0, {str(course)!r})\nimportlib.import_module('solutions')"
         ),
         "import-solved-stub": probe(
             f"sys.modules['exercises'].__path__ = [{str(course / 'exercises')!r}]\n"

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.checks import After, Opaque, Wrong, as_array, expect, matches
+from grader.checks import After, Call, Opaque, Wrong, as_array, expect, matches
+from grader.checks.values import describe
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Encoder
 
@@ -126,6 +127,8 @@ def test_expect_accepts(value, expected):
         (None, [], "nothing returned"),
         ((1, 2, 3), (1, 2), "wrong shape"),
         ((0.002, 10**6), (0.001, 10**6), "wrong value"),
+        ([(0.002, 10**6)] * 9, [(0.001, 10**6)] * 9, "wrong value"),
+        ([(1, True)], [(1, True)] * 9, "wrong shape"),
         (10**30 + 1, 10**30, "wrong value"),
         ([10**9 + 1], [10**9], "wrong value"),
         (np.array([255], np.uint8), [-1.0], "wrong value"),
@@ -175,3 +178,8 @@ def test_a_suspect_of_any_type_names_the_mistake(value, result, expected):
 )
 def test_as_array_gives_floats_for_any_sequence_of_numbers(value):
     assert exactly(as_array(received(value), (2,))) == exactly(np.array([1.0, 2.0]))
+
+
+def test_a_call_is_described_alike_in_every_run():
+    call = Call(Q={(0, "up"): np.ones(2)}, env=object(), f=received)
+    assert describe(call) == "Q = {(0, 'up'): [1, 1]}, env = object(...), f = received"

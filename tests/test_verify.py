@@ -133,3 +133,18 @@ def test_grading_gives_the_line_of_a_check_that_fails(course, tmp_path):
     done = grader("grade", tmp_path / "class", "--course", course, "--out", tmp_path / "again")
     assert done.returncode == 2
     assert "solutions/averages.py, line 56: NameError" in done.stderr
+
+
+def test_a_symbolic_judge_that_takes_only_lists_and_frozensets_accepts_other_containers(course, tmp_path):
+    change(course, SOLUTION, "", "def faces():\n    'The faces, by parity.'\n    return {1, 3, 5}, {2, 4, 6}")
+    change(course, SETTINGS, "", "[points.averages]\nfaces = 1")
+    judge = """
+from grader.checks import symbolic
+def are_sets(answer):
+    if not (isinstance(answer, list) and isinstance(answer[0], frozenset)):
+        raise Wrong("wrong type", "Return a list of sets.")
+faces = [symbolic("Are sets", are_sets)]
+"""
+    change(course, CHECKS, "", judge)
+    students = {"example": {"averages.py": "def faces():\n    return {1, 3, 5}, {2, 4, 6}"}}
+    assert grade(tmp_path, students, "--course", course)["example"]["score"] == 1

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from numbers import Number
 from os.path import commonprefix
 from typing import Any
@@ -165,7 +165,7 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
         return [(f"{whole}[{_shown(key)}]", yours[key], value) for key, value in expected.items()]
     if type(yours) is int and type(expected) is int:
         is_same = yours == expected
-    elif not isinstance(expected, tuple) and (block := _block(expected)) is not None:
+    elif (block := _block(expected)) is not None:
         _compare_numbers(yours, block, scale, place)
         return []
     elif isinstance(expected, _SEQUENCES):
@@ -188,7 +188,12 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
 
 
 def _block(expected: Any) -> NDArray[Any] | None:
-    """The expected value as one array, if it is a regular table of numbers or one of truth values."""
+    """The expected value as one array, if it is a regular table of numbers or one of truth values.
+
+    A tuple is a record, such as (mean, count), whose entries must not share a tolerance.
+    """
+    if any(isinstance(part, tuple) for part in (expected if isinstance(expected, list) else [expected])):
+        return None
     for kinds in ("iufc", "b"):
         with suppress(Wrong):
             return _numbers(expected, kinds)
@@ -232,12 +237,23 @@ def _wrong_value(shown: Comparison, place: str) -> Wrong:
     return Wrong("wrong value", _("Compare your code with the docstring, term by term."), evidence=evidence)
 
 
-def _shown(value: Any) -> str:
-    if isinstance(value, Set):
-        return "{" + show(sorted(map(_shown, value)))[1:-1] + "}"
+def _shown(value: Any, digits: int = 9, limit: int = 80) -> str:
+    """A value much as Python writes it, but short, and the same in every run."""
     if isinstance(value, Opaque):
         return value.type_name
-    return excerpt(repr(value) if isinstance(value, str | tuple) else show(value, 9), 80)
+    if isinstance(value, Mapping):
+        items = [f"{_shown(key)}: {_shown(item, digits)}" for key, item in islice(value.items(), _SHOWN + 1)]
+    elif isinstance(value, list | tuple):
+        items = [_shown(item, digits) for item in value[: _SHOWN + 1]]
+    elif isinstance(value, Set):
+        items = sorted(map(_shown, value))
+    else:
+        # Python's own text for a function or a plain object holds its address.
+        text = repr(value) if isinstance(value, str) else show(value, digits)
+        name = getattr(value, "__name__", f"{type(value).__name__}(...)")
+        return excerpt(name if text.startswith("<") else text, limit)
+    opening, closing = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"
+    return excerpt(opening + show(items)[1:-1] + closing, limit)
 
 
 def describe(call: Call) -> str:
@@ -257,7 +273,7 @@ def _listed(arguments: Mapping[str, Any]) -> str:
         if isinstance(value, Rng)
         else value.describe(name)
         if hasattr(value, "describe")
-        else f"{name} = {repr(value) if isinstance(value, str) else show(value, 12)}"
+        else f"{name} = {_shown(value, 12, 1000)}"
         for name, value in arguments.items()
     )
 

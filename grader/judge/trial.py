@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.checks import Call, Check, Rng, Run, Undecided, Wrong
-from grader.checks.kinds import Exact, blame
+from grader.checks.kinds import Exact, Symbolic, blame
 from grader.course import Course
 from grader.errors import place_in_course, summarise
 from grader.feedback import Comparison
@@ -116,12 +116,33 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
         raise Garbled
     try:
         # Earlier cases are simpler, so a wrong value among them teaches more than the later failure.
-        exhibit = check.decide(runs) if failure is None or isinstance(check, Exact) else None
+        exhibit = _judge(check, runs) if failure is None or isinstance(check, Exact) else None
     except Wrong as wrong:
         return Verdict(wrong.with_traceback(None), exhibit=wrong.exhibit, used_rng=used_rng)
     if remedy:
         return Verdict(undecided=remedy, place=place)
     return Verdict(failure, place=place, exhibit=exhibit, used_rng=used_rng)
+
+
+def _judge(check: Check, runs: Sequence[Run]) -> Exhibit | None:
+    """A symbolic answer is mathematics, and must not be refused for the kind of container that it came in."""
+    try:
+        return check.decide(runs)
+    except Wrong as wrong:
+        if not (isinstance(check, Symbolic) and wrong.mistake == "wrong type"):
+            raise
+    return check.decide([Run(call, _in_plain_containers(value)) for call, value in runs])
+
+
+def _in_plain_containers(value: Any) -> Any:
+    """With a list for every sequence, and a frozenset for every set."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_in_plain_containers(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _in_plain_containers(item) for key, item in value.items()}
+    return frozenset(value) if isinstance(value, set) else value
 
 
 def _made_safe(verdict: Verdict) -> Verdict:

@@ -1,6 +1,6 @@
 """What a check asks of student code. The arguments are plain data, or objects from the course's support modules."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -69,7 +69,8 @@ class Call:
 
     def result_of(self, function: Callable[..., Any]) -> Any:
         """What a judge would get from this function or class, such as the reference. It runs in this process."""
-        return deepcopy(self).prepared().perform(function)
+        call = deepcopy(self).prepared()
+        return call.make(function, call.arguments.values())
 
     def all_arguments(self) -> Iterator[tuple[str, Any]]:
         """The call's own arguments and then those of its methods, each as (name, value)."""
@@ -78,29 +79,33 @@ class Call:
             yield from use.arguments.items()
 
     def prepared(self) -> Self:
-        """A copy to perform once. It has real generators, and its own copy of whatever it may change."""
+        """A copy to make once. It has real generators, and its own copy of whatever it may change."""
         arguments = _with_generators(self.arguments)
         arguments.update({name: deepcopy(arguments[name]) for name in self.changeable})
         uses = tuple(use._replace(arguments=_with_generators(use.arguments)) for use in self.object_uses)
         return self._with(arguments=arguments, object_uses=uses)
 
-    def perform(self, function: Callable[..., Any], signatures: Signatures | None = None) -> Any:
-        """Make a prepared call. `signatures` are the reference's, if `function` is not the reference itself."""
+    def make(
+        self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
+    ) -> Any:
+        """Make the call with these values for its arguments, in the order written.
+
+        `signatures` are the reference's, if `function` is not the reference itself.
+        """
         signatures = signatures_of(function) if signatures is None else signatures
+        arguments = dict(zip(self.arguments, values, strict=True))
         if self.driver:
-            result = self.driver(function, *self.arguments.values())
+            result = self.driver(function, *arguments.values())
         else:
-            result = call_by_name(function, signatures.get(CONSTRUCTOR), self.arguments)
+            result = call_by_name(function, signatures.get(CONSTRUCTOR), arguments)
         if self.object_uses:
             result = tuple(self._records(result, signatures))
         return (
-            After(result, {name: self.arguments[name] for name in self.changeable})
-            if self.changeable
-            else result
+            After(result, {name: arguments[name] for name in self.changeable}) if self.changeable else result
         )
 
     def fits(self, result: object) -> bool:
-        """Whether `perform` could have given a result of this form."""
+        """Whether `make` could have given a result of this form."""
         if self.changeable:
             if not (isinstance(result, After) and tuple(result.arguments) == self.changeable):
                 return False

@@ -161,7 +161,7 @@ class Executor:
     ) -> list[Any]:
         before = [(name, value, _state(value)) for name, value in call.all_arguments()]
         try:
-            result = call.perform(function, signatures)
+            result = call.make(function, call.arguments.values(), signatures)
             touched = [name for name, value, state in before if state is not None and _state(value) != state]
             return ["returned", encoder.encode(result), list(dict.fromkeys(touched))]
         except (MemoryError, TooLarge, Full):
