@@ -5,6 +5,7 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -94,6 +95,14 @@ def declared_points(path: Path) -> dict[str, float]:
     return points
 
 
+def as_answers(text: str) -> str:
+    """Student code as it is to run. An author may hand in a file of solutions/, whose declarations are then blanked."""
+    if "grader.checks" in text:
+        with suppress(SyntaxError, ValueError):
+            return "\n".join(line or "" for line in _without_declarations(ast.parse(text), text))
+    return text
+
+
 def exercise_decorator(node: ast.stmt) -> ast.expr | None:
     for decorator in node.decorator_list if isinstance(node, Definition) else []:
         match decorator.func if isinstance(decorator, ast.Call) else decorator:
@@ -133,7 +142,11 @@ def _tree(path: Path, text: str) -> ast.Module:
 
 @cache
 def _solution(path: Path, written: str) -> Solution:
-    text = _without_declarations(_tree(path, written), written)
+    kept = _without_declarations(_tree(path, written), written)
+    text = "\n".join(line for line in kept if line is not None)
+    if None in kept:
+        # Close the gaps, to two empty lines above a definition and one elsewhere.
+        text = re.sub(r"\n{3,}(?=(def |class |@)?)(?=\S)", lambda gap: "\n" * (3 if gap[1] else 2), text)
     tree, lines = ast.parse(text), text.split("\n")
     functions = {
         node.name: _function(node, lines)
@@ -162,17 +175,18 @@ def _function(node: Definition, lines: list[str]) -> Function:
     return Function(textwrap.dedent("\n".join(header)), docstring or "", body, span, tuple(members))
 
 
-def _without_declarations(tree: ast.Module, text: str) -> str:
+def _without_declarations(tree: ast.Module, text: str) -> list[str | None]:
+    """The lines, with None for those of each `@exercise` and of whatever only those use."""
+    lines = list[str | None](text.split("\n"))
     decorators = {node: found for node in tree.body if (found := exercise_decorator(node))}
     if not decorators:
-        return text
+        return lines
     others = [node for node in tree.body if node not in decorators]
     declaring = _reach(others, decorators.values())
     kept = [node for node in tree.body if node not in declaring or _is_for_students(node)]
     kept += _reach(others, kept)
     unwanted = _names_used([*decorators.values(), *declaring]) - _names_used(kept)
 
-    lines = list[str | None](text.split("\n"))
     for node in tree.body:
         end = node.end_lineno or 0
         if node in decorators:
@@ -186,9 +200,7 @@ def _without_declarations(tree: ast.Module, text: str) -> str:
         elif isinstance(node, ast.ImportFrom) and not _is_for_students(node) and _binds(node) & unwanted:
             node.names = [alias for alias in node.names if (alias.asname or alias.name) not in unwanted]
             lines[node.lineno - 1 : end] = [ast.unparse(node), *[None] * (end - node.lineno)]
-    plain = "\n".join(line for line in lines if line is not None)
-    # Close the gaps, to two empty lines above a definition and one elsewhere.
-    return re.sub(r"\n{3,}(?=(def |class |@)?)(?=\S)", lambda gap: "\n" * (3 if gap[1] else 2), plain)
+    return lines
 
 
 def _is_for_students(node: ast.stmt) -> bool:

@@ -68,7 +68,8 @@ def batch_mean(samples: Array) -> Point:
 
 
 UPDATES = [Call(w=w, x=x, k=k) for w, x, k in [(3, 10, 4), (70.0, 2.5, 1), (0.0, 5.0, 2), (5.0, 0.0, 3)]]
-UPDATES += [Call(w=0.0, x=9.0, k=200_000), *(Call(w=PAIRS[0], x=PAIRS[1], k=k) for k in (3, 1, 200_000))]
+UPDATES += [Call(w=0.0, x=9.0, k=k) for k in (20, 300, 5000, 200_000)]
+UPDATES += [Call(w=PAIRS[0], x=PAIRS[1], k=k) for k in (3, 1, 20, 300, 5000, 200_000)]
 
 
 @exercise(

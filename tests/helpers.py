@@ -1,6 +1,7 @@
 """Driving the product as its users do."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -44,6 +45,14 @@ def write_class(folder, students):
             path = folder / student / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def write_course(page, folder):
+    """Write the files that a page of the docs shows."""
+    for name, text in re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page.read_text("utf-8"), re.DOTALL):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
     return folder
 
 

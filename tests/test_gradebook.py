@@ -47,7 +47,7 @@ def test_only_the_exercise_whose_checks_changed_is_graded_again(tmp_path, projec
     clocked = "print(__import__('time').time_ns())\nreturn samples.mean(axis=0)"
     files = {"mean.py": solution("mean", batch_mean=clocked, tracking_step="return 0.1")}
     before = grade(tmp_path, {"example": files}, "--course", course)["example"]
-    checks = course / "exercises/checks/mean.py"
+    checks = course / "exercises/checks/tracking.py"
     checks.write_text(checks.read_text().replace("200, 0.05", "200, 0.06"))
     after = regrade(tmp_path, "--course", course)[1]["example"]
     assert (before["score"], after["score"]) == (11, 13)

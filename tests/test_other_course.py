@@ -1,18 +1,12 @@
-"""The course in docs/adding-an-exercise.md works as written, and `grader verify` finds what is wrong with it."""
-
-import re
+"""A course written as the released docs showed, in lists named after its exercises, still works."""
 
 import pytest
-from helpers import ROOT, grade, grader
+from helpers import ROOT, grade, grader, write_course
 
 
 @pytest.fixture
 def course(tmp_path):
-    page = (ROOT / "docs/adding-an-exercise.md").read_text("utf-8")
-    for name, text in re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page, re.DOTALL):
-        (tmp_path / "course" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "course" / name).write_text(text)
-    return tmp_path / "course"
+    return write_course(ROOT / "tests/released/adding-an-exercise.md", tmp_path / "course")
 
 
 def test_it_is_sound_and_grades_a_class(course, tmp_path):

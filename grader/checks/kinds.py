@@ -63,6 +63,7 @@ class Exact(Check):
     cases: "SearchStrategy[Call] | None"
     examples: Sequence[Call]
     count: int
+    spares: Sequence[Call] = ()  # stored cases that home never uses, for grading where none can be drawn
 
     def draw(self, seed: int) -> list[Call]:
         if self.cases is None or self.cases.is_empty:

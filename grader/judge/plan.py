@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.checks import Call, Check
+from grader.checks.kinds import Exact
 from grader.course import Course, Exercise
 from grader.errors import UserError, running_course_code
 from grader.judge.declared import declaration
@@ -78,19 +79,21 @@ def make_plan(
         elif twin := next((trial for trial in trials if trial.check.source == check.source), None):
             calls, request = twin.calls, twin.request
         else:
-            calls, request = _draw(exercise, check, own_seed)
+            calls, request = _draw(exercise, check, own_seed, with_spares=seed != HOME_SEED)
         trials.append(Trial(check, is_hidden, own_seed, calls, request))
     support = {name: course.load(f"exercises.{name}") for name in course.support}
     return Plan(course, exercise, trials, vars(support["notation"]) if "notation" in support else {})
 
 
-def _draw(exercise: Exercise, check: Check, seed: int) -> tuple[list[Call], bytes]:
+def _draw(exercise: Exercise, check: Check, seed: int, *, with_spares: bool) -> tuple[list[Call], bytes]:
     """A check's calls, and the request that makes them."""
     name = f"The check {check.title!r} of {exercise.id}"
     with running_course_code(f"{name} cannot draw its cases"):
         calls = check.draw(seed)
     if not (isinstance(calls, list | tuple) and calls and all(isinstance(call, Call) for call in calls)):
         raise UserError(f"{name} needs at least one case, and each must be a Call(...).")
+    if with_spares and isinstance(check, Exact):
+        calls = [*calls, *check.spares]
     try:
         return calls, make_request(seed, calls)
     except (pickle.PicklingError, TypeError, AttributeError) as error:

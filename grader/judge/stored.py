@@ -39,33 +39,25 @@ def stored_path(exercise: Exercise) -> PurePosixPath:
 
 def store(exercise: Exercise, checks: Sequence[Check], seeds: Sequence[int]) -> bytes:
     """Draw each check's cases from its seed. The same checks always give the same bytes."""
-    stored: list[Check] = []
-    for check, seed in zip(checks, seeds, strict=True):
-        if isinstance(check, Exact):
-            check = _with_cases_drawn(check, seed)
-        elif isinstance(check, Statistical):
+
+    def drawn(check: Check, seed: int) -> Check:
+        if isinstance(check, Statistical):
             first = [other.source for other in checks].index(check.source)
-            check = replace(check, experiment=Recorded(first, check.draw(seeds[first])))
-        stored.append(check)
-    buffer = io.BytesIO()
+            return replace(check, experiment=Recorded(first, check.draw(seeds[first])))
+        return _with_cases_drawn(check, seed) if isinstance(check, Exact) else check
+
     try:
-        _PublicPickler(buffer).dump(stored)
-    except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+        return zlib.compress(_pickled([*map(drawn, checks, seeds)]))
+    except pickle.PicklingError as error:
         raise UserError(
             f"The public checks of {exercise.id} cannot go into a handout: {error}. Students run these checks, so "
             "define what they use at the top level of a module in exercises/, such as "
             f"exercises/checks/{exercise.module}.py. Or move the check to hidden=[...]."
         ) from error
-    return zlib.compress(buffer.getvalue())
 
 
 def load(content: bytes) -> list[Check]:
-    return [
-        replace(check, examples=[call for call, *_results in check.results.entries])
-        if isinstance(check, Derived) and isinstance(check.results, StoredResults)
-        else check
-        for check in pickle.loads(zlib.decompress(content))
-    ]
+    return [*map(_with_calls_of_results, pickle.loads(zlib.decompress(content)))]
 
 
 def strings_in(content: bytes) -> set[str]:
@@ -76,13 +68,31 @@ def strings_in(content: bytes) -> set[str]:
 
 
 def _with_cases_drawn(check: Exact, seed: int) -> Exact:
-    """A stored case cannot be shrunk, so more are drawn, and the smallest come first."""
-    drawn = replace(check, examples=(), count=2 * check.count).draw(seed)
-    calls = [*check.examples, *sorted(drawn, key=lambda call: len(pickle.dumps(call)))]
+    """A stored case cannot be shrunk, so twice as many are drawn for home, and the smallest come first."""
+    drawn = replace(check, examples=(), count=3 * check.count).draw(seed)
+    home, spares = drawn[: 2 * check.count], drawn[2 * check.count :]
+    home = [*check.examples, *sorted(home, key=lambda call: len(_pickled(call)))]
     if not isinstance(check, Derived):
-        return replace(check, examples=calls, cases=None)
-    entries = [(call, check.results.expected(call), check.results.mistaken(call)) for call in calls]
-    return replace(check, examples=(), cases=None, results=StoredResults(entries))
+        return replace(check, examples=home, spares=spares, cases=None)
+    entries = [(call, check.results.expected(call), check.results.mistaken(call)) for call in home + spares]
+    return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(entries))
+
+
+def _with_calls_of_results(check: Check) -> Check:
+    """A derived check's calls are stored once, beside their results. The first `count` are for home."""
+    if not (isinstance(check, Derived) and isinstance(check.results, StoredResults)):
+        return check
+    calls = [call for call, _expected, _mistaken in check.results.entries]
+    return replace(check, examples=calls[: check.count], spares=calls[check.count :])
+
+
+def _pickled(value: object) -> bytes:
+    buffer = io.BytesIO()
+    try:
+        _PublicPickler(buffer).dump(value)
+    except (TypeError, ValueError, AttributeError) as error:
+        raise pickle.PicklingError(error) from error
+    return buffer.getvalue()
 
 
 class _PublicPickler(pickle.Pickler):

@@ -16,6 +16,7 @@ from typing import Any
 
 from grader.checks.declaring import Declaration
 from grader.course import Course, Exercise, read_toml
+from grader.errors import running_course_code
 from grader.i18n import DOMAIN, _
 from grader.judge import stored
 from grader.judge.declared import decorator_of, hints_for, listed
@@ -92,7 +93,8 @@ def read_files(paths: Iterable[Path], root: Path) -> Files:
 @cache
 def _stored_checks(exercise: Exercise, declared: Declaration) -> bytes:
     seeds = [check_seed(HOME_SEED, exercise, index) for index in range(len(declared.checks))]
-    return stored.store(exercise, declared.checks, seeds)
+    with running_course_code(f"The cases of {exercise.id} and their results cannot be worked out"):
+        return stored.store(exercise, declared.checks, seeds)
 
 
 @cache

@@ -17,6 +17,7 @@ from grader.cells import CELL_HEADER
 from grader.run.importer import PACKAGE, Importer
 from grader.run.job import Job, StatementId
 from grader.run.quiet import quietened
+from grader.solution_file import as_answers
 from grader.statements import Statement, names_in, needed, source_lines, split
 
 _MISSING = object()
@@ -68,7 +69,7 @@ class Workspace:
             path = self.importer.paths[module]
             text = self.job.sources[module].text if module in self.job.sources else ""
             linecache.cache[path] = (0, None, [f"{line}\n" for line in source_lines(text)], path)
-            statements = split(text, path, lazy_annotations=self.job.reading.lean)
+            statements = split(as_answers(text), path, lazy_annotations=self.job.reading.lean)
             if self.job.reading.quiet:
                 statements = list(map(quietened, statements))
             self._statements[module] = statements[

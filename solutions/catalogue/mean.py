@@ -19,6 +19,7 @@ batch_mean = [
 update_mean = [
     right("return x if k == 1 else (1 - 1 / k) * np.asarray(w) + np.asarray(x) / k"),
     mistake("wrong value", "/ k", "// k"),
+    mistake("wrong value", "/ k", "/ (k + (k > 12))"),
     mistake("wrong value", "/ k", "/ (min(k, 100_000) if np.ndim(w) else k)"),
     mistake("changes an argument", "w += (x - w) / k\nreturn w"),
 ]
