@@ -79,7 +79,7 @@ class Gradebook:
             raise UserError(f"Nothing has been graded into {self.folder} yet.")
         converted = {
             **{key: tuple(Exercise(**entry) for entry in data[key]) for key in ("exercises", "offered")},
-            **{key: tuple(data[key]) for key in ("libraries", "support")},
+            **{key: tuple(data.get(key, ())) for key in ("libraries", "support", "data")},
             "root": Path(data["root"] or default_root()),
             "policy": read_policy(data.get("policy", {}), self.folder),
         }
