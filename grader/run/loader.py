@@ -203,7 +203,8 @@ class Workspace:
         def visit(value: object) -> None:
             if isinstance(value, type) and value not in seen:
                 seen.append(value)
-                for member in (*value.__bases__, *vars(value).values()):
+                is_own = any(value.__module__ == namespace.get("__name__") for namespace in own)
+                for member in (*value.__bases__, *vars(value).values()) if is_own else ():
                     visit(member)
             elif isinstance(value, FunctionType) and value not in seen:
                 seen.append(value)
@@ -217,7 +218,9 @@ class Workspace:
                         visit(found)
 
         visit(self.function(exercise))
-        return [id for called in seen[1:] for id in self.job.exercises if self.function(id) is called]
+        loaded = [id for id in self.job.exercises if id.partition(".")[0] in self.modules] if seen[1:] else []
+        answers = {id: self.function(id) for id in loaded}
+        return [id for called in seen[1:] for id, answer in answers.items() if answer is called]
 
 
 def _raiser(error: BaseException) -> Callable[..., None]:

@@ -38,7 +38,9 @@ def install(config: pytest.Config, root: Path) -> None:
     if any(path.is_relative_to(public) or public.is_relative_to(path) for path in paths):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
-            config.pluginmanager.register(Feedback(config, legible(load_course(root))), "grader-feedback")
+            config.pluginmanager.register(
+                StudentPlugin(config, legible(load_course(root))), "grader-feedback"
+            )
         except UserError as error:
             raise pytest.UsageError(str(error)) from error
 
@@ -48,13 +50,13 @@ class Failed(Exception):
 
 
 class ExerciseItem(pytest.Item):
-    def __init__(self, *, exercise: Exercise, line: int, feedback: "Feedback", **options: Any) -> None:
+    def __init__(self, *, exercise: Exercise, line: int, plugin: "StudentPlugin", **options: Any) -> None:
         super().__init__(**options)
-        self.exercise, self._line, self._feedback = exercise, line, feedback
+        self.exercise, self._line, self._plugin = exercise, line, plugin
         self.result: ExerciseResult | None = None
 
     def runtest(self) -> None:
-        result = self.result = self._feedback.check(self.exercise)
+        result = self.result = self._plugin.check(self.exercise)
         if result.status == "failed":
             self.add_report_section("call", "output", result.output)
             raise Failed(result.feedback.text())
@@ -63,7 +65,7 @@ class ExerciseItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failed | UserError):
-            return self._feedback.console.fit(str(excinfo.value))
+            return self._plugin.console.fit(str(excinfo.value))
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -71,26 +73,26 @@ class ExerciseItem(pytest.Item):
 
 
 class ExerciseFile(pytest.File):
-    def __init__(self, *, module: str | None, feedback: "Feedback", **options: Any) -> None:
+    def __init__(self, *, module: str | None, plugin: "StudentPlugin", **options: Any) -> None:
         """Any other file of exercises/ that is named on the command line has no `module`, and no items."""
         super().__init__(**options)
-        self._module, self._feedback = module, feedback
+        self._module, self._plugin = module, plugin
 
     def collect(self) -> Iterator[ExerciseItem]:
         if self._module is None:
             return
-        text = self._feedback.sources[self._module].text
-        for exercise in self._feedback.course.modules[self._module]:
+        text = self._plugin.sources[self._module].text
+        for exercise in self._plugin.course.modules[self._module]:
             definitions = re.finditer(
                 rf"^((def|class)\s+{exercise.name}\b|{exercise.name}\s*=)", text, re.MULTILINE
             )
             line = max((text.count("\n", 0, found.start()) for found in definitions), default=0)
             yield ExerciseItem.from_parent(
-                self, name=exercise.name, exercise=exercise, line=line, feedback=self._feedback
+                self, name=exercise.name, exercise=exercise, line=line, plugin=self._plugin
             )
 
 
-class Feedback:
+class StudentPlugin:
     """The plugin's hooks."""
 
     def __init__(self, config: pytest.Config, course: Course) -> None:
@@ -149,7 +151,7 @@ class Feedback:
         if not is_module and (not usual or path.name.startswith("test_")):
             return usual
         module = path.stem if is_module else None
-        return [ExerciseFile.from_parent(parent, path=file_path, module=module, feedback=self)]
+        return [ExerciseFile.from_parent(parent, path=file_path, module=module, plugin=self)]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
