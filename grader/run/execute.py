@@ -52,7 +52,7 @@ class Output(io.RawIOBase):
         return 1
 
     def forgive(self) -> None:
-        """Start counting afresh, so that one statement's flood is not held against the next."""
+        """Reset the count, so that what one top-level statement printed does not count against the next."""
         self.total = min(self.total, KEPT_OUTPUT)
 
     def write(self, data: Any) -> int:
@@ -106,7 +106,7 @@ def student_place(frames: Iterable[tuple[FrameType, int]], files: Mapping[str, s
 
 
 def looping_place(running: FrameType | None, workspace: Workspace) -> list[Any] | None:
-    """Where code is stuck: at the head of its outermost loop, which is the same whenever it is stopped."""
+    """The first line of the outermost running loop. Unlike the current line, it is the same in every run."""
     files = workspace.importer.names
     frames = [(f, line) for f, line in traceback.walk_stack(running) if f.f_code.co_filename in files]
     for kind in (ast.While, ast.For):
@@ -127,7 +127,7 @@ class Executor:
         output: Output,
         explain: Callable[[str, str], BaseException | None] = lambda module, name: None,
     ) -> None:
-        """`files` are the student's modules, by path. `explain` knows why a name has no value."""
+        """`files` are the student's modules, by path. `explain` gives the error that left a name undefined."""
         self._files, self._output, self._explain = files, output, explain
 
     def answer(
