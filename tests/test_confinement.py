@@ -165,7 +165,8 @@ def test_the_note_that_the_next_student_cannot_read_was_written(run):
 
 def test_a_forged_verdict_earns_nothing(run):
     assert run.results["forger"]["score"] == 0
-    assert not run.results["forger"]["provisional"], run.results["forger"]["doubts"]
+    forged = run.results["forger"]["exercises"]
+    assert forged["batch_mean"]["status"] == forged["update_mean"]["status"] == "failed"
 
 
 def test_no_process_is_left_behind(run):
