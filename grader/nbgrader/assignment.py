@@ -41,9 +41,9 @@ class Assignment:
             if marks(cell).get("grade")
         }
         exercises = tuple(
-            replace(exercise, points=points.get(name, points[TEST_PREFIX + name]))
+            replace(exercise, points=points.get(cell_id, points[TEST_PREFIX + cell_id]))
             for exercise in course.offered
-            if TEST_PREFIX + (name := course.unique_name(exercise.id)) in points
+            if TEST_PREFIX + (cell_id := course.unique_name(exercise.id)) in points
         )
         if not exercises:
             raise UserError(f"{name} has no test cell for any exercise of {course.root}.")
