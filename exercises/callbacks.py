@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -124,12 +124,14 @@ class Tape:
     """Random values, drawn beforehand so that a run can be replayed."""
 
     values: Array
-    taken: int = 0
 
     def __call__(self) -> Any:
-        value = self.values[self.taken % len(self.values)]
-        self.taken += 1
-        return value.copy() if self.values.ndim > 1 else value
+        return next(self._stream)
+
+    @cached_property
+    def _stream(self) -> Iterator[Any]:
+        """The values again and again, each time from a new copy, since the caller may change them."""
+        return chain.from_iterable(map(np.array, repeat(self.values)))
 
     def describe(self, name: str) -> str:
         return f"{name}() -> {show(self.values)[1:-1]}"

@@ -13,6 +13,7 @@ LATE = 20
 NO_LIMIT = N_(
     "The rule is the same however long the run. Look for a limit, a reset, a narrow type or a late test."
 )
+_PLOTTED = 40  # entries after the first wrong one
 _TRUNCATED = N_("The entries are cut to whole numbers. An array made from an int holds only ints.")
 
 
@@ -60,11 +61,12 @@ def departure(path: Array, expected: Array, k: int) -> Wrong:
     """The verdict on a path whose first wrong update is the k-th. `expected` may end after that one."""
     shown = slice(max(0, k - 2), min(k + 2, len(expected)))
     coordinate = int(np.nan_to_num(abs(path[k] - expected[k]), nan=np.inf).argmax())
+    plotted = slice(k + _PLOTTED)
     yours_plotted, expected_plotted = (
         [float(y) if np.isfinite(y) else None for y in rows.reshape(len(rows), -1)[:, coordinate]]
-        for rows in (path, expected)
+        for rows in (path[plotted], expected[plotted])
     )
-    expected_plotted += [None] * (len(path) - len(expected))
+    expected_plotted += [None] * (len(yours_plotted) - len(expected_plotted))
     return Wrong(
         *_explain(path, expected, k),
         evidence=side_by_side(path[shown], expected[shown], cut=k > 2),

@@ -3,7 +3,7 @@
 An answer must give the reference's results. One that gives a known mistake's is told that mistake's cause.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -47,24 +47,33 @@ class Suspect(NamedTuple):
 
 
 class Results(Protocol):
+    @property
+    def suspects(self) -> Collection[Suspect]: ...
+
     def expected(self, call: Call) -> Any:
         """What the reference returns."""
 
-    def mistaken(self, call: Call) -> dict[Suspect, Any]:
-        """What each mistake returns. Those that raise an error are left out."""
+    def mistaken(self, call: Call, suspect: Suspect) -> Any:
+        """What the mistake returns, or a `Crash`."""
+
+
+class Crash:
+    """Stands for the result of a mistake that raises an error."""
 
 
 @dataclass(frozen=True)
 class StoredResults:
     """The results that a handout carries in place of the reference."""
 
-    entries: Sequence[tuple[Call, Any, dict[Suspect, Any]]]
+    suspects: Sequence[Suspect]
+    entries: Sequence[tuple[Call, Any, Sequence[Any]]]  # a call, the reference's result, and each suspect's
 
     def expected(self, call: Call) -> Any:
         return next(expected for known, expected, _mistaken in self.entries if known is call)
 
-    def mistaken(self, call: Call) -> dict[Suspect, Any]:
-        return next(mistaken for known, _expected, mistaken in self.entries if known is call)
+    def mistaken(self, call: Call, suspect: Suspect) -> Any:
+        results = next(mistaken for known, _expected, mistaken in self.entries if known is call)
+        return results[self.suspects.index(suspect)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,15 +97,15 @@ class Derived(Exact):
         """The mistake that explains the failed run. One result can agree by luck, so it must explain most."""
         explained = {
             suspect: sum(self._explains(suspect, run) for run in runs)
-            for suspect in self.results.mistaken(failed.call)
+            for suspect in self.results.suspects
             if self._explains(suspect, failed)
         }
         best = max(explained, key=explained.__getitem__, default=None)
         return best if best and 2 * explained[best] > len(runs) else None
 
     def _explains(self, suspect: Suspect, run: Run) -> bool:
-        results = self.results.mistaken(run.call)
-        return suspect in results and accepts(self.judge.compare, *run, results[suspect])
+        result = self.results.mistaken(run.call, suspect)
+        return not isinstance(result, Crash) and accepts(self.judge.compare, *run, result)
 
 
 def accepts(compare: Compare, call: Call, value: Any, expected: Any) -> bool:

@@ -6,7 +6,7 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ import numpy as np
 
 from grader.checks import Call, Check
 from grader.checks.declaring import Declaration
-from grader.checks.derived import Agrees, Derived, Suspect, accepts
+from grader.checks.derived import Agrees, Crash, Derived, Suspect, accepts
 from grader.checks.kinds import Exact
 from grader.solution_file import Function
 
@@ -38,13 +38,15 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
 
     def late_mistakes() -> dict[Suspect, Solver]:
         """Long runs are slow to make and large to store, so they get only mistakes that no short example shows."""
-        late = dict(short.mistakes)
-        for check in (check for check in checks if isinstance(check, Derived) and not check.long_run):
-            for call in check.examples:
-                for suspect, result in short.mistaken(call).items():
-                    if not accepts(check.judge.compare, call, result, short.expected(call)):
-                        late.pop(suspect, None)
-        return late
+        return {suspect: solver for suspect, solver in short.suspects.items() if not shows_early(suspect)}
+
+    def shows_early(suspect: Suspect) -> bool:
+        return not all(
+            accepts(check.judge.compare, call, short.mistaken(call, suspect), short.expected(call))
+            for check in checks
+            if isinstance(check, Derived) and not check.long_run
+            for call in check.examples
+        )
 
     def joined(check: Check) -> Check:
         if isinstance(check, Exact) and isinstance(check.judge, Agrees):
@@ -66,7 +68,7 @@ class ComputedResults:
     _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
 
     @cached_property
-    def mistakes(self) -> dict[Suspect, Solver]:
+    def suspects(self) -> dict[Suspect, Solver]:
         return self.make_mistakes()
 
     def expected(self, call: Call) -> Any:
@@ -74,14 +76,14 @@ class ComputedResults:
             self._expected[call] = _quietly(call, self.reference)
         return self._expected[call]
 
-    def mistaken(self, call: Call) -> dict[Suspect, Any]:
-        if call not in self._mistaken:
-            results = {}
-            for suspect, solver in self.mistakes.items():
-                with suppress(Exception):
-                    results[suspect] = _quietly(call, solver)
-            self._mistaken[call] = results
-        return self._mistaken[call]
+    def mistaken(self, call: Call, suspect: Suspect) -> Any:
+        results = self._mistaken.setdefault(call, {})
+        if suspect not in results:
+            try:
+                results[suspect] = _quietly(call, self.suspects[suspect])
+            except Exception:
+                results[suspect] = Crash()
+        return results[suspect]
 
 
 def _quietly(call: Call, solver: Solver) -> Any:

@@ -74,8 +74,12 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
     home = [*check.examples, *sorted(home, key=lambda call: len(_pickled(call)))]
     if not isinstance(check, Derived):
         return replace(check, examples=home, spares=spares, cases=None)
-    entries = [(call, check.results.expected(call), check.results.mistaken(call)) for call in home + spares]
-    return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(entries))
+    results, suspects = check.results, [*check.results.suspects]
+    entries = [
+        (call, results.expected(call), [results.mistaken(call, suspect) for suspect in suspects])
+        for call in home + spares
+    ]
+    return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(suspects, entries))
 
 
 def _with_calls_of_results(check: Check) -> Check:
