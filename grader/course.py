@@ -104,7 +104,10 @@ class Course:
         """The files that `data` in course.toml names. A folder stands for all the files in it."""
         paths = set[Path]()
         for pattern in self.data:
-            is_inside = pattern and not Path(pattern).anchor and ".." not in Path(pattern).parts
+            parts = Path(pattern).parts
+            is_inside = parts and not Path(pattern).anchor and ".." not in parts
+            if any("**" in part and part != "**" for part in parts):
+                raise UserError(f"course.toml names the data {pattern!r}. Write ** only between slashes.")
             if not (found := [*self.public.glob(pattern)] if is_inside else []):
                 raise UserError(
                     f"course.toml names the data {pattern!r}, but {self.public} has no such file."
