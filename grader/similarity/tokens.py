@@ -1,0 +1,74 @@
+"""Python text as statements of tokens, without its layout. It need not be valid Python."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+# Several times quicker than `ast` or `tokenize`, which also refuse a file with a syntax error.
+_TOKEN = re.compile(
+    r"[ \t]*+("
+    r"""(?:[rbfuRBFU]{1,2})?(?:"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,3}|'{3}(?:[^'\\]++|\\[\s\S]|'(?!''))*+'{0,3}"""
+    r"""|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:[^'\\\n]++|\\[\s\S])*+'?)"""
+    r"|[^\W\d]\w*+|\n[ \t]*+|\.?\d[\w.]*+(?:(?<=[eE])[-+]\d++)?|\.[ \t]*+[^\W\d]\w*+|#.*+|\\\n|[-+*/<>=!]++|.|\Z)"
+)
+_OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
+_PUNCTUATION = _OPENING | _CLOSING | {",", ":", ";", "\\\n", ""}
+
+
+@dataclass
+class Statement:
+    """A simple statement or the head of a block. Brackets and commas are left out, since formatters add them."""
+
+    line: int
+    is_top_level: bool
+    last_line: int = 0
+    # One list of tokens, or one for each entry of a list or dict, so that each line of a proof has its own.
+    clauses: list[list[str]] = field(default_factory=list)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether this is a bare string, such as a docstring."""
+        return len(self.clauses) == len(self.clauses[0]) == 1 and self.clauses[0][0][-1] in "\"'"
+
+
+@dataclass(frozen=True)
+class Comment:
+    line: int
+    text: str
+
+
+def read(text: str) -> Iterator[Statement | Comment]:
+    """The statements and comments, each as it ends. Lines of the text must end in \\n."""
+    line, brackets, clause = 1, list[str](), list[str]()
+    statement = Statement(line, True)
+    for token in _TOKEN.findall(text + "\n"):
+        if token in _PUNCTUATION:
+            if token in _OPENING:
+                brackets.append(token)
+            elif token in _CLOSING:
+                del brackets[-1:]
+            elif token == "," and clause and brackets and brackets[-1] != "(":
+                statement.clauses.append(clause)
+                clause = []
+            elif token == "\\\n":
+                line += 1
+            if brackets or token not in (":", ";"):
+                continue
+        elif token[0] == "#":
+            yield Comment(line, token)
+            continue
+        elif token[0] != "\n":
+            if token == "def" and brackets:  # One was never closed.
+                brackets, clause, statement = [], [], Statement(line, True)
+            clause.append(token)
+            line += token.count("\n")
+            continue
+        elif brackets:
+            line += 1
+            continue
+        statement.clauses += [clause] if clause else []
+        if statement.clauses:
+            statement.last_line = line
+            yield statement
+        line += token[0] == "\n"
+        clause, statement = [], Statement(line, token == "\n")

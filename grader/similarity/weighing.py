@@ -1,0 +1,109 @@
+"""How unlikely it is that two works are this alike by chance, in bits: each one halves the chance."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from grader.similarity.passages import Mark, Passage, size
+
+# Before anyone's work is seen, a mark is taken to be half as likely for every few tokens, down to a floor.
+TOKENS_A_BIT = 4
+MOST_PRIOR_BITS = 6
+PRIOR_STUDENTS = 4  # how many students' work that guess is worth
+COMMON = 1 / 4  # What this share of the class writes counts for nothing.
+DIFFERENCE = 1.0  # how much a rare line that only one has tells against copying
+LONE_PASSAGE = 12  # bits that a passage forfeits if the rest of its module differs
+LONE_MODULE = 4  # the same for each module
+
+
+class Work:
+    """The passages of one submission, or of the solutions, which may have several for one exercise."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+
+    @property
+    def marks(self) -> set[Mark]:
+        return {m for p in self.passages for m in (p.shape, p.wording, p.mistake, *p.lines, *p.comments)} - {0}
+
+    @cached_property
+    def code(self) -> int:
+        """The same for works that differ only in names, comments, layout and order."""
+        return hash(frozenset(passage.shape for passage in self.passages if passage.lines))
+
+
+class Match(NamedTuple):
+    """A passage of each work, and what they share."""
+
+    one: Passage
+    other: Passage
+    bits: float
+    lines: set[Mark]
+    comments: set[Mark]
+
+
+class Rarity(dict[Mark, float]):
+    """By mark, the bits of evidence in sharing it, given how many works beside the pair's have it."""
+
+    def __init__(self, holders: Counter[Mark], works: int, own: int) -> None:
+        """`own` is how many of the counted works are the pair's."""
+        self._holders, self._works, self._own = holders, works, own
+
+    def __missing__(self, mark: Mark) -> float:
+        guess = 2 ** -min(size(mark) / TOKENS_A_BIT, MOST_PRIOR_BITS)
+        others, rest = (max(0, number - self._own) for number in (self._holders[mark], self._works))
+        chance = (others + PRIOR_STUDENTS * guess) / (rest + PRIOR_STUDENTS)
+        bits = self[mark] = max(0.0, math.log2(COMMON / chance))
+        return bits
+
+    def together(self, marks: Iterable[Mark]) -> float:
+        """One line of an answer suggests the next, so the second counts half, the third a third, and so on."""
+        return sum(bits / n for n, bits in enumerate(sorted(map(self.__getitem__, marks), reverse=True), 1))
+
+
+def weigh(one: Work, other: Work, rarity: Rarity) -> tuple[float, list[Match]]:
+    """The bits in all, and the matches that they come from, strongest first.
+
+    A module counts as a whole, with its differences, or else by its few outstanding passages.
+    """
+    modules: dict[str, list[Match]] = defaultdict(list)
+    for match in _matches(one, other, rarity):
+        modules[match.one.module].append(match)
+    total, evidence = 0.0, []
+    for matches in modules.values():
+        outstanding = [match for match in matches if match.bits > LONE_PASSAGE]
+        whole = sum(match.bits for match in matches) - LONE_MODULE
+        parts = sum(match.bits - LONE_PASSAGE for match in outstanding)
+        total += max(whole, parts)
+        evidence += [match for match in matches if match.bits > 0] if whole > parts else outstanding
+    return total, sorted(evidence, key=lambda match: -match.bits)
+
+
+def _matches(one: Work, other: Work, rarity: Rarity) -> Iterator[Match]:
+    rivals: dict[str, list[Passage]] = defaultdict(list)
+    for passage in other.passages:
+        rivals[passage.exercise].append(passage)
+    counted = set[Mark]()  # A habit counts once, in however many answers it shows.
+    for ours in one.passages:
+        if not (candidates := rivals.get(ours.exercise)):
+            continue
+        own = {*ours.lines, *ours.comments}
+        theirs = candidates[0]
+        if candidates[1:]:
+            theirs = max(candidates, key=lambda p: (p.shape == ours.shape, len(own & {*p.lines, *p.comments})))
+        lines = set(ours.lines).intersection(theirs.lines)
+        comments = set(ours.comments).intersection(theirs.comments) - counted
+        shared = [*(lines - counted)]
+        if lines and ours.shape == theirs.shape:
+            shared += [ours.shape, ours.wording] if ours.wording == theirs.wording else [ours.shape]
+        bits = rarity.together(shared) + rarity.together(comments)
+        if ours.mistake and ours.mistake == theirs.mistake:
+            bits += rarity[ours.mistake]
+        # Trial code is easily added or deleted, so only answers can tell against copying.
+        if ours.exercise and ours.shape != theirs.shape:
+            unshared = [{*p.lines, p.shape} - lines for p in (ours, theirs)]
+            bits -= DIFFERENCE * min(map(rarity.together, unshared))
+        counted |= lines | comments
+        yield Match(ours, theirs, bits, lines, comments)
