@@ -1,7 +1,7 @@
 """Verdicts and grades, as the judge and the gradebook make them and as results.json holds them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
@@ -367,4 +367,6 @@ class Run:
     has_roster: bool = False
     unused_extensions: tuple[str, ...] = ()  # ids that are no student's
     changes: tuple[Change, ...] = ()  # those for the class, and for ids that are not in the results
+    similar: Sequence[Mapping[str, Any]] = ()  # see docs/similarity.md
+    compared: Mapping[str, int] = field(default_factory=dict)  # submissions, by earlier folder or "" for this
     outdated: Mapping[str, str] = field(default_factory=dict)  # by exported file, the command that renews it

@@ -1,6 +1,6 @@
 """Grade one submission, a folder of them, or a platform's zip."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from grader.commands import (
@@ -35,6 +35,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--same-assignment", action="store_true", help="add to the folder although it looks like another's"
     )
+    parser.add_argument("--similarity", action=BooleanOptionalAction, help="look for similar work (default)")
+    parser.add_argument(
+        "--earlier", type=Path, action="append", metavar="DIR", help="compare with an earlier class's results"
+    )
     add_jobs_option(parser)
     add_trust_option(parser)
 
@@ -55,6 +59,8 @@ def run(arguments: Namespace) -> int:
         trust=arguments.trust_submissions,
         regrade=arguments.regrade,
         same_assignment=arguments.same_assignment,
+        similarity=arguments.similarity,
+        earlier=tuple(arguments.earlier or ()),
         course=arguments.course,
         settings=arguments.settings,
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.feedback import Feedback
+from grader.grading.comparing import similar_work
 from grader.grading.exports import outdated_exports, renew_exports
 from grader.grading.pool import Pool, core_count
 from grader.report.feedback import feedback_page
@@ -92,6 +93,8 @@ def describe_run(book: Gradebook, students: Sequence[StudentResult]) -> Run:
             key for id, key in (book["extensions"] or {}).items() if id not in book["ids"]
         ),
         changes=tuple(change for change in book.history if change.student not in ids),
+        similar=similar_work(book),
+        compared=(book["similar"] or {}).get("compared", {}),
         outdated=outdated_exports(book, students),
     )
 
@@ -117,7 +120,7 @@ def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]
             yield ("," if students else "") + "\n" + line
             pages[student.id] = page_digest(book.course, line)
             students.append(_brief(student))
-        yield "\n]}\n"
+        yield '\n], "similar": ' + json.dumps(similar_work(book), ensure_ascii=False) + "}\n"
 
     replace_file(book.folder / "results.json", parts())
     return students, pages

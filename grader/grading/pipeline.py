@@ -12,6 +12,7 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.grading.admission import admit, chosen_options
 from grader.grading.arrivals import Arrivals, departures, find_work, is_superseded, succeed
+from grader.grading.comparing import compare, require_earlier_classes
 from grader.grading.marker import Marker, choose_isolation
 from grader.grading.outputs import describe_run, is_own_file, publish
 from grader.grading.pool import Pool, core_count
@@ -38,6 +39,7 @@ def grade_class(course: Course, request: Request) -> bool:
         _require_own_folder(out, path)
     elif not (out / FILE_NAME).exists():
         raise UserError(f"{out} holds no gradebook. Name the submissions to grade: grader grade PATH.")
+    require_earlier_classes(request)
     intake = find_work(course, request)
     isolation = choose_isolation(request.trust)
     # All that can be refused without a gradebook is refused before one is made.
@@ -58,6 +60,7 @@ def grade_class(course: Course, request: Request) -> bool:
         with Pool(request.jobs or core_count(), start) as pool:
             update = Update(book, entries, regrade=request.regrade)
             update.run(pool, _records(book, entries, arrivals, update, request, notes))
+        compare(book, request, notes)
         _finish(book)
 
         is_news = not book["published"]

@@ -18,6 +18,8 @@ class Request:
     trust: bool = False
     regrade: bool = False
     same_assignment: bool = False
+    similarity: bool | None = None  # None to do as the run before did
+    earlier: tuple[Path, ...] = ()  # results of other classes to compare with
     # The options that chose the course.
     course: Path | None = None
     settings: Path | None = None

@@ -38,6 +38,8 @@ def print_summary(course: Course, students: Sequence[StudentResult], run: Run) -
         terminal.moves(run.moves)
     for concerns in needs_attention(course, students, run):
         terminal.concerns(concerns)
+    if run.similar:
+        terminal.line(f"\nSimilar work: {count(len(run.similar), 'case')} to read in the report.", "bold")
     terminal.line("")
     for label, name in (("Report", "report.html"), ("Grades", "grades.csv"), ("Feedback", "feedback")):
         terminal.line(f"{label:<10}{run.out / name}")

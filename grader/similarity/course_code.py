@@ -5,21 +5,28 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from grader.catalogue import right
 from grader.course import Course
 from grader.errors import UserError
 from grader.results import ExerciseResult
 from grader.similarity.passages import Mark, Passage, find_passages, mark, size
+from grader.similarity.weighing import Work
 from grader.solution_file import Definition, Solution, parse_solution
 from grader.submission import DATA, Source
 
 _LESSON_CODE = re.compile(r"^[ \t]*```.*\n((?s:.*?))^[ \t]*```|((?:^    .*\n)+)|`([^`\n]+)`", re.MULTILINE)
 _MOST_OTHERS = 60  # helpers and pieces of trial code, of which the longest are kept
 _MISTAKE_SIZE = 9
+
+
+class Solutions(NamedTuple):
+    sources: Mapping[str, Source]
+    plain: Work
+    with_alternatives: Work
 
 
 @dataclass(frozen=True)
@@ -50,12 +57,11 @@ class Reader:
         course, mistakes = self.course, _mistakes(results)
         chosen, names = {exercise.id for exercise in course.exercises}, self.vocabulary[""]
         passed_over = {*course.offered_modules, *course.support} - course.modules.keys()
-        answers, others = {}, {}
+        answers, others = dict[str, Passage](), dict[object, Passage]()
         for module, source in sources.items():
             if module.startswith(DATA) or module in passed_over:
                 continue
-            vocabulary = self.vocabulary.get(module, names)
-            for name, passage in find_passages(source.text, module, names, vocabulary, self.given):
+            for name, passage in find_passages(source.text, module, names, self.names_in(module), self.given):
                 if passage.exercise in chosen:  # The last definition counts, as in Python.
                     answers[passage.exercise] = passage._replace(mistake=mistakes.get(passage.exercise, 0))
                 elif name not in names:  # One notebook may be the source of several modules.
@@ -63,21 +69,26 @@ class Reader:
         longest = sorted(others.values(), key=lambda passage: -size(passage.shape))
         return [*answers.values(), *longest[:_MOST_OTHERS]]
 
+    def names_in(self, module: str) -> frozenset[str]:
+        return self.vocabulary.get(module, self.vocabulary[""])
+
+    def solutions(self) -> Solutions:
+        """The solutions as a student could hand them in, and the right alternatives that are listed with them."""
+        course = self.course
+        sources = {m: Source(f"solutions/{m}.py", _solution(course, m).text) for m in course.modules}
+        plain, alternatives = self.passages(sources, {}), list[Passage]()
+        for module in course.modules:
+            for name, body in _alternatives(course, module):
+                key = f"{module} {len(sources)}"
+                text = f"def {name}():\n{textwrap.indent(body, '    ')}"
+                sources[key] = Source(f"an alternative listed for solutions/{module}.py", text)
+                alternatives += [p._replace(source=key) for p in self.passages({module: sources[key]}, {})]
+        return Solutions(sources, Work(plain), Work(plain + alternatives))
+
 
 def course_files(course: Course) -> list[Path]:
     """Those that a `Reader` and the solutions are made from."""
     return sorted([*course.secret.rglob("*.py"), *course.public.glob("lessons/*/*.md")])
-
-
-def solution_sources(course: Course) -> list[dict[str, Source]]:
-    """The solutions as a student could hand them in, and then with each listed alternative in its place."""
-    plain = {m: Source(f"solutions/{m}.py", _solution(course, m).text) for m in course.modules}
-    versions = [plain]
-    for module in course.modules:
-        for name, body in _alternatives(course, module):
-            text = _solution(course, module).functions[name].source(body)
-            versions.append({module: replace(plain[module], path="a listed alternative", text=text)})
-    return versions
 
 
 def _solution(course: Course, module: str) -> Solution:
@@ -87,7 +98,9 @@ def _solution(course: Course, module: str) -> Solution:
 def _alternatives(course: Course, module: str) -> Iterator[tuple[str, str]]:
     """The right answers that are written out as `right("...")`, each as a function's name and its body."""
     functions = _solution(course, module).functions
-    for path in filter(Path.exists, (course.secret / folder / f"{module}.py" for folder in ("", "catalogue"))):
+    for path in filter(
+        Path.exists, (course.secret / folder / f"{module}.py" for folder in ("", "catalogue"))
+    ):
         for node in ast.parse(path.read_text("utf-8-sig")).body:
             is_list = isinstance(node, ast.Assign)
             name = node.name if isinstance(node, Definition) else is_list and ast.unparse(node).split()[0]
@@ -95,14 +108,21 @@ def _alternatives(course: Course, module: str) -> Iterator[tuple[str, str]]:
                 if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == "right":
                     # One that is put together from variables would need the course's libraries.
                     with suppress(ValueError, UserError):
-                        yield str(name), right(*map(ast.literal_eval, call.args)).apply(functions[str(name)].body)
+                        yield (
+                            str(name),
+                            right(*map(ast.literal_eval, call.args)).apply(functions[str(name)].body),
+                        )
 
 
 def _lesson_code(course: Course, module: str) -> Iterator[str]:
     """In its lessons and in its stub's docstrings."""
     solution = _solution(course, module)
     lessons = [path.read_text("utf-8-sig") for path in course.public.glob(f"lessons/*/{module}.md")]
-    for text in (*lessons, solution.docstring, *(function.docstring for function in solution.functions.values())):
+    for text in (
+        *lessons,
+        solution.docstring,
+        *(function.docstring for function in solution.functions.values()),
+    ):
         for parts in _LESSON_CODE.findall(text + "\n"):
             yield textwrap.dedent("".join(parts))
 

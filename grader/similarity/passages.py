@@ -26,7 +26,7 @@ _NOTEBOOK_CELL = re.compile(r"(?m)^(?:#.*\nimport sys\n(?:.*\n){0,6}lesson = Les
 class Passage(NamedTuple):
     """A function, a class, or the statements between two of those."""
 
-    module: str
+    source: str  # its key among the sources, which is mostly a module's name
     exercise: str  # its id, or empty for a helper or trial code
     first_line: int  # of an exercise's function, the one after its docstring
     last_line: int
@@ -69,7 +69,10 @@ def find_passages(
             wording = " ".join(token for clause in block.clauses for token in clause).replace("'", '"')
             exercise = f"{module}.{block.name}" if block.name in exercises else ""
             whole = mark(f"{exercise}{lines}", length), mark(exercise + wording, length)
-            yield block.name, Passage(module, exercise, block.first_line, block.last_line, *whole, lines, comments)
+            yield (
+                block.name,
+                Passage(module, exercise, block.first_line, block.last_line, *whole, lines, comments),
+            )
 
 
 def comment_mark(text: str) -> Mark:
@@ -77,6 +80,21 @@ def comment_mark(text: str) -> Mark:
     words = _WORD.findall(text.casefold())
     is_magic = text.startswith(("# %", "# !"))  # A notebook's commands become comments.
     return 0 if is_magic or len(words) < _SHORTEST_COMMENT else mark(" ".join(["#", *words]), 3 * len(words))
+
+
+def lines_with(marks: Collection[Mark], text: str, vocabulary: frozenset[str]) -> Iterator[int]:
+    """The lines of the text that have any of these marks, counted from 0."""
+    for item in read(text):
+        if isinstance(item, Comment):
+            yield from [item.line - 1] * (comment_mark(item.text) in marks)
+        elif item.is_text:
+            yield from (
+                range(item.line - 1, item.last_line) if comment_mark(item.clauses[0][0]) in marks else ()
+            )
+        else:
+            for clause, lines in zip(item.clauses, item.spans, strict=True):
+                if _line_mark(tuple(clause), vocabulary) in marks:
+                    yield from (line - 1 for line in lines)
 
 
 def _readable(text: str) -> str:
@@ -96,7 +114,9 @@ def _blocks(text: str, exercises: Collection[str]) -> list[_Block]:
             blocks.append(block := _Block(name, item.line, item.line))
         # An exercise's signature and docstring, and a module's docstring, are the stub's.
         is_given = (item.is_text or (name and item.is_top_level)) and block.name in exercises
-        is_given = is_given or (not block.name and (item.is_text or first[0] in _IDLE or "TypeAlias" in first))
+        is_given = is_given or (
+            not block.name and (item.is_text or first[0] in _IDLE or "TypeAlias" in first)
+        )
         if is_given and not (block.clauses or block.comments):
             block.first_line = item.last_line + 1
         if not is_given:

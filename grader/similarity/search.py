@@ -26,6 +26,7 @@ class Finding(NamedTuple):
     other: Sequence[Author]  # empty for the course's solutions
     bits: float
     matches: Sequence[Match]
+    rarity: Rarity
 
 
 class Search:
@@ -76,7 +77,8 @@ class Search:
             first = authors[0]
             team = [author for author in authors if author == first or _are_partners(author, first)]
             if not first.earlier and (rest := [author for author in authors if author not in team]):
-                yield Finding(team, rest, *weigh(self._works[first], self._works[rest[0]], self._for_one))
+                bits, matches = weigh(self._works[first], self._works[rest[0]], self._for_one)
+                yield Finding(team, rest, bits, matches, self._for_one)
 
     def _pair_findings(self, sides: Sequence[list[Author]]) -> Iterator[Finding]:
         works = [self._works[authors[0]] for authors in sides]
@@ -84,7 +86,7 @@ class Search:
             rarity = self._for_one if works[i].code == works[j].code else self._for_two
             bits, matches = weigh(works[i], works[j], rarity)
             if bits >= self.threshold:
-                yield Finding(sides[i], sides[j], bits, matches)
+                yield Finding(sides[i], sides[j], bits, matches, rarity)
 
     def _candidates(self, sides: Sequence[list[Author]], works: Sequence[Work]) -> set[tuple[int, int]]:
         """For each side in this class, the few that share most with it of what few have."""
@@ -117,7 +119,7 @@ class Search:
             work = self._works[authors[0]]
             bits, matches = max((weigh(work, *way) for way in ways), key=lambda result: result[0])
             if bits >= self.threshold:
-                yield Finding(authors, (), bits, matches)
+                yield Finding(authors, (), bits, matches, self._for_one)
 
 
 def _are_partners(one: Author, other: Author) -> bool:

@@ -24,6 +24,11 @@ class Statement:
     last_line: int = 0
     # One list of tokens, or one for each entry of a list or dict, so that each line of a proof has its own.
     clauses: list[list[str]] = field(default_factory=list)
+    spans: list[range] = field(default_factory=list)  # each clause's lines
+
+    def add(self, clause: list[str], first_line: int, last_line: int) -> None:
+        self.clauses.append(clause)
+        self.spans.append(range(first_line, last_line + 1))
 
     @property
     def is_text(self) -> bool:
@@ -39,7 +44,7 @@ class Comment:
 
 def read(text: str) -> Iterator[Statement | Comment]:
     """The statements and comments, each as it ends. Lines of the text must end in \\n."""
-    line, brackets, clause = 1, list[str](), list[str]()
+    line, clause_line, brackets, clause = 1, 1, list[str](), list[str]()
     statement = Statement(line, True)
     for token in _TOKEN.findall(text + "\n"):
         if token in _PUNCTUATION:
@@ -48,7 +53,7 @@ def read(text: str) -> Iterator[Statement | Comment]:
             elif token in _CLOSING:
                 del brackets[-1:]
             elif token == "," and clause and brackets and brackets[-1] != "(":
-                statement.clauses.append(clause)
+                statement.add(clause, clause_line, line)
                 clause = []
             elif token == "\\\n":
                 line += 1
@@ -60,13 +65,16 @@ def read(text: str) -> Iterator[Statement | Comment]:
         elif token[0] != "\n":
             if token == "def" and brackets:  # One was never closed.
                 brackets, clause, statement = [], [], Statement(line, True)
+            if not clause:
+                clause_line = line
             clause.append(token)
             line += token.count("\n")
             continue
         elif brackets:
             line += 1
             continue
-        statement.clauses += [clause] if clause else []
+        if clause:
+            statement.add(clause, clause_line, line)
         if statement.clauses:
             statement.last_line = line
             yield statement

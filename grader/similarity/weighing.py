@@ -26,7 +26,9 @@ class Work:
 
     @property
     def marks(self) -> set[Mark]:
-        return {m for p in self.passages for m in (p.shape, p.wording, p.mistake, *p.lines, *p.comments)} - {0}
+        return {m for p in self.passages for m in (p.shape, p.wording, p.mistake, *p.lines, *p.comments)} - {
+            0
+        }
 
     @cached_property
     def code(self) -> int:
@@ -53,10 +55,13 @@ class Rarity(dict[Mark, float]):
 
     def __missing__(self, mark: Mark) -> float:
         guess = 2 ** -min(size(mark) / TOKENS_A_BIT, MOST_PRIOR_BITS)
-        others, rest = (max(0, number - self._own) for number in (self._holders[mark], self._works))
-        chance = (others + PRIOR_STUDENTS * guess) / (rest + PRIOR_STUDENTS)
+        rest = max(0, self._works - self._own)
+        chance = (self.others(mark) + PRIOR_STUDENTS * guess) / (rest + PRIOR_STUDENTS)
         bits = self[mark] = max(0.0, math.log2(COMMON / chance))
         return bits
+
+    def others(self, mark: Mark) -> int:
+        return max(0, self._holders[mark] - self._own)
 
     def together(self, marks: Iterable[Mark]) -> float:
         """One line of an answer suggests the next, so the second counts half, the third a third, and so on."""
@@ -70,7 +75,7 @@ def weigh(one: Work, other: Work, rarity: Rarity) -> tuple[float, list[Match]]:
     """
     modules: dict[str, list[Match]] = defaultdict(list)
     for match in _matches(one, other, rarity):
-        modules[match.one.module].append(match)
+        modules[match.one.source].append(match)
     total, evidence = 0.0, []
     for matches in modules.values():
         outstanding = [match for match in matches if match.bits > LONE_PASSAGE]
@@ -92,7 +97,9 @@ def _matches(one: Work, other: Work, rarity: Rarity) -> Iterator[Match]:
         own = {*ours.lines, *ours.comments}
         theirs = candidates[0]
         if candidates[1:]:
-            theirs = max(candidates, key=lambda p: (p.shape == ours.shape, len(own & {*p.lines, *p.comments})))
+            theirs = max(
+                candidates, key=lambda p: (p.shape == ours.shape, len(own & {*p.lines, *p.comments}))
+            )
         lines = set(ours.lines).intersection(theirs.lines)
         comments = set(ours.comments).intersection(theirs.comments) - counted
         shared = [*(lines - counted)]

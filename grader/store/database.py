@@ -17,6 +17,7 @@ TABLES = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)",
     "CREATE TABLE cases (fingerprint TEXT PRIMARY KEY, requests BLOB NOT NULL, checksum INTEGER NOT NULL)",
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, change TEXT NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE TABLE passages (key TEXT PRIMARY KEY, passages BLOB NOT NULL, checksum INTEGER NOT NULL)",
     """CREATE TABLE students (
         id TEXT PRIMARY KEY,
         page TEXT NOT NULL,      -- the digest of what the student's page shows

@@ -159,13 +159,20 @@ class Gradebook:
         return visible(id)
 
     def record(self, id: str, *, whole: bool = True) -> Record:
+        return Record.from_row(self.row(id), whole=whole)
+
+    def row(self, id: str) -> Row:
         found = self._db.execute(f"{_ROW} WHERE id = ?", (id,)).fetchone()
         if found is None or checksum(*found[:-1]) != found[-1]:
             raise UserError(
                 f"The record of {id} in {self.folder} is damaged. Grade the download again to make it anew: "
                 f"{command(self.folder, 'grade', 'PATH')}. Overrides are kept."
             )
-        return Record.from_row(Row(*found[:-1]), whole=whole)
+        return Row(*found[:-1])
+
+    def checksums(self) -> dict[str, int]:
+        """By id. Each changes with that student's record."""
+        return dict(self._db.execute("SELECT id, checksum FROM students"))
 
     def terms(self, id: str) -> Terms:
         return Terms(
@@ -212,6 +219,20 @@ class Gradebook:
     def _remember(self, change: Change) -> None:
         self.history.append(change)
         self._histories[change.student].append(change)
+
+    # What the search for similar work has read
+
+    def passages(self) -> dict[str, bytes]:
+        """Damaged ones are left to be read again."""
+        rows = self._db.execute("SELECT * FROM passages")
+        return {key: passages for key, passages, stored in rows if checksum(key, passages) == stored}
+
+    def keep_passages(self, passages: Mapping[str, bytes]) -> None:
+        """These, and no others."""
+        with self.transaction():
+            self._db.execute("DELETE FROM passages")
+            rows = ((*row, checksum(*row)) for row in passages.items())
+            self._db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
 
     # Cases
 
