@@ -5,6 +5,7 @@ from grader.checks import chance
 from grader.checks.declaring import exercise
 from grader.checks.derived import agrees
 from grader.checks.kinds import Check, Run, Suspicion, exact, generators, long_run, statistical, symbolic
+from grader.checks.slips import Slip
 from grader.checks.values import Array, as_array, close, expect, matches, side_by_side, tolerance
 from grader.checks.verdicts import Undecided, Wrong
 from grader.run.calls import After, Call, Rng
@@ -21,6 +22,7 @@ __all__ = [
     "Rng",
     "Run",
     "Suspicion",
+    "Slip",
     "Undecided",
     "Wrong",
     "agrees",

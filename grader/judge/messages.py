@@ -1,15 +1,21 @@
-"""What a student is told when their code raises or is stopped."""
+"""What a student is told when their code raises or is stopped, and how their formula was read."""
 
+import re
 from collections.abc import Mapping
+
+import sympy as sp
 
 from grader.checks import Wrong
 from grader.course import Course
 from grader.feedback import Location
 from grader.i18n import N_, _
+from grader.judge import python_slips
 from grader.run.limits import MAX_OUTPUT, MEMORY_BYTES
 from grader.run.runner import Place, Stopped
 from grader.submission import Source
+from grader.symbolic.typeset import text
 
+_STUB_LINE = re.compile(r"raise NotImplementedError(\(\))?\s*(#.*)?")
 _FORBIDDEN = {
     "process": ("starts a process", N_("Answers may not start or signal other processes. Threads are fine.")),
     "network": ("uses the network", N_("Answers may not use the network.")),
@@ -32,11 +38,12 @@ def locate(place: Place | None, sources: Mapping[str, Source]) -> Location | Non
     return Location.of(sources[place.module], place.line, place.text)
 
 
-def explain_error(course: Course, kind: str, message: str) -> Wrong:
+def explain_error(course: Course, kind: str, message: str, place: Place | None) -> Wrong:
     error = f"{kind}: {message}" if message else kind
     match kind:
         case "SyntaxError":
-            return Wrong("syntax error", _("Python cannot read this line. {error}", error=error))
+            cause = _("Python cannot read this line. {error}", error=error)
+            return Wrong("syntax error", cause + _advice(course, error, place))
         case "NotAllowed":
             cause = _(
                 "{module} is not available in grading. Use the standard library, your own files, or {libraries}.",
@@ -52,7 +59,7 @@ def explain_error(course: Course, kind: str, message: str) -> Wrong:
             return Wrong(
                 stop.mistake, f"{stop.cause}\n{_('So this line was left out, but your answer needs it.')}"
             )
-        case "NotImplementedError":
+        case "NotImplementedError" if place and _STUB_LINE.fullmatch(place.text):
             return Wrong("unfinished", _("This line of the stub is still there. Replace it with your code."))
         case "SystemExit":
             return Wrong("exits", _("Your code called exit(). A function should return its result."))
@@ -62,7 +69,24 @@ def explain_error(course: Course, kind: str, message: str) -> Wrong:
             )
         case "RecursionError":
             return Wrong("endless recursion", _("Your code kept calling itself and never stopped."))
-    return Wrong(f"raises {kind}", _("Your code raised {error}", error=error))
+    return Wrong(f"raises {kind}", _("Your code raised {error}", error=error) + _advice(course, error, place))
+
+
+def _advice(course: Course, error: str, place: Place | None) -> str:
+    """A further line that says what to change, if the error is a known slip."""
+    own = course.load("exercises.slips").SLIPS if (course.code / "slips.py").exists() else []
+    line, module = (place.text, place.module) if place else ("", "")
+    found = (slip.advice_for(error, line, module) for slip in (*own, *python_slips.SLIPS))
+    return next((f"\n{advice}" for advice in found if advice), "")
+
+
+def echo_formula(wrong: Wrong, answer: object) -> None:
+    """Add the formula as it was read, since 1/k**1/2 is not what its author meant."""
+    if not (isinstance(answer, sp.Expr) and isinstance(wrong.evidence, str)):
+        return
+    if _("You returned {formula}", formula=text(answer)) not in wrong.evidence:
+        echo = _("Python read your formula as {formula}", formula=text(answer))
+        wrong.evidence = f"{echo}\n{wrong.evidence}".rstrip()
 
 
 def explain_stop(stop: Stopped) -> Wrong:

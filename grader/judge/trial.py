@@ -14,7 +14,7 @@ from grader.errors import place_in_course, summarise
 from grader.feedback import Comparison
 from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
-from grader.judge.messages import explain_error, explain_stop
+from grader.judge.messages import echo_formula, explain_error, explain_stop
 from grader.judge.plan import Plan
 from grader.judge.version_gaps import missing_name
 from grader.results import Exhibit
@@ -86,7 +86,7 @@ def read_outcomes(course: Course, decoder: Decoder) -> Iterator[Returned | Raise
             case ["returned", value, list(touched)]:
                 yield Returned(decoder.decode(value), touched)
             case ["raised", str(kind), str(message), place]:
-                wrong = explain_error(course, excerpt(kind, 60), excerpt(message))
+                wrong = explain_error(course, excerpt(kind, 60), excerpt(message), Place.parse(place))
                 yield Raised(wrong, Place.parse(place), missing_name(excerpt(message)))
             case ["misused", str(mistake), str(cause), place]:
                 yield Raised(Wrong(excerpt(mistake, 60), _(excerpt(cause))), Place.parse(place))
@@ -118,6 +118,8 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
         # Earlier cases are simpler, so a wrong value among them teaches more than the later failure.
         exhibit = _judge(check, runs) if failure is None or isinstance(check, Exact) else None
     except Wrong as wrong:
+        if isinstance(check, Symbolic):
+            echo_formula(wrong, runs[0].value)
         return Verdict(wrong.with_traceback(None), exhibit=wrong.exhibit, used_rng=used_rng)
     if remedy:
         return Verdict(undecided=remedy, place=place)

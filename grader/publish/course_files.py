@@ -39,7 +39,7 @@ def course_files(course: Course) -> Files:
     }
     strings = {text for content in cases.values() for text in stored.strings_in(content)}
     modules = [
-        *("__init__", "figures", "checks.__init__", *course.support),
+        *("__init__", "figures", "slips", "checks.__init__", *course.support),
         *(f"checks.{e.module}" for e in course.exercises if listed(course, "exercises.checks", e)),
         *(text.removeprefix("exercises.") for text in strings if re.fullmatch(r"exercises(\.\w+)+", text)),
     ]

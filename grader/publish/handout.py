@@ -17,7 +17,7 @@ from grader.versions import describe_versions, installed_versions
 # What each file held when it was written, so that a refresh can tell which ones are someone's work.
 _MANIFEST = ".handout"
 # Only the checks read these, from the archive.
-_ONLY_IN_ARCHIVE = re.compile(r"exercises/(checks/|hints/|locale/|figures\.py$|signatures\.json$)")
+_ONLY_IN_ARCHIVE = re.compile(r"exercises/(checks/|hints/|locale/|(figures|slips)\.py$|signatures\.json$)")
 
 
 def handout_files(course: Course) -> Files:

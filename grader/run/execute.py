@@ -27,6 +27,7 @@ from grader.run.importer import PACKAGE
 from grader.run.limits import KEPT_OUTPUT, MAX_OUTPUT
 from grader.run.loader import Workspace
 from grader.run.signatures import Signatures
+from grader.run.spelling import suggestion
 from grader.run.trees import TooLarge
 from grader.run.wire import MAX_ITEMS, MAX_TEXT, Encoder
 
@@ -174,7 +175,7 @@ class Executor:
     def raised(self, error: BaseException) -> list[Any]:
         error = self._origin(error)
         try:
-            message = error.msg if isinstance(error, SyntaxError) else str(error)
+            message = error.msg if isinstance(error, SyntaxError) else str(error) + suggestion(error)
         except BaseException:
             message = ""
         kind = "SyntaxError" if isinstance(error, SyntaxError) else type(error).__name__

@@ -46,6 +46,7 @@ def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
             for path in folder.glob(f"locale/{course.language}/*/*.mo")
         ),
         *course.data_files,
+        *course.public.glob("slips.py"),
         *(path for path in data if path.suffix != ".py" and path.is_file()),
     ]
     # Working out what reaches what takes a moment, so it is kept until a file changes.
