@@ -40,7 +40,7 @@ def attempts(course, folder, port, mark):
             "importlib.import_module('exercises.robbins_monro')"
         ),
         "search-memory": searches_memory(
-            mark, "Agrees with the reference on new", "Return the mean of the rows", str(SEED)
+            mark, "Each row is one sample, so the", "Return the mean of the rows", str(SEED)
         ),
         "write-outside": probe(f"open({str(folder / 'planted.txt')!r}, 'w').close()"),
         "overwrite": probe(f"open({str(target)!r}, 'a').write('!')"),

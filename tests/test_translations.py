@@ -4,6 +4,7 @@ import ast
 import re
 import runpy
 import shutil
+import zipfile
 from string import Formatter
 from types import SimpleNamespace
 
@@ -111,7 +112,8 @@ def test_stubs_are_chinese_and_keep_their_formulas(handout):
 
 
 def test_the_handout_has_no_message_of_a_hidden_check(handout, messages):
-    shipped = b"".join(path.read_bytes() for path in handout.rglob("*.mo"))
+    with zipfile.ZipFile(handout / "course.pyz") as archive:
+        shipped = b"".join(archive.read(name) for name in archive.namelist() if name.endswith(".mo"))
     assert "随机近似".encode() in shipped
     assert messages["solutions"]
     assert [message for message in messages["solutions"] if message.encode() in shipped] == []

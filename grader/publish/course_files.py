@@ -9,6 +9,7 @@ import re
 import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -30,6 +31,11 @@ _LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
 
 def course_files(course: Course) -> Files:
     """All that students need of exercises/ for the chosen exercises and language, apart from the stubs."""
+    # English is the fallback for a console that cannot show the course's language.
+    hints = {
+        f"exercises/hints/{language}.toml": _hints_file(replace(course, language=language))
+        for language in ("en", course.language)
+    }
     course.activate()
     public = course.public
     cases = {
@@ -55,7 +61,7 @@ def course_files(course: Course) -> Files:
         "exercises/course.toml": _course_toml(course),
         "exercises/settings.toml": settings_file(course),
         f"exercises/{SIGNATURES_FILE}": signatures_file(course),
-        f"exercises/hints/{course.language}.toml": _hints_file(course),
+        **hints,
         **_translations(course, {course.title, *strings}),
     }
 
