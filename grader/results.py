@@ -195,9 +195,12 @@ class Change:
     replaced: float | str | None = None
     maximum: float | None = None  # that the value was given out of
     work: str = ""  # the digest of the work that it was made for
+    flagged: list[str] | None = (
+        None  # for an override, the digests of the flagged files that came with that work
+    )
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("student", "work")}
+        return {key: value for key, value in vars(self).items() if key not in ("student", "work", "flagged")}
 
 
 @dataclass(frozen=True)

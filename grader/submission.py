@@ -39,7 +39,7 @@ class FileNote:
     topic: Topic = ""
     # If the instructor can choose this file as the one that counts, its name in every download.
     choice: str = ""
-    digest: str = ""  # of a flagged file's content, so that a new version is looked at again
+    digest: str = ""  # of a file that a person must read, so that a new version is looked at again
 
 
 @dataclass(frozen=True)

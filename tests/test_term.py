@@ -91,7 +91,7 @@ def test_a_term(tmp_path, monkeypatch):
 
     settings = Path("hw1.toml").read_text("utf-8")
     write("hw1.toml", settings.replace("[late]", "[points]\nmean.incremental_mean = 0\n\n[late]"))
-    assert follow("Change the points or the policy").startswith("5 unchanged, 1 not graded.")
+    assert follow("Change the points or the policy").startswith("5 unchanged, 1 handed in nothing.")
     # Out of 10 points: 1002 has 9 + 1; 1004 has 9; 1005 has 8.5, less 30% = 5.95.
     expected |= {"1002": "10", "1004": "9", "1005": "5.95"}
     assert grades("hw1") == expected

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import GRADER, ROOT, write_class
-from platforms import Person, download, zipped
+from platforms import Person, canvas, download, moodle, zipped
 from term import (
     BOTH,
     RIGHT,
@@ -182,7 +182,97 @@ def test_a_moodle_team_is_refused_or_goes_to_its_members():
     assert grades() == {"1": "2", "2": "5", "3": "5"}
 
 
+def test_a_team_that_was_taken_for_a_student_never_passes_its_grade_to_a_participant():
+    Path("teams.zip").write_bytes(zipped(moodle([Person("1", "Falcons", RIGHT), Person("7", "Owls", WRONG)])))
+    grade("teams.zip")
+    run("adjust", "1", "--add", "1", "--reason", "For the Falcons")
+    rows = [f"Participant {id},Example {id},{team},,5.00,-" for id, team in enumerate(["Owls", "Falcons"], 1)]
+    write(
+        "sheet.csv",
+        "\n".join(["Identifier,Full name,Group,Grade,Maximum Grade,Last modified (grade)", *rows]),
+    )
+    shown = grade("teams.zip", "--roster", "sheet.csv", "--same-assignment", code=2)
+    assert "'Falcons' as if it were a student" in shown
+    run(*offered(shown, "grade"))
+    assert grades("results-2") == {"1": "2", "2": "5"}
+
+
+@pytest.mark.parametrize("title", ["HW 1", "作业一", "第1次作业_1_mean"])
+def test_blackboard_is_not_taken_for_moodle(title):
+    files = {f"{title}_{id}_attempt_2024-10-09-21-00-00_mean.py": own["mean.py"] for id, own in CLASS.items()}
+    Path("download.zip").write_bytes(zipped(files))
+    grade("download.zip", settings=LATE)
+    assert grades() == GRADES
+
+
+def test_the_same_ids_under_other_names_are_another_class():
+    for name, people in {"a.zip": ["Ann", "Bob"], "b.zip": ["Cyd", "Dee"]}.items():
+        Path(name).write_bytes(
+            zipped(canvas([Person(str(id), who, RIGHT) for id, who in enumerate(people, 1)]))
+        )
+    grade("a.zip")
+    assert "other names" in grade("b.zip", code=2)
+
+
+def test_those_who_handed_in_nothing_are_not_graded_on_last_weeks_work():
+    grade(folder("week1", CLASS), settings='exercises = ["mean.batch_mean"]')
+    assert "the settings add mean.update_mean" in grade(folder("week2/class", {"1001": RIGHT}), code=2)
+
+
+def test_an_id_can_be_put_right_without_a_roster():
+    grade(folder("class", CLASS))
+    run("settle", "1003", "--id", "1030")
+    grade("class")
+    assert grades() == {"1001": "5", "1002": "2", "1030": "2"}
+    run("settle", "1003", "--undo")
+    assert grades() == GRADES
+    assert "1003 is left out" in run("settle", "1003", "--leave-out")
+
+
+def test_a_late_document_does_not_replace_the_code():
+    grade(folder("class", CLASS))
+    assert "grader override 1001 EXERCISE" in grade(write("a.pdf", "%PDF-1.4"), "--student", "1001", code=2)
+    assert grades() == GRADES
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        "Saturday, 12 October 2024, 1:05 PM",
+        "Saturday, October 12, 2024, 13:05",
+        "2024年10月12日 星期六 13:05",
+    ],
+)
+def test_moodles_worksheet_gives_the_times_that_are_missing(late):
+    people = [Person(id, f"Example {id}", RIGHT) for id in "123"]
+    Path("download.zip").write_bytes(zipped(moodle(people)))
+    times = {"1": "Thursday, 10 October 2024, 11:59 PM", "2": late, "3": late, "4": "-"}
+    rows = [f'Participant {id},Example {id},1.00,5.00,"{time}",-' for id, time in times.items()]
+    header = "Identifier,Full name,Grade,Maximum Grade,Last modified (submission),Last modified (grade)"
+    grade("download.zip", settings=LATE)
+    run("settle", "3", "--on-time")
+    run("import", write("sheet.csv", "\n".join([header, *rows])))
+    assert grades() == {"1": "5", "2": "4", "3": "5"}
+
+
 # Overrides and adjustments
+
+
+def test_what_was_marked_from_a_document_is_asked_about_when_it_is_replaced():
+    def hand_in(pdf, code=0):
+        own = {"roots.pdf": pdf}
+        students = {"1001": RIGHT | own, "1002": own, "1003": WRONG | ROOTS | own}
+        return grade(folder("class", students), settings=BOTH, code=code)
+
+    hand_in("%PDF-1.4", code=1)
+    for arguments in (["1001", "robbins_monro"], ["1002"], ["1003", "update_mean"]):
+        run("override", *arguments, "--score", "3", "--reason", "Marked by hand")
+    assert "roots.pdf" not in hand_in("%PDF-1.4")
+    assert grades() == {"1001": "8", "1002": "3", "1003": "10"}
+    shown = hand_in("%PDF-1.4 with more in it")
+    assert grades() == {"1001": "8 (provisional)", "1002": "3 (provisional)", "1003": "10"}
+    run(*offered(shown, "--score"))
+    assert grades()["1001"] == "8"
 
 
 def test_an_override_is_never_clamped_and_both_ways_out_work():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from grader.commands import add_by_option, add_out_option, add_student_argument, add_trust_option
 from grader.errors import UserError
+from grader.text import visible
 
 if TYPE_CHECKING:
     from grader.grading.decisions import Decisions
@@ -41,7 +42,11 @@ def run(arguments: Namespace) -> int:
     with open_gradebook(arguments.out) as book:
         decide = Decisions(book, arguments.by)
         if arguments.id is not None and arguments.student is not None:
-            decide.reassign(book.find(arguments.student), book.find(arguments.id))
+            # Without a roster, the right id is one that the gradebook has never seen.
+            owner = book.find(arguments.id) if book.names else visible(arguments.id.strip())
+            if not owner:
+                raise UserError("--id needs the student's right id.")
+            decide.reassign(book.find(arguments.student), owner)
             return 0
         changes = (
             _for_class(decide, arguments) if arguments.student is None else _for_student(decide, arguments)

@@ -9,9 +9,11 @@ from grader.course import Course, default_root
 from grader.errors import UserError
 from grader.grading.arrivals import Arrivals
 from grader.grading.request import Request
+from grader.intake import same_person
 from grader.intake.code import CodeFile, module_named
 from grader.intake.entries import Entry as FileEntry
 from grader.sheets import match_roster
+from grader.shell import command
 from grader.store.gradebook import Gradebook
 from grader.store.records import Entry, version
 from grader.submission import Submission
@@ -34,21 +36,38 @@ def admit(
         return
     _require_resumed(book, arrivals, request.origin)
     known = {id: entries[id] for id in book["ids"] if id in entries and not entries[id].absent}
+    elsewhere = replace(request, out=_free_folder(request.out)).command
+    if team := _team_taken_for_a_student(book, known, arrivals):
+        raise UserError(
+            f"{request.out} holds the group {team!r} as if it were a student, under a number that is no "
+            f"participant's. Nothing was changed.\nGrade the groups into a new folder:\n    {elsewhere}"
+        )
     if not request.same_assignment:
         sign = _another_class(known, arrivals.ids, roster, is_new_roster=roster != (book["roster"] or {}))
         if sign := sign or _another_assignment(book, known, course, arrivals, request.origin):
             raise UserError(
                 f"{request.out} seems to hold another assignment or class: {sign}. Nothing was changed.\n"
                 f"Grade this one into a folder of its own:\n"
-                f"    {replace(request, out=_free_folder(request.out)).command}\n"
+                f"    {elsewhere}\n"
                 f"If it does belong with what is there:\n"
                 f"    {replace(request, same_assignment=True).command}"
             )
     _require_same_options(book, course)
     if not arrivals.is_class:
+        if request.is_one_file:
+            _require_code(known, arrivals, request)
         _require_no_new_exercise(book.course, course, known.keys() - arrivals.ids)
         if known and request.student is None:
             _require_owner(course, set(arrivals.ids) - known.keys() - roster.keys(), request)
+
+
+def _team_taken_for_a_student(book: Gradebook, known: Collection[str], arrivals: Arrivals) -> str:
+    """Without a roster, a Moodle team's folder looks like a person's. Its grade must not pass to a participant."""
+    if book["layout"] != "Moodle":
+        return ""
+    teams = {arrivals.read(id).group for id in arrivals.ids[:_SAMPLE]} - {""}
+    earlier = (book.record(id, whole=False).submission for id in known if teams)
+    return next((old.name for old in earlier if old.name in teams and not old.group), "")
 
 
 def _another_class(
@@ -86,6 +105,9 @@ def _another_assignment(
         return "it has none of these exercises"
     if earlier.titled and course.titled and earlier.title != course.title and new and not is_same_work:
         return f'its title is "{earlier.title}"'
+    added = _added_exercise(earlier, course)
+    if added and arrivals.is_class and 2 * len(known.keys() & set(arrivals.ids)) < len(known):
+        return f"the settings add {added}, and most of its students are not in this download"
 
     usual = started.union(*(_written(course, submission) for submission in old.values()))
     written = {id: _written(course, submission) for id, submission in new.items()}
@@ -98,6 +120,9 @@ def _another_assignment(
     if usual and 2 * len(ahead) > len(new) and not is_growing:
         modules = sorted({module for id in ahead for module in written[id]} - usual)
         return f"this work is on {', '.join(modules)}, which nobody there has worked on"
+    renamed = [id for id in old if not new[id].group and not same_person(old[id].name, new[id].name)]
+    if _is_most(len(renamed), len(old), len(known)):
+        return f"{len(renamed)} of these ids belong to students of other names there"
     if _is_most(len(changed), len(old), len(known)):
         return f"the work of {len(changed)} of the {count(len(old), 'student')} compared is different"
     return ""
@@ -160,9 +185,24 @@ def chosen_options(course: Course) -> dict[str, bool]:
 
 def _require_no_new_exercise(earlier: Course, course: Course, others: Collection[str]) -> None:
     """Which files are flagged depends on the exercises, and the gradebook does not hold the files."""
+    if others and (added := _added_exercise(earlier, course)):
+        raise UserError(f"The settings add {added}. For that, give the whole class's download again.")
+
+
+def _added_exercise(earlier: Course, course: Course) -> str:
     had = {exercise.id for exercise in earlier.exercises}
-    if others and (added := [exercise.id for exercise in course.exercises if exercise.id not in had]):
-        raise UserError(f"The settings add {added[0]}. For that, give the whole class's download again.")
+    return next((exercise.id for exercise in course.exercises if exercise.id not in had), "")
+
+
+def _require_code(known: Mapping[str, Entry], arrivals: Arrivals, request: Request) -> None:
+    """A PDF that comes on its own is no module, and must not take the place of the student's code."""
+    for id in arrivals.ids:
+        if id in known and known[id].started and not arrivals.read(id).sources:
+            override = command(request.out, "override", id, "EXERCISE", score="N", reason="TEXT")
+            raise UserError(
+                f"{request.path} holds no code to grade, so {id} keeps the work that is there. "
+                f"Read it, and give any points that it earns: {override}"
+            )
 
 
 def _require_owner(course: Course, strangers: Collection[str], request: Request) -> None:

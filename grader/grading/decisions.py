@@ -11,7 +11,7 @@ from grader.policy import read_time
 from grader.report.terminal import print_changed
 from grader.results import Change, ChangeKind, StudentResult
 from grader.store.gradebook import Gradebook
-from grader.store.grades import CLASS, ON_TIME, TOTAL, flag_name
+from grader.store.grades import CLASS, ON_TIME, TOTAL, flag_name, flagged_digests
 from grader.store.records import Record
 from grader.submission import FileNote
 from grader.text import one_line, points
@@ -51,9 +51,9 @@ class Decisions:
         change = self._change(student.id, "override", target, round(score, 2), _require_reason(reason))
         earned = student.earned()
         computed = result.score if result else earned[-1].result if earned else None
-        return replace(
-            change, maximum=maximum, replaced=computed if change.replaced is None else change.replaced
-        )
+        replaced = computed if change.replaced is None else change.replaced
+        flagged = flagged_digests(self.book.record(student.id, whole=False))
+        return replace(change, maximum=maximum, replaced=replaced, flagged=flagged)
 
     def add(self, id: str, amount: float, reason: str | None) -> Change:
         maximum, reason = self.book.course.out_of, _require_reason(reason)
@@ -147,6 +147,8 @@ class Decisions:
         record = book.record(id)
         if record.entry.absent:
             raise UserError(f"{id} has handed in nothing.")
+        if owner == id:
+            raise UserError(f"This work has the id {id} already.")
         if owner in book["ids"] and not book.record(owner).entry.absent:
             raise UserError(
                 f"{owner} has handed in work too. If this should replace it, grade the file with --student "
@@ -162,14 +164,18 @@ class Decisions:
 
     def record(self, changes: Sequence[Change]) -> None:
         """Save all the changes or none, and announce them."""
-        ids = [id for id in dict.fromkeys(change.student for change in changes) if id in self.book.ids]
+        ids = {change.student for change in changes}.intersection(self.book["ids"])
         before = {id: self._student(id) for id in ids}
         self.book.add_changes(changes)
         self._announce(before)
 
     def _announce(self, before: Mapping[str, StudentResult]) -> None:
         """Bring the files up to date, and say how these students' grades have changed."""
-        notes: list[str] = []
+        left_out = sorted(before.keys() & set(self.book["ids"]).difference(self.book.ids))
+        notes = [
+            f"{id} is left out of the results. `grader settle` with --undo brings them back."
+            for id in left_out
+        ]
         students = publish(self.book, notes)
         pairs = [(before[student.id], student) for student in students if student.id in before]
         print_changed(pairs, describe_run(self.book, students), notes)
@@ -181,7 +187,7 @@ class Decisions:
         self, id: str, kind: ChangeKind, subject: str, value: float | str | None, reason: str = ""
     ) -> Change:
         earlier = self.book.changes(id).get((kind, subject))
-        work = self.book.record(id, whole=False).entry.work if id in self.book["ids"] else ""
+        work = self.book.entry(id).work if id in self.book["ids"] else ""
         by = one_line(self.by or _login())
         return Change(
             id, kind, subject, value, reason, by, self.at, earlier.value if earlier else None, work=work

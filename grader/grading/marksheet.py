@@ -22,6 +22,9 @@ _COLUMNS = {
     "reason": ("comment", "原因", "理由", "评语"),
     "by": ("assistant", "TA", "grader", "marker", "助教", "批改人"),
 }
+# The column of Moodle's grading worksheet that says when the work came.
+_MOODLE_TIME = "Last modified (submission)"
+_MOODLE_COLUMNS = {_MOODLE_TIME: ("最后修改（学生）", "最後修改（學生）", "最後修改的(作業)")}
 _TOTAL = ("", "total", "总分")
 
 
@@ -30,7 +33,7 @@ def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[l
     book = decide.book
     exercises = {exercise.id: (book.course.short_id(exercise.id),) for exercise in book.course.offered}
     shared = {e.name: () for e in book.course.offered if book.course.short_id(e.id) != e.name}
-    entries = read_table(path, {**_COLUMNS, **exercises, **shared}, book["ids"])
+    entries = read_table(path, {**_COLUMNS, **_MOODLE_COLUMNS, **exercises, **shared}, book["ids"])
     if names := [name for name in shared for entry in entries if entry.cells.get(name)]:
         raise UserError(
             f"{path}: more than one exercise is named {names[0]}. Head the column MODULE.{names[0]}."
@@ -68,6 +71,10 @@ def _changes(
     entry: Entry, decide: Decisions, exercises: Sequence[str], reason: str | None
 ) -> Iterator[Change]:
     id, reason = entry.id, entry["reason"] or reason
+    if _MOODLE_TIME in entry.cells:
+        yield from _missing_time(entry, decide)
+        if not reason:
+            return  # The worksheet's grades are the platform's, unless a reason says that someone set them.
     scores: list[tuple[str | None, float | None]] = [
         (exercise, entry.number(exercise)) for exercise in exercises if entry[exercise]
     ]
@@ -95,6 +102,14 @@ def _changes(
         yield decide.scale(id, factor, reason)
     if entry["time"]:
         yield decide.time(id, entry["time"])
+
+
+def _missing_time(entry: Entry, decide: Decisions) -> Iterator[Change]:
+    """The worksheet's time, for work that has none. What the instructor has said of a time stands."""
+    if entry.id in decide.book.ids and entry[_MOODLE_TIME].strip("-"):
+        student = decide.book.result(entry.id, whole=False)
+        if not (student.absent or student.submitted_at or student.lateness):
+            yield decide.time(entry.id, entry[_MOODLE_TIME])
 
 
 def _essence(change: Change) -> tuple[object, ...]:

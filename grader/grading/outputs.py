@@ -22,7 +22,7 @@ from grader.results import FORMAT, ExerciseResult, Move, Run, StudentResult
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook
 from grader.store.grades import Terms, grade_of
-from grader.store.records import Record, digest
+from grader.store.records import Record, Row, digest
 
 CLASS_FILES = ("results.json", "grades.csv", "report.html")
 _WORTH_WORKERS = 50  # pages
@@ -151,20 +151,23 @@ def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
     """Write the pages that no longer show what they should, and remove those of students who have left."""
     written = book.pages()
     ids = [id for id in digests if written[id] != digests[id] or not page_path(book.folder, id).exists()]
-    items = ((book.record(id), book.terms(id)) for id in ids)
+    # Until a page is known to be written, an interrupted command leaves it to the next.
+    book.set_pages(dict.fromkeys(ids, ""))
+    items = ((book.row(id), book.terms(id)) for id in ids)
+    shared = book.course, book.folder
     with Pool[None](core_count(), nullcontext) as pool:
-        alone = (_page(None, book.course, item) for item in items)
-        for id, page in alone if len(ids) < _WORTH_WORKERS else pool.map(_page, book.course, items):
-            book.set_page(id, "")
-            replace_file(page_path(book.folder, id), [page])
-            book.set_page(id, digests[id])
+        alone = (_write_page(None, shared, item) for item in items)
+        done = alone if len(ids) < _WORTH_WORKERS else pool.map(_write_page, shared, items)
+        book.set_pages({id: digests[id] for id in done})
     for id in written.keys() - digests.keys():
         page_path(book.folder, id).unlink(missing_ok=True)
 
 
-def _page(_worker: None, course: Course, item: tuple[Record, Terms]) -> tuple[str, str]:
-    record, terms = item
+def _write_page(_worker: None, shared: tuple[Course, Path], item: tuple[Row, Terms]) -> str:
+    """Write one student's page, and give their id."""
+    (course, folder), (row, terms) = shared, item
     course.activate()
-    return record.submission.id, feedback_page(
-        course, grade_of(course, record, terms), record.submission.sources
-    )
+    record = Record.from_row(row)
+    page = feedback_page(course, grade_of(course, record, terms), record.submission.sources)
+    replace_file(page_path(folder, row.id), [page])
+    return row.id

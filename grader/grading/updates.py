@@ -96,7 +96,8 @@ class Update:
                 yield Task(kept, todo, self._book.terms(submission.id))
             else:
                 self._book.save(_concluded(kept).row())
-                self.advance("not graded" if submission.problem else "unchanged")
+                without_results = "handed in nothing" if entry.absent else "not graded"
+                self.advance(without_results if submission.problem else "unchanged")
 
     def _still_valid(self, submission: Submission, earlier: Record | None) -> dict[str, ExerciseResult]:
         if (

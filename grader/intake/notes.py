@@ -25,7 +25,7 @@ def file_notes(choice: Choice, walk: Walk, names: Names, *, graded: bool) -> Ite
         yield replace(
             note,
             choice=names.of(file) if isinstance(file, CodeFile) else "",
-            digest=_digest(file) if note.fate == "flagged" else "",
+            digest=_digest(file) if note.fate == "flagged" or not graded else "",
         )
 
 

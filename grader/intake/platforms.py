@@ -92,16 +92,9 @@ def _by_numbered_groups(items: list[Item], _index: Entry | None) -> Iterator[Ite
 
 _CANVAS_FILE = r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)"
 _CANVAS_USER = rf"(?P<late>LATE_|late_)?(?P<id>\d+)_{_CANVAS_FILE}"
+# A tie goes to the earlier platform. Names with a time come first, since a translated Moodle's pattern also fits
+# Blackboard's `HW 1_1001_attempt_…`.
 PLATFORMS = (
-    Platform(
-        "Moodle",
-        (
-            r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
-            r"(?P<name>[^_]+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
-            # With the last words translated, a space or a non-ASCII letter must show that this is a name.
-            r"(?=[^_]*[^!-~])(?P<name>[^_]+)_(?P<id>\d+)_[^_\d.]+(?:_(?P<file>.*))?",
-        ),
-    ),
     Platform(
         "Blackboard",
         (r"(?P<id>.+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|(?P<receipt>\.txt))?",),
@@ -112,6 +105,15 @@ PLATFORMS = (
         (
             r"(?P<id>\d+)-\d+ - (?P<name>.+?) - "
             r"(?P<time>(?:(?! - ).)*?20\d\d(?:(?! - ).)*)(?: - (?P<file>.+))?",
+        ),
+    ),
+    Platform(
+        "Moodle",
+        (
+            r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+            r"(?P<name>[^_]+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+            # With the last words translated, a space or a non-ASCII letter must show that this is a name.
+            r"(?=[^_]*[^!-~])(?P<name>[^_]+)_(?P<id>\d+)_[^_\d.]+(?:_(?P<file>.*))?",
         ),
     ),
     Platform(

@@ -61,7 +61,8 @@ _KINDS = {
     ),
     "time": (
         "No time of submission",
-        "The late rule needs one, so the total is provisional. `grader import` reads many times from a sheet.",
+        "The late rule needs one, so the total is provisional. `grader import FILE` reads many times from a sheet, "
+        "such as Moodle's grading worksheet.",
     ),
     "unlisted": (
         "Not on the roster",

@@ -158,6 +158,9 @@ class Gradebook:
             raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
         return visible(id)
 
+    def entry(self, id: str) -> Entry:
+        return Entry(**json.loads(self.row(id).entry))
+
     def record(self, id: str, *, whole: bool = True) -> Record:
         return Record.from_row(self.row(id), whole=whole)
 
@@ -196,8 +199,11 @@ class Gradebook:
         """By id, the digest of the page that was last written."""
         return dict(self._db.execute("SELECT id, page FROM students"))
 
-    def set_page(self, id: str, page: str) -> None:
-        self._db.execute("UPDATE students SET page = ? WHERE id = ?", (page, id))
+    def set_pages(self, digests: Mapping[str, str]) -> None:
+        with self.transaction():
+            self._db.executemany(
+                "UPDATE students SET page = ? WHERE id = ?", zip(digests.values(), digests, strict=True)
+            )
 
     # The instructor's decisions
 

@@ -1,6 +1,6 @@
 """From a student's record, the instructor's decisions and the policy, to a grade."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,6 +39,12 @@ def flag_name(note: FileNote) -> str:
     return note.choice or note.path
 
 
+def flagged_digests(record: Record) -> list[str] | None:
+    """Of the files that a person must read. None for a record of format 1, until it is graded again."""
+    digests = sorted({note.digest for note in record.submission.files if note.digest})
+    return digests if record.entry.submission else None
+
+
 @dataclass(frozen=True)
 class Terms:
     """All that one student's grade depends on, beside their record."""
@@ -56,14 +62,9 @@ class Terms:
 
 
 def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
-    submission, work = record.submission, record.entry.work
+    submission = record.submission
     exercises = () if record.reason else tuple(_exercises(course, record, terms))
     submitted_at, lateness = _timing(course, record, terms)
-    seen = tuple(
-        note.path
-        for note in submission.files
-        if (change := terms.changes.get(("seen", flag_name(note)))) and change.work == note.digest
-    )
     student = StudentResult(
         submission.id,
         course.out_of,
@@ -78,7 +79,7 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
         adjustments=tuple(_adjustments(course, terms)),
         absent=record.entry.absent,
         zero_if_absent=course.policy.zero_if_absent and not terms.awaited,
-        seen=seen,
+        seen=tuple(_seen(submission.files, exercises, terms)),
         history=terms.history,
         remedy=submission.remedy,
         group=submission.group,
@@ -86,7 +87,7 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
     override = None
     if change := terms.changes.get(("override", TOTAL)):
         earned = student.earned()
-        override = _override(change, work, course.out_of, earned[-1].result if earned else None)
+        override = _override(change, record, course.out_of, earned[-1].result if earned else None)
     return replace(student, override=override, questions=tuple(_questions(course, student, record, terms)))
 
 
@@ -94,14 +95,31 @@ def _exercises(course: Course, record: Record, terms: Terms) -> Iterator[Exercis
     for exercise in course.exercises:
         result = record.results[exercise.id]
         if change := terms.changes.get(("override", exercise.id)):
-            override = _override(change, record.entry.work, exercise.points, result.score)
+            override = _override(change, record, exercise.points, result.score)
             result = replace(result, score=override.score, override=override)
         yield result
 
 
-def _override(change: Change, work: str, maximum: float, computed: float | None) -> Override:
-    stale = (change.work, change.maximum) != (work, maximum)
+def _override(change: Change, record: Record, maximum: float, computed: float | None) -> Override:
+    stale = (change.work, change.maximum) != (record.entry.work, maximum) or _has_new_file(change, record)
     return Override(float(change.value or 0), change.reason, stale, change.maximum, computed)
+
+
+def _has_new_file(change: Change, record: Record) -> bool:
+    """Whether a flagged file, such as a PDF, has come or changed since, and may bear on this override."""
+    result = record.results.get(change.subject)
+    if change.flagged is None or (result and result.status in ("passed", "failed")):
+        return False
+    return not set(flagged_digests(record) or ()).issubset(change.flagged)
+
+
+def _seen(files: Iterable[FileNote], exercises: Sequence[ExerciseResult], terms: Terms) -> Iterator[str]:
+    """The flagged files that the instructor has looked at. Scoring all that was not started counts as reading."""
+    is_marked = any(result.override for result in exercises) and not _blank_modules(exercises)
+    for note in files:
+        change = terms.changes.get(("seen", flag_name(note)))
+        if (change and change.work == note.digest) or (is_marked and note.topic == "document"):
+            yield note.path
 
 
 def _adjustments(course: Course, terms: Terms) -> Iterator[Adjustment]:
@@ -136,20 +154,18 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
 def file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
     """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
     paths = dict.fromkeys(note.path for note in student.flags)
-    return tuple(Doubt("file", path) for path in paths) if _blank_modules(student) else ()
+    return tuple(Doubt("file", path) for path in paths) if _blank_modules(student.exercises) else ()
 
 
-def _blank_modules(student: StudentResult) -> set[str]:
+def _blank_modules(exercises: Iterable[ExerciseResult]) -> set[str]:
     """Those with an exercise that carries points, is not started, and has not been scored by hand."""
-    return {
-        r.module for r in student.exercises if r.status == "not started" and r.max_score and not r.override
-    }
+    return {r.module for r in exercises if r.status == "not started" and r.max_score and not r.override}
 
 
 def _questions(course: Course, student: StudentResult, record: Record, terms: Terms) -> Iterator[Doubt]:
     if student.absent and terms.unclaimed:
         yield Doubt("unclaimed")
-    blank = _blank_modules(student)
+    blank = _blank_modules(student.exercises)
     yield from file_doubts(student)
     for module in sorted(blank.intersection(record.entry.started_before).difference(record.entry.started)):
         if not ((change := terms.changes.get(("seen", module))) and change.work == record.entry.work):
