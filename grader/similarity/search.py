@@ -11,6 +11,8 @@ from grader.similarity.weighing import Match, Rarity, Work, weigh
 MARGIN = 12  # bits, beyond those that the size of the class explains
 _MOST_HOLDERS = 12  # of a mark that is followed to the others who have it
 _MOST_RIVALS = 5
+# The solutions are the natural answers, so a difference from them counts several times.
+_STRICT, _STRICT_ALONE = 3, 6
 
 
 class Author(NamedTuple):
@@ -40,7 +42,9 @@ class Search:
         for authors in self._twins.values():
             self._holders.update(set[Mark]().union(*(works[author].marks for author in authors)))
         self._for_one, self._for_two = (Rarity(self._holders, len(self._twins), own) for own in (1, 2))
-        self.threshold = MARGIN + 2 * math.log2(max(len(works), 2))
+        # Each work is compared with every other, but with the solutions only once.
+        class_bits = math.log2(max(len(works), 2))
+        self.threshold, self.threshold_for_solutions = MARGIN + 2 * class_bits, MARGIN + class_bits
 
     def findings(self, solutions: Work, with_alternatives: Work) -> list[Finding]:
         """Strongest first."""
@@ -114,11 +118,14 @@ class Search:
         self, sides: Sequence[list[Author]], solutions: Work, with_alternatives: Work
     ) -> Iterator[Finding]:
         # Solutions that have spread through the class are no longer rare in it, so each work is also weighed alone.
-        ways = [(solutions, Rarity(Counter(), 0, 0)), (with_alternatives, self._for_one)]
+        ways = [
+            (solutions, Rarity(Counter(), 0, 0), _STRICT_ALONE),
+            (with_alternatives, self._for_one, _STRICT),
+        ]
         for authors in (authors for authors in sides if not authors[0].earlier):
             work = self._works[authors[0]]
             bits, matches = max((weigh(work, *way) for way in ways), key=lambda result: result[0])
-            if bits >= self.threshold:
+            if bits >= self.threshold_for_solutions:
                 yield Finding(authors, (), bits, matches, self._for_one)
 
 

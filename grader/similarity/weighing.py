@@ -13,9 +13,7 @@ TOKENS_A_BIT = 4
 MOST_PRIOR_BITS = 6
 PRIOR_STUDENTS = 4  # how many students' work that guess is worth
 COMMON = 1 / 4  # What this share of the class writes counts for nothing.
-DIFFERENCE = 1.0  # how much a rare line that only one has tells against copying
 LONE_PASSAGE = 12  # bits that a passage forfeits if the rest of its module differs
-LONE_MODULE = 4  # the same for each module
 
 
 class Work:
@@ -68,25 +66,27 @@ class Rarity(dict[Mark, float]):
         return sum(bits / n for n, bits in enumerate(sorted(map(self.__getitem__, marks), reverse=True), 1))
 
 
-def weigh(one: Work, other: Work, rarity: Rarity) -> tuple[float, list[Match]]:
+def weigh(one: Work, other: Work, rarity: Rarity, strictness: float = 1) -> tuple[float, list[Match]]:
     """The bits in all, and the matches that they come from, strongest first.
 
-    A module counts as a whole, with its differences, or else by its few outstanding passages.
+    A module counts as a whole, with its differences, or else by its few outstanding passages. `strictness` is
+    how much a rare line that only one has tells against copying.
     """
     modules: dict[str, list[Match]] = defaultdict(list)
-    for match in _matches(one, other, rarity):
+    for match in _matches(one, other, rarity, strictness):
         modules[match.one.source].append(match)
     total, evidence = 0.0, []
     for matches in modules.values():
         outstanding = [match for match in matches if match.bits > LONE_PASSAGE]
-        whole = sum(match.bits for match in matches) - LONE_MODULE
+        # The more modules there are, the likelier that one is alike by chance.
+        whole = sum(match.bits for match in matches) - 2 * math.log2(len(modules))
         parts = sum(match.bits - LONE_PASSAGE for match in outstanding)
         total += max(whole, parts)
         evidence += [match for match in matches if match.bits > 0] if whole > parts else outstanding
     return total, sorted(evidence, key=lambda match: -match.bits)
 
 
-def _matches(one: Work, other: Work, rarity: Rarity) -> Iterator[Match]:
+def _matches(one: Work, other: Work, rarity: Rarity, strictness: float) -> Iterator[Match]:
     rivals: dict[str, list[Passage]] = defaultdict(list)
     for passage in other.passages:
         rivals[passage.exercise].append(passage)
@@ -111,6 +111,6 @@ def _matches(one: Work, other: Work, rarity: Rarity) -> Iterator[Match]:
         # Trial code is easily added or deleted, so only answers can tell against copying.
         if ours.exercise and ours.shape != theirs.shape:
             unshared = [{*p.lines, p.shape} - lines for p in (ours, theirs)]
-            bits -= DIFFERENCE * min(map(rarity.together, unshared))
+            bits -= strictness * min(map(rarity.together, unshared))
         counted |= lines | comments
         yield Match(ours, theirs, bits, lines, comments)
