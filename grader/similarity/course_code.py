@@ -73,11 +73,13 @@ class Reader:
         return self.vocabulary.get(module, self.vocabulary[""])
 
     def solutions(self) -> Solutions:
-        """The solutions as a student could hand them in, and the right alternatives that are listed with them."""
+        """The solutions, with their `@exercise` declarations, and the right alternatives that are listed with them."""
         course = self.course
-        sources = {m: Source(f"solutions/{m}.py", _solution(course, m).text) for m in course.modules}
-        plain, alternatives = self.passages(sources, {}), list[Passage]()
+        sources, plain, alternatives = dict[str, Source](), list[Passage](), list[Passage]()
         for module in course.modules:
+            path = f"solutions/{module}.py"
+            sources[module] = Source(path, (course.root / path).read_text("utf-8-sig"))
+            plain += self.passages({module: sources[module]}, {})
             for name, body in _alternatives(course, module):
                 key = f"{module} {len(sources)}"
                 text = f"def {name}():\n{textwrap.indent(body, '    ')}"

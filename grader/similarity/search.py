@@ -55,15 +55,14 @@ class Search:
             *self._solution_findings(sides, solutions, with_alternatives),
         ]
         # Two copies of the solutions are alike for that reason.
-        copied = {author: f.bits for f in found if not f.other for author in f.one}
-        found = [f for f in found if not (f.other and self._is_explained(f, copied, with_alternatives))]
+        copied, theirs = {author for f in found if not f.other for author in f.one}, with_alternatives.marks
+        found = [f for f in found if not (f.other and self._is_explained(f, copied, theirs))]
         return sorted(found, key=lambda finding: (-finding.bits, finding.one, finding.other))
 
-    def _is_explained(self, finding: Finding, copied: Mapping[Author, float], solutions: Work) -> bool:
+    def _is_explained(self, finding: Finding, copied: set[Author], solutions: set[Mark]) -> bool:
         if not (finding.one[0] in copied and finding.other[0] in copied):
             return False
-        theirs = solutions.marks
-        beyond = [match.bits for match in finding.matches if not match.lines | match.comments <= theirs]
+        beyond = [match.bits for match in finding.matches if not match.lines | match.comments <= solutions]
         return sum(beyond) < self.threshold
 
     def _sides(self) -> Iterator[list[Author]]:
@@ -125,8 +124,18 @@ class Search:
         for authors in (authors for authors in sides if not authors[0].earlier):
             work = self._works[authors[0]]
             bits, matches = max((weigh(work, *way) for way in ways), key=lambda result: result[0])
+            bits += _answers_in_verbatim_modules(work, solutions)
             if bits >= self.threshold_for_solutions:
                 yield Finding(authors, (), bits, matches, self._for_one)
+
+
+def _answers_in_verbatim_modules(work: Work, solutions: Work) -> int:
+    """One short answer tells nothing. But where a whole module is word for word the solution, each adds a bit."""
+    ours, modules = {passage.wording for passage in work.passages}, defaultdict(list)
+    for passage in solutions.passages:
+        if passage.exercise:
+            modules[passage.source].append(passage.wording)
+    return sum(len(answers) for answers in modules.values() if ours.issuperset(answers))
 
 
 def _are_partners(one: Author, other: Author) -> bool:
