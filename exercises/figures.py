@@ -203,6 +203,23 @@ def averaging(robbins_monro: Answer, polyak_average: Answer) -> Figure:
     return figure
 
 
+def error_floor(estimate_mean: Answer) -> Figure:
+    figure, (axes,) = _panels(1, "$k$", "$e_k$")
+    k = np.arange(1, 301)
+    runs = default_rng(2).normal(size=(len(k), 200))  # each run is one coordinate of a point
+    for step, label, colour, theory in (
+        (Step(0.4), "0.4", GREEN, np.full(len(k), 0.4 / 1.6)),
+        (Step(0.08), "0.08", ORANGE, np.full(len(k), 0.08 / 1.92)),
+        (ONE_OVER_K, "1/k", BLUE, 1 / k),
+    ):
+        path = _read(estimate_mean(runs.copy(), np.full(200, 3.0), step), len(k) + 1, 200)
+        axes.loglog(k, np.mean(path[1:] ** 2, axis=1), color=colour, label=rf"$\alpha_k = {label}$")
+        axes.loglog(k, theory, **THEORY)
+    axes.set(xlim=(1, len(k)), ylim=(2e-3, 12))
+    axes.legend(loc="lower left")
+    return figure
+
+
 FIGURES: dict[str, Callable[..., Figure]] = {
     "running_mean": running_mean,
     "jumping_mean": jumping_mean,
@@ -213,6 +230,7 @@ FIGURES: dict[str, Callable[..., Figure]] = {
     "batch_sizes": batch_sizes,
     "random_walk": random_walk,
     "averaging": averaging,
+    "error_floor": error_floor,
 }
 
 

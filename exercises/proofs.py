@@ -2,25 +2,22 @@
 
 A formula may take any form that is equal up to algebra, linearity and carrying out sums.
 
-A proof is a list of (expression, rule) lines. Each line equals the one before it (the first equals the
-start) by the rule that it names, and the last is the goal, up to algebra. This shows D(E(w*X), w) = E(X):
+A proof is a chain of equal expressions from the start to the goal. This shows D(E(w*X), w) = E(X), as text:
 
-    return [
-        (D(w * E(X), w), "linearity"),
-        (E(X), "differentiate"),
-    ]
+    return '''
+        d/dw E[w X]
+        = d/dw (w E[X])    # a reason, if you like
+        = E[X]
+    '''
 
-    algebra        Rearrange, also inside E, D and Sum. Each of those is otherwise an unknown quantity.
-    linearity      Split E, Sum or D over the terms as written, move out factors that are constant for it,
-                   E(c) = c, Sum(c, (i, 1, k)) = k*c. Multiplying out what is inside is a line of algebra.
-    interchange    Swap D with E. (A Sum swaps with either, by this rule or by linearity.)
-    differentiate  Carry out a D. It cannot see through an E that contains the variable.
-    split          Take the first or last term out of a Sum, or put it back.
-    shift          Renumber a Sum: Sum(x[i + 1], (i, 0, k - 1)) = Sum(x[i], (i, 1, k)).
-    given          Use an equation that the exercise gives, solved for whichever part.
+and as a list, in which the start need not be repeated:
 
-A rule works at any depth, in either direction and on any part of a line, and you may tidy its result by
-algebra. One line uses one rule. Every valid route gets full marks, and a valid beginning gets some.
+    return [(D(w * E(X), w), "linearity"), E(X)]
+
+Algebra and linearity come with any step. A line may also use two of these: swapping D with E, carrying out a
+D, taking end terms out of a Sum, renumbering a Sum, a given equation, an earlier exercise's result.
+Show your work: no single step may do the whole proof. Every valid route gets full marks, and the valid steps
+of a faulty proof get some.
 """
 
 import sympy as sp
@@ -33,6 +30,7 @@ from exercises.notation import (
     W,
     X,
     Y,
+    a,
     alpha_k,
     d,
     f,
@@ -46,6 +44,7 @@ from exercises.notation import (
     w,
     w_k,
     x,
+    y,
 )
 
 
@@ -55,8 +54,6 @@ def prove_noise_unbiased() -> Proof:
     Start:  E(E(X) - x[k])
     Goal:   0
     Given:  E(x[k]) = E(X)
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError
 
@@ -67,8 +64,6 @@ def prove_incremental_mean() -> Proof:
     Start:  Sum(x[i], (i, 1, k))/k
     Goal:   w_k - (w_k - x[k])/k
     Given:  w_k = Sum(x[i], (i, 1, k - 1))/(k - 1)
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError
 
@@ -78,8 +73,6 @@ def prove_gradient() -> Proof:
 
     Start:  D(E((w - X)**2/2), w)
     Goal:   w - E(X)
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError
 
@@ -94,8 +87,6 @@ def prove_minimum() -> Proof:
 
     Start:  E((w - X)**2/2) - E((E(X) - X)**2/2)
     Goal:   (w - E(X))**2/2
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError
 
@@ -106,7 +97,7 @@ def prove_plane_minimum() -> Proof:
     Start:  E(((u - X)**2 + (v - Y)**2)/2) - E(((E(X) - X)**2 + (E(Y) - Y)**2)/2)
     Goal:   ((u - E(X))**2 + (v - E(Y))**2)/2
 
-    X and Y need not be independent. Return a list of (expression, rule) lines.
+    X and Y need not be independent.
     """
     raise NotImplementedError
 
@@ -154,8 +145,6 @@ def prove_telescoping() -> Proof:
     Start:  Sum(a[i]*y[i], (i, 1, k))
     Goal:   W[1] - W[k + 1]
     Given:  W[i + 1] = W[i] - a[i]*y[i], for every i
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError
 
@@ -167,7 +156,7 @@ def prove_finite_sum_unbiased() -> Proof:
     Goal:   Sum(D(f(w, d[i]), w), (i, 1, n))/n
     Given:  E(f(w, X)) = Sum(f(w, d[i]), (i, 1, n))/n, for every w
 
-    The given equation is about f itself, not about its derivative. Return a list of (expression, rule) lines.
+    The given equation is about f itself, not about its derivative.
     """
     raise NotImplementedError
 
@@ -196,7 +185,5 @@ def prove_batch_one_step() -> Proof:
     Start:  w - alpha_k*Sum(D((w - d[i])**2/2, w), (i, 1, n))/n
     Goal:   Sum(d[i], (i, 1, n))/n
     Given:  alpha_k = 1, which is the step size 1/k of the first update
-
-    Return a list of (expression, rule) lines.
     """
     raise NotImplementedError

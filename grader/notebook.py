@@ -26,7 +26,7 @@ from grader.i18n import N_, _
 from grader.intake import Unreadable, read_notebook, read_submission
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, make_plan
-from grader.results import ExerciseResult, ProofExhibit
+from grader.results import ExerciseResult, ProofExhibit, relation_signs
 from grader.run.importer import PACKAGE
 from grader.run.job import Reading, job_for
 from grader.run.launch import Launcher
@@ -189,13 +189,12 @@ def verdict_text(result: ExerciseResult, source: Source | None = None) -> str:
 
 
 def _latex(proof: ProofExhibit) -> str:
-    start, *steps = proof["lines"]
-    rows = [f"& {start['latex']}"]
-    for number, line in enumerate(steps, start=1):
-        rule = re.sub(r"[^\w ]|_", "", line["rule"])
-        rows.append(
-            rf"{{}}={{}} & {line['latex']} && \quad\text{{{number}. {rule} {LINE_MARKS[line['valid']]}}}"
-        )
+    rows = []
+    for number, (line, sign) in enumerate(zip(proof["lines"], relation_signs(proof), strict=True)):
+        rule = re.sub(r"[^\w ,]|_", "", line["rule"])
+        reason = rf" && \quad\text{{{number}. {rule} {LINE_MARKS[line['valid']]}}}" if number else ""
+        command = {"≤": r"\le", "≥": r"\ge", "<": r"\lt", ">": r"\gt"}.get(sign, sign)
+        rows.append(f"{{}}{command}{{}} & {line['latex']}{reason}")
     return r"$\displaystyle\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
 
 

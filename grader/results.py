@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 from grader.feedback import Feedback
 from grader.submission import FileNote
@@ -27,8 +27,10 @@ class PathsExhibit(TypedDict):
 class ProofLine(TypedDict):
     latex: str
     mathml: str  # the content of a <math> element, with all of the student's text escaped
-    rule: str  # empty for the start
-    valid: bool | None  # None when checking stopped before this line
+    rule: str  # as the checker found it; empty for the first line of a chain, and for one that is not valid
+    valid: bool | None  # None when the line was not decided
+    relation: NotRequired[str]  # to the line before: "=", "<=", "<", ">=" or ">"; empty where a chain begins
+    note: NotRequired[str]  # a remark that costs nothing
 
 
 class ProofExhibit(TypedDict):
@@ -37,6 +39,12 @@ class ProofExhibit(TypedDict):
 
 
 Exhibit = PathsExhibit | ProofExhibit
+
+
+def relation_signs(proof: ProofExhibit) -> list[str]:
+    """The sign that stands before each line. Results that were stored without signs hold one chain of equations."""
+    relations = (line.get("relation", "=" if number else "") for number, line in enumerate(proof["lines"]))
+    return [{"<=": "≤", ">=": "≥"}.get(relation, relation) for relation in relations]
 
 
 class CheckResult(TypedDict):

@@ -11,7 +11,7 @@ from helpers import ROOT
 from grader.course import EXERCISE_MARKER, load_course
 from grader.i18n import LANGUAGES
 from grader.judge.declared import hints_for
-from grader.symbolic.proofs import RULES, Theorem
+from grader.symbolic.proofs import RULES, Induction, Theorem
 
 COURSE = load_course(ROOT)
 LESSONS = COURSE.public / "lessons"
@@ -96,12 +96,15 @@ def test_fixed_answers_are_not_given_away(language):
 
 @every_language
 def test_the_checker_accepts_the_worked_proof(language):
-    (code,) = re.findall(r"```python\n(.*?)```", lesson(language, "proofs"), re.DOTALL)
     names = notation()
-    exec(code, names)
+    for module in ("proofs", "bounds"):
+        exec(*re.findall(r"```python\n(.*?)```", lesson(language, module), re.DOTALL), names)
+    e, k, read = names["e"], names["k"], names["proof_lines"]
+    halving = Induction(e[k], 1 / k, relation="<=", given={e[1]: 1, e[k + 1]: e[k] / 2})
+    assert all(line["valid"] for line in halving(read(names["prove_halving"]))["lines"])
     *ends, given = re.findall(r"[:：] +(.+)", names["prove_halfway"].__doc__)
     start, goal, left, right = (eval(text, names) for text in (*ends, *given.split("=")))
-    shown = Theorem(start, goal, given={left: right})(names["prove_halfway"]())
+    shown = Theorem(start, goal, given={left: right})(read(names["prove_halfway"]))
     assert [line["valid"] for line in shown["lines"]] == [True] * 4
 
 

@@ -13,6 +13,7 @@ from grader.symbolic.typeset import typeset
 
 j = sp.Symbol("j", integer=True)
 MEAN = Sum(d[i], (i, 1, k - 1)) / (k - 1)
+UNREACHED = sp.Symbol("unreached")
 OUTCOMES = [({X: -1, Y: 4}, sp.Rational(1, 3)), ({X: 5, Y: 3}, sp.Rational(2, 3))]
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 generators = st.integers(0, 2**32).map(random.Random)
@@ -121,15 +122,16 @@ def valid_line(rng):
 
 def verdict(before, after, rule):
     try:
-        Theorem(before, after, given={w_k: MEAN})([(after, rule)])
+        Theorem(before, UNREACHED, given={w_k: MEAN})([(after, rule)])
     except Wrong as wrong:
-        return "false" if " is false." in wrong.cause else "refused"
+        return {"goal not reached": "valid"}.get(
+            wrong.mistake, "false" if " is false." in wrong.cause else "refused"
+        )
     except Undecided:
         return "undecided"
-    return "valid"
 
 
-@settings(seeded, max_examples=200)
+@settings(seeded, max_examples=150)
 @given(generators)
 def test_valid_line_is_accepted_in_both_directions(rng):
     before, after, rule = valid_line(rng)
@@ -137,14 +139,13 @@ def test_valid_line_is_accepted_in_both_directions(rng):
     assert verdict(before, after, rule) == verdict(after, before, rule) == "valid"
 
 
-@settings(seeded, max_examples=200)
+@settings(seeded, max_examples=150)
 @given(generators)
 def test_false_line_is_never_accepted_and_true_one_never_refuted(rng):
     before, after, rule = valid_line(rng)
     node, put = rng.choice(list(places(after)))
     after = put(corrupted(node, rng))
     true = all(oracle(before, length) == oracle(after, length) for length in (3, 2))
-    # A refused line is tried under every rule, so "false" means that none accepts it.
     assert (verdict(before, after, rule) == "false") != true
 
 

@@ -2,74 +2,73 @@
 
 import sympy as sp
 
+from exercises import notation
 from exercises.notation import D, E, Sum, W, X, Y, a, alpha_k, d, f, i, k, m, n, sigma, u, v, w, w_k, x, y
-from grader.checks import Wrong, symbolic
+from grader.checks import Check, Wrong, symbolic
 from grader.i18n import N_, _
 from grader.symbolic.formulas import Formula, Mistake
 from grader.symbolic.operators import At
 from grader.symbolic.proofs import Theorem
 
-PROOF = N_("Each line follows by its rule, and the last is the goal")
 
-prove_noise_unbiased = [symbolic(PROOF, Theorem(E(E(X) - x[k]), 0, given={E(x[k]): E(X)}))]
+def proof_of(theorem: Theorem) -> list[Check]:
+    title = N_("Each line follows, and together they prove the claim")
+    return [symbolic(title, theorem, through=notation.proof_lines)]
 
-prove_incremental_mean = [
-    symbolic(
-        PROOF,
-        Theorem(
-            Sum(x[i], (i, 1, k)) / k,
-            w_k - (w_k - x[k]) / k,
-            given={w_k: Sum(x[i], (i, 1, k - 1)) / (k - 1)},
-        ),
-    )
-]
 
-prove_gradient = [symbolic(PROOF, Theorem(D(E((w - X) ** 2 / 2), w), w - E(X)))]
-
-prove_minimum = [symbolic(PROOF, Theorem(E((w - X) ** 2 / 2) - E((E(X) - X) ** 2 / 2), (w - E(X)) ** 2 / 2))]
-
-prove_plane_minimum = [
-    symbolic(
-        PROOF,
-        Theorem(
-            E(((u - X) ** 2 + (v - Y) ** 2) / 2) - E(((E(X) - X) ** 2 + (E(Y) - Y) ** 2) / 2),
-            ((u - E(X)) ** 2 + (v - E(Y)) ** 2) / 2,
-        ),
-    )
-]
-
-prove_telescoping = [
-    symbolic(
-        PROOF, Theorem(Sum(a[i] * y[i], (i, 1, k)), W[1] - W[k + 1], given={y[i]: (W[i] - W[i + 1]) / a[i]})
-    )
-]
-
-prove_finite_sum_unbiased = [
-    symbolic(
-        PROOF,
-        Theorem(
-            E(D(f(w, X), w)),
-            Sum(D(f(w, d[i]), w), (i, 1, n)) / n,
-            given={E(f(w, X)): Sum(f(w, d[i]), (i, 1, n)) / n},
-            uniform={X: (d, n)},
-        ),
-    )
-]
-
-prove_batch_one_step = [
-    symbolic(
-        PROOF,
-        Theorem(
-            w - alpha_k * Sum(D((w - d[i]) ** 2 / 2, w), (i, 1, n)) / n,
-            Sum(d[i], (i, 1, n)) / n,
-            given={alpha_k: 1},
-        ),
-    )
-]
+def minimum(parameter: sp.Expr, variable: sp.Expr) -> list[Theorem]:
+    """The result of prove_minimum, with its two expectations apart and merged."""
+    here, lowest = loss(parameter, variable), loss(E(variable), variable)
+    gap = loss(parameter, E(variable))
+    return [Theorem(E(here) - E(lowest), gap), Theorem(E(here - lowest), gap)]
 
 
 def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:
     return (parameter - sample) ** 2 / 2
+
+
+prove_noise_unbiased = proof_of(Theorem(E(E(X) - x[k]), 0, given={E(x[k]): E(X)}))
+
+prove_incremental_mean = proof_of(
+    Theorem(
+        Sum(x[i], (i, 1, k)) / k,
+        w_k - (w_k - x[k]) / k,
+        given={w_k: Sum(x[i], (i, 1, k - 1)) / (k - 1)},
+    )
+)
+
+prove_gradient = proof_of(Theorem(D(E(loss(w, X)), w), w - E(X)))
+
+prove_minimum = proof_of(minimum(w, X)[0])
+
+prove_plane_minimum = proof_of(
+    Theorem(
+        E(loss(u, X) + loss(v, Y)) - E(loss(E(X), X) + loss(E(Y), Y)),
+        loss(u, E(X)) + loss(v, E(Y)),
+        cites=[*minimum(u, X), *minimum(v, Y)],
+    )
+)
+
+prove_telescoping = proof_of(
+    Theorem(Sum(a[i] * y[i], (i, 1, k)), W[1] - W[k + 1], given={y[i]: (W[i] - W[i + 1]) / a[i]})
+)
+
+prove_finite_sum_unbiased = proof_of(
+    Theorem(
+        E(D(f(w, X), w)),
+        Sum(D(f(w, d[i]), w), (i, 1, n)) / n,
+        given={E(f(w, X)): Sum(f(w, d[i]), (i, 1, n)) / n},
+        uniform={X: (d, n)},
+    )
+)
+
+prove_batch_one_step = proof_of(
+    Theorem(
+        w - alpha_k * Sum(D(loss(w, d[i]), w), (i, 1, n)) / n,
+        Sum(d[i], (i, 1, n)) / n,
+        given={alpha_k: 1},
+    )
+)
 
 
 def _not_random(formula: Formula, mistake: Mistake) -> None:

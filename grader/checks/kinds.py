@@ -105,13 +105,14 @@ class Statistical(Check):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Symbolic(Check):
     judge: Callable[[Any], Exhibit | None]
+    driver: Callable[..., Any] | None = None
 
     @property
     def source(self) -> object:
-        return Symbolic
+        return self.driver or Symbolic
 
     def draw(self, seed: int) -> list[Call]:
-        return [Call()]
+        return [Call().through(self.driver) if self.driver else Call()]
 
     def decide(self, runs: Sequence[Run]) -> Exhibit | None:
         return self.judge(runs[0].value)
@@ -148,10 +149,19 @@ def statistical(
 
 
 def symbolic(
-    title: str, judge: Callable[[Any], Exhibit | None], *, weight: float = 1.0, provisional: bool = False
+    title: str,
+    judge: Callable[[Any], Exhibit | None],
+    *,
+    weight: float = 1.0,
+    provisional: bool = False,
+    through: Callable[..., Any] | None = None,
 ) -> Check:
-    """`judge(answer)` must accept what a function of no arguments returns. A provisional one sees only its form."""
-    return Symbolic(title=title, judge=judge, weight=0.0 if provisional else weight, provisional=provisional)
+    """`judge(answer)` must accept what a function of no arguments returns. A provisional one sees only its form.
+
+    `through(function)`, from a support module, makes the call instead. That is how a proof's text is parsed.
+    """
+    weight = 0.0 if provisional else weight
+    return Symbolic(title=title, judge=judge, driver=through, weight=weight, provisional=provisional)
 
 
 def generators() -> "SearchStrategy[np.random.Generator]":

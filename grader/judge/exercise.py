@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -259,9 +259,12 @@ def _check_result(trial: Trial, verdict: Verdict | None) -> CheckResult:
     }
 
 
-def _praise(plan: Plan, verdicts: Iterable[Verdict]) -> str:
+def _praise(plan: Plan, verdicts: Collection[Verdict]) -> str:
     if not any(trial.hidden for trial in plan.trials) and plan.provisional:
         return _("Provisional: only the form is checked here. Grading checks the answer itself.")
+    proofs = (v.exhibit for v in verdicts if v.exhibit and v.exhibit["kind"] == "proof")
+    if notes := [line["note"] for proof in proofs for line in proof["lines"] if "note" in line]:
+        return "\n".join(notes)
     if {verdict.used_rng for verdict in verdicts} - {None} == {False}:
         return _("Tip: draw from the argument rng, so that whoever calls your function can repeat a run.")
     return ""

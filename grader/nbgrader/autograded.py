@@ -19,7 +19,7 @@ from grader.intake.walk import MAX_NOTEBOOK
 from grader.nbgrader.assignment import SETTLED, Notebook, marks
 from grader.notebook import LINE_MARKS, verdict_text
 from grader.publish.notebooks import TEST_PREFIX, Cell, code_cell
-from grader.results import ExerciseResult, ProofExhibit, StudentResult
+from grader.results import ExerciseResult, ProofExhibit, StudentResult, relation_signs
 from grader.statements import split
 from grader.submission import DATA, Source
 from grader.text import visible
@@ -149,8 +149,8 @@ def _outputs(text: str, result: ExerciseResult | None) -> Iterator[dict[str, Any
 def _table(proof: ProofExhibit) -> str:
     """In MathML, since nbgrader's feedback pages can typeset LaTeX only while online."""
     rows = []
-    for number, line in enumerate(proof["lines"]):
-        formula = f'<math displaystyle="true">{"<mo>=</mo>" if number else ""}{line["mathml"]}</math>'
+    for number, (line, sign) in enumerate(zip(proof["lines"], relation_signs(proof), strict=True)):
+        formula = f'<math displaystyle="true">{sign and f"<mo>{escape(sign)}</mo>"}{line["mathml"]}</math>'
         reason = f"{number}. {escape(line['rule'])} {LINE_MARKS[line['valid']]}" if number else ""
         cells = (f'<td style="{_PROOF_STYLE}">{text}</td>' for text in (formula, reason))
         rows.append(f"<tr>{''.join(cells)}</tr>")

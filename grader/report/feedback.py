@@ -9,7 +9,7 @@ from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
 from grader.report.plot import plot_paths
 from grader.report.templating import render
-from grader.results import ExerciseResult, StudentResult
+from grader.results import ExerciseResult, StudentResult, relation_signs
 from grader.submission import DATA, FileNote, Source
 
 
@@ -59,6 +59,7 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
         first=_first_to_fix(student),
         plot_paths=plot_paths,
         formula_pieces=formula_pieces,
+        relation_signs=relation_signs,
     )
 
 

@@ -28,7 +28,7 @@ _NODES = {
     for node in (
         *(sp.Add, sp.Mul, sp.Pow, sp.Abs, sp.sign, sp.log, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Mod),
         *(sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.acot, sp.tanh, sp.asinh, *_EXPLOSIVE),
-        *(sp.cot, sp.frac, sp.re, sp.im),
+        *(sp.cot, sp.frac, sp.re, sp.im, sp.KroneckerDelta),
         *(sp.Sum, sp.Product, sp.Limit, sp.Derivative, sp.Integral, sp.Subs, sp.Tuple, sp.Indexed),
         *(sp.Piecewise, sp.functions.elementary.piecewise.ExprCondPair, sp.And, sp.Or, sp.Not),
         *(sp.Eq, sp.Ne, sp.Lt, sp.Le, sp.Gt, sp.Ge),

@@ -8,16 +8,23 @@ import sympy as sp
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import _
-from grader.symbolic.examples import Facts, refute, require_value
-from grader.symbolic.forms import Form, Ring, TooHard
+from grader.symbolic.counterexamples import refute, require_value
 from grader.symbolic.operators import D
-from grader.symbolic.syntax import as_expression, require_expression
-from grader.symbolic.theory import MULTIPLY_OUT, POWER_SUMS, SAMPLES, Theory
+from grader.symbolic.polynomials import Polynomial, Ring, TooHard
+from grader.symbolic.rewriting import (
+    DOUBLE_SUM,
+    INDEPENDENCE,
+    LINEARITY,
+    MULTIPLY_OUT,
+    POWER_SUMS,
+    SAMPLES,
+    Rewriter,
+)
+from grader.symbolic.syntax import Facts, Statement, as_expression, require_expression
 from grader.symbolic.typeset import text
 
-_RULES = frozenset(
-    {"linearity", "interchange", "differentiate", "split", "shift", MULTIPLY_OUT, POWER_SUMS, SAMPLES}
-)
+_RULES = LINEARITY | {"interchange", "differentiate", "split", "shift"}
+_RULES |= {MULTIPLY_OUT, POWER_SUMS, SAMPLES, DOUBLE_SUM, INDEPENDENCE}
 
 
 class Mistake(NamedTuple):
@@ -61,7 +68,7 @@ class Formula:
         if equal(found, wanted):
             return
         try:
-            example = refute(found, wanted, Facts())
+            example = refute(Statement(found, "=", wanted), Facts())
             if example is None:
                 require_value(found, Facts())
         except TooHard:
@@ -86,15 +93,19 @@ class Formula:
 @lru_cache(maxsize=1024)
 def equal(left: sp.Expr, right: sp.Expr) -> bool:
     """Whether the two are proven equal. False is no proof that they differ."""
-    theory = Theory(Ring(), _RULES)
-    try:
-        a, b = theory.read(left), theory.read(right)
-        return a == b or ((square := _square(a)) is not None and square == _square(b))
-    except (TooHard, ZeroDivisionError):
-        return False
+    # Renumbering can hide that two sums have the same limits.
+    for rules in (_RULES, _RULES - {"split", "shift"}):
+        rewriter = Rewriter(Ring(), rules)
+        try:
+            a, b = rewriter.read(left), rewriter.read(right)
+            if a == b or ((square := _square(a)) is not None and square == _square(b)):
+                return True
+        except (TooHard, ZeroDivisionError):
+            break
+    return False
 
 
-def _square(form: Form) -> Form | None:
+def _square(form: Polynomial) -> Polynomial | None:
     """The square of a product that cannot be negative, with its absolute values and roots undone."""
     if len(form.terms) != 1:
         return None

@@ -1,22 +1,22 @@
-"""Linearity whose result has been tidied.
+"""Recognises a step that merges terms by linearity and then tidies the result.
 
-E((X + 1)**2) - E(X**2) = E(2*X + 1) is one line: merge, then tidy. E((X + 1)**2) = E(X**2) + 2*E(X) + 1 is
-not: it multiplies out first. What tells them apart is that 2*X + 1 is a sum of terms of the line before.
+E((X + 1)**2) - E(X**2) = E(2*X + 1) is such a step. E((X + 1)**2) = E(X**2) + 2*E(X) + 1 is not: it
+multiplies out first. What tells them apart is that 2*X + 1 is a sum of terms of the line before.
 """
 
 from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from grader.symbolic.forms import Atom, Form, Ring
-from grader.symbolic.theory import Operator, Theory
+from grader.symbolic.polynomials import Atom, Polynomial, Ring
+from grader.symbolic.rewriting import LINEARITY, Operator, Rewriter
 
 
 def follows_by_linearity(ring: Ring, before: sp.Expr, after: sp.Expr) -> bool:
-    old, new = Theory(ring, {"linearity"}), Theory(ring, {"linearity"})
+    old, new = Rewriter(ring, LINEARITY), Rewriter(ring, LINEARITY)
     if old.read(before) == new.read(after):
         return True
-    lenient = Theory(ring, {"linearity"})
+    lenient = Rewriter(ring, LINEARITY)
     for operator, body, value in new.applied:
         if operator.is_constant(body):
             continue
@@ -28,7 +28,9 @@ def follows_by_linearity(ring: Ring, before: sp.Expr, after: sp.Expr) -> bool:
     return bool(lenient.opened) and lenient.read(before) == lenient.read(after)
 
 
-def _terms_to_merge(operator: Operator, body: Form, parts: Sequence[Form]) -> list[tuple[Form, Form]]:
+def _terms_to_merge(
+    operator: Operator, body: Polynomial, parts: Sequence[Polynomial]
+) -> list[tuple[Polynomial, Polynomial]]:
     """Each term of the line before as it would read under the operator, and the piece that it comes from."""
     ring = body.ring
     found = []
@@ -46,7 +48,7 @@ def _terms_to_merge(operator: Operator, body: Form, parts: Sequence[Form]) -> li
     return sorted(found, key=lambda pair: -len(pair[0].terms))
 
 
-def _pieces(operator: Operator, term: Form) -> Iterator[tuple[Atom, Form]]:
+def _pieces(operator: Operator, term: Polynomial) -> Iterator[tuple[Atom, Polynomial]]:
     """The factors of a term that have this operator, with their bodies."""
     ring = term.ring
     for atom in term.atoms():
@@ -59,9 +61,9 @@ def _pieces(operator: Operator, term: Form) -> Iterator[tuple[Atom, Form]]:
             yield atom, body.substitute(index, ring.power(operator.variable))
 
 
-def _basis(rows: Sequence[tuple[Form, Form]]) -> list[tuple[Form, Form]]:
+def _basis(rows: Sequence[tuple[Polynomial, Polynomial]]) -> list[tuple[Polynomial, Polynomial]]:
     """Gaussian elimination over the rationals, which keeps track of each row's sources."""
-    basis: list[tuple[Form, Form]] = []
+    basis: list[tuple[Polynomial, Polynomial]] = []
     for row, sources in rows:
         row, sources = _reduced(row, sources, basis)
         if row.terms:
@@ -69,7 +71,9 @@ def _basis(rows: Sequence[tuple[Form, Form]]) -> list[tuple[Form, Form]]:
     return basis
 
 
-def _reduced(row: Form, sources: Form, basis: Sequence[tuple[Form, Form]]) -> tuple[Form, Form]:
+def _reduced(
+    row: Polynomial, sources: Polynomial, basis: Sequence[tuple[Polynomial, Polynomial]]
+) -> tuple[Polynomial, Polynomial]:
     row.ring.spend(len(basis))
     for other, its_sources in basis:
         pivot = next(iter(other.terms))

@@ -25,12 +25,35 @@ class _Operator(sp.Expr):  # type: ignore[misc]
     is_number = False
 
 
-class E(_Operator):
-    """E(expr): the expectation, over everything random in expr."""
+class _Unary(_Operator):
+    """An operator of one argument, which may be written in square brackets as on paper."""
 
     def __new__(cls, expr: object) -> Self:
         made: Self = super().__new__(cls, sp.sympify(expr, strict=True))
         return made
+
+    def __class_getitem__(cls, expr: object) -> Self:
+        return cls(expr)
+
+
+class Kept(_Unary):
+    """Kept(expr) equals expr. It stops SymPy from cancelling a term that a student wrote down."""
+
+    @property
+    def meaning(self) -> sp.Expr:
+        return self.args[0]
+
+
+class Var(_Unary):
+    """Var(expr): the variance."""
+
+    @property
+    def meaning(self) -> sp.Expr:
+        return E((self.args[0] - E(self.args[0])) ** 2)
+
+
+class E(_Unary):
+    """E(expr): the expectation, over everything random in expr."""
 
     def _eval_derivative(self, variable: sp.Symbol) -> "E":
         return E(self.args[0].diff(variable))

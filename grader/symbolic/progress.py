@@ -1,63 +1,132 @@
-"""How much of a proof a valid beginning has done, by whatever route."""
+"""How much work a line shows, and how much of a proof its valid steps have done, by whatever route."""
 
-from functools import lru_cache
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import sympy as sp
 
-from grader.symbolic.forms import Atom, Form, Ring, TooHard
-from grader.symbolic.operators import D
-from grader.symbolic.syntax import Given
-from grader.symbolic.theory import MULTIPLY_OUT, Theory
+from grader.symbolic.operators import E, Kept, Var
+from grader.symbolic.polynomials import Atom, Monomial, Polynomial, Ring, TooHard
+from grader.symbolic.prover import Prover
+from grader.symbolic.rewriting import FACTORS, LINEARITY, Rewriter
+from grader.symbolic.syntax import Statement
 
 
-def progress(start: sp.Expr, reached: sp.Expr, goal: sp.Expr, given: tuple[Given, ...]) -> float:
-    """The share of the start's distance that is covered. Ending without a fault counts as one more step."""
+def shows_a_part(line: sp.Expr, claim: Statement, prover: Prover) -> bool:
+    """Whether the line, as written, has one of the start's terms fully worked out.
+
+    That is work even if the line is equal to the goal by algebra, as E(X) - E(X) is to 0. The term must bring
+    something that neither the start nor the goal shows.
+    """
+    parts = _parts(claim.left, prover)
+    ring = Ring()
+    plain, full = Rewriter(ring, {FACTORS}), Rewriter(ring, prover.everything(claim), prover.facts.given)
+
+    def written(expr: sp.Expr) -> set[tuple[Monomial, Fraction]]:
+        return {item for term in _written_terms(expr) for item in plain.read(term).terms.items()}
+
     try:
-        whole, left = _distance(start, goal, given), _distance(reached, goal, given)
-        if whole is None or left is None or left > whole:
-            return 0.0
-        half_step = left == whole and _obstacles(reached, goal) < _obstacles(start, goal)
+        shown, old = (
+            written(line),
+            {monomial for monomial, _number in written(claim.left) | written(claim.right)},
+        )
+        worked = [full.read(part).terms for part in parts] if len(parts) > 1 else []
     except (TooHard, ZeroDivisionError):
+        return False
+    expected = old.union(*worked)
+    is_padded = any(
+        atom.kind == "E" for monomial, _number in shown if monomial not in expected for atom, _ in monomial
+    )
+    # One term alone could also be a piece of padding.
+    return any(
+        terms.items() <= shown and terms.keys() - old and not (is_padded and len(terms) == 1)
+        for terms in worked
+    )
+
+
+def is_side_calculation(head: sp.Expr, claim: Statement, prover: Prover) -> bool:
+    """Whether a chain with this head works out one quantity that is not the start in disguise."""
+    if not isinstance(head.as_coeff_Mul()[1], E | Var | sp.Abs):
+        return False
+    full = Rewriter(Ring(), prover.everything(claim), prover.facts.given)
+    try:
+        value, start = full.read(head), full.read(claim.left)
+        return bool(_operators(value.reduced_by(start))) or (isinstance(head, sp.Abs) and value != start)
+    except (TooHard, ZeroDivisionError):
+        return False
+
+
+def _parts(expr: sp.Expr, prover: Prover) -> list[sp.Expr]:
+    """The terms of a start, through an E or a recurrence."""
+    for given in prover.facts.given:
+        if given.lead and given.left == expr:
+            return list(sp.Add.make_args(given.right))
+    number, rest = expr.as_coeff_Mul()
+    if rest.is_Add:
+        return [number * part for term in rest.args for part in _parts(term, prover)]
+    return [number * E(term) for term in sp.Add.make_args(rest.args[0])] if isinstance(rest, E) else [expr]
+
+
+def _written_terms(expr: sp.Expr) -> Iterator[sp.Expr]:
+    for term in sp.Add.make_args(expr):
+        number, rest = term.as_coeff_Mul()
+        if isinstance(rest, Kept):
+            yield from (number * inner for inner in _written_terms(rest.meaning))
+        else:
+            yield term
+
+
+def share(
+    claim: Statement,
+    prover: Prover,
+    remainders: Sequence[tuple[Statement, Prover]],
+    later: Sequence[Statement],
+) -> float:
+    """The share of the points that a faulty or unfinished proof earns.
+
+    `remainders` are what was left to show after each valid line, and `later` the valid steps after a slip. A
+    statement's distance is the fewest rules that prove it. Ending without a fault counts as one more step.
+    """
+    if (needed := prover.fewest(claim)) is None:
         return 0.0
-    return (whole - left + half_step / 2) / (whole + 1)
+    whole, done, missing = len(needed), 0.0, set(needed)
+    for remainder, its_prover in remainders:
+        if (left := its_prover.fewest(remainder)) is not None and len(left) <= whole:
+            half_step = len(left) == whole and _obstacles(remainder) < _obstacles(claim)
+            if (covered := whole - len(left) + half_step / 2) > done:
+                done, missing = covered, set(left)
+    used = {rule for step in later if _has_work_left(step.left, claim) for rule in prover.fewest(step) or ()}
+    # The slip itself costs at least one step.
+    return max(done, min(done + len(used & missing), whole - 1)) / (whole + 1)
 
 
-@lru_cache(maxsize=1024)
-def _distance(expr: sp.Expr, goal: sp.Expr, given: tuple[Given, ...]) -> int | None:
-    """The fewest different rules that lead to the goal."""
-    parts = sp.Tuple(expr, goal, *(equation.right for equation in given))
-    rules = ["linearity", MULTIPLY_OUT]
-    rules += ["given"] * bool(given)
-    rules += ["interchange", "differentiate"] * parts.has(D, sp.Derivative)
-    rules += ["split", "shift"] * parts.has(sp.Sum)
+def _has_work_left(line: sp.Expr, claim: Statement) -> bool:
+    """Whether a line is more than the goal in a wrapping that linearity takes off."""
+    try:
+        rewriter = Rewriter(Ring(), {FACTORS})
+        found, goal = rewriter.read(line), rewriter.read(claim.right)
+    except (TooHard, ZeroDivisionError):
+        return False
+    foreign = _operators(found) - _operators(goal)
+    items = {atom for atom in found.atoms() if atom.kind == "item"} - set(goal.atoms())
+    return bool(items) or any(atom.args[0].atoms() for atom in foreign)
+
+
+def _obstacles(statement: Statement) -> tuple[float, float]:
+    """How many bodies on the left are still to be multiplied out, and how many E, D and Sum the right lacks."""
     ring = Ring()
-
-    def suffice(chosen: tuple[str, ...]) -> bool:
-        theory = Theory(ring, chosen, given)
-        return theory.read(expr) == theory.read(goal)
-
-    if not suffice(tuple(rules)):
-        return None
-    # Finding the indispensable rules first leaves few sets to try.
-    needed = tuple(rule for rule in rules if not suffice(tuple(other for other in rules if other != rule)))
-    optional = [rule for rule in rules if rule not in needed]
-    sets = (needed + extra for size in range(len(optional) + 1) for extra in combinations(optional, size))
-    return len(next(filter(suffice, sets)))
-
-
-def _obstacles(expr: sp.Expr, goal: sp.Expr) -> tuple[int, int]:
-    """How many bodies are still to be multiplied out, and how many E, D and Sum are not in the goal."""
-    ring = Ring()
-    pieces = _operators(Theory(ring, {"linearity"}).read(expr))
-    algebra = Theory(ring)
-    foreign = _operators(algebra.read(expr)) - _operators(algebra.read(goal))
+    algebra = Rewriter(ring)
+    try:
+        pieces = _operators(Rewriter(ring, LINEARITY).read(statement.left))
+        foreign = _operators(algebra.read(statement.left)) - _operators(algebra.read(statement.right))
+    except (TooHard, ZeroDivisionError):
+        return float("inf"), 0
     return sum(len(piece.args[0].terms) > 1 for piece in pieces), len(foreign)
 
 
-def _operators(form: Form) -> set[Atom]:
+def _operators(polynomial: Polynomial) -> set[Atom]:
     found = set()
-    for atom in set(form.atoms()):
+    for atom in set(polynomial.atoms()):
         if atom.kind in ("E", "D", "Sum"):
             found |= {atom} | _operators(atom.args[0])
     return found

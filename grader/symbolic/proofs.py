@@ -1,8 +1,6 @@
-"""Proofs as chains of equal lines, each judged by the rule that it names."""
+"""The judges of proofs: `Theorem` for a chain of equations or inequalities, and `Induction`."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -10,30 +8,27 @@ from sympy.core.function import AppliedUndef
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import _
 from grader.results import ProofExhibit, ProofLine
-from grader.symbolic.examples import Facts
-from grader.symbolic.forms import MAX_WORK, TooHard
-from grader.symbolic.operators import Random
-from grader.symbolic.progress import progress
-from grader.symbolic.steps import RULES, check, objection, undecided
-from grader.symbolic.syntax import Given, as_expression, require_expression
-from grader.symbolic.typeset import text, typeset
-from grader.text import columns, pad
+from grader.symbolic.lines import Chain, read_chains
+from grader.symbolic.marking import Marking
+from grader.symbolic.operators import E, Random
+from grader.symbolic.polynomials import MAX_WORK
+from grader.symbolic.prover import BOUND, CITED, HYPOTHESIS, LEMMA, Budget, OverBudget, Prover
+from grader.symbolic.syntax import Facts, Given, Statement
 
-__all__ = ["RULES", "Theorem"]
+__all__ = ["RULES", "Induction", "Theorem"]
 
-MAX_PROOF_WORK = 10 * MAX_WORK
-
-
-class _Line(NamedTuple):
-    expr: sp.Expr
-    rule: str
+RULES = ("algebra", "linearity", "interchange", "differentiate", "split", "shift", "given")
+MAX_PROOF_WORK = 20 * MAX_WORK
+BASE_SHARE = 0.25  # of the points for a proof by induction
 
 
 class Theorem:
-    """That `start` equals `goal`. Call it to judge a proof.
+    """That `start` equals `goal`, or stands in another `relation` to it. Call it to judge a proof.
 
-    `given` holds equations, each solved for a symbol, an item or an E(...): see `syntax.Given`.
-    `uniform` says that a random variable is drawn from (data, size), so that counterexamples respect that.
+    `given` holds equations, each solved for its key: see `syntax.Given`. `bounds` are given inequalities, and
+    `conditions` ranges that a proof may use without saying so. `cites` are theorems that it may use.
+    `independent` allows it to use that samples are independent and distributed alike. `uniform` says that a
+    random variable is drawn from (data, size), so that counterexamples respect that.
     """
 
     def __init__(
@@ -41,99 +36,111 @@ class Theorem:
         start: sp.Expr,
         goal: sp.Expr,
         *,
+        relation: str = "=",
         given: Mapping[sp.Expr, sp.Expr] | None = None,
+        bounds: Sequence[sp.Rel] = (),
+        conditions: Sequence[sp.Rel] = (),
+        cites: Sequence["Theorem"] = (),
+        independent: bool = False,
         uniform: Mapping[Random, tuple[sp.IndexedBase, sp.Symbol]] | None = None,
     ) -> None:
         self.start = sp.sympify(start, strict=True)
         self.goal = sp.sympify(goal, strict=True)
-        self._given = tuple(
-            Given(left, sp.sympify(right, strict=True)) for left, right in (given or {}).items()
+        self.claim = Statement(self.start, relation, self.goal)
+        self._facts = Facts(
+            tuple(Given(left, sp.sympify(right, strict=True)) for left, right in (given or {}).items()),
+            _statements(bounds),
+            _statements(conditions),
+            tuple((variable, *source) for variable, source in (uniform or {}).items()),
+            independent,
         )
-        self._facts = Facts(self._given, uniform or {})
-        self._tied = {symbol for equation in self._given for symbol in equation.tied}
-        statement = sp.Tuple(self.start, self.goal, *(equation.right for equation in self._given))
-        self._functions = {type(call) for call in statement.atoms(AppliedUndef)}
-        self._step = lru_cache(maxsize=4096)(self._try_step)
+        self._cited = [theorem.claim for theorem in cites]
+        stated = sp.Tuple(self.start, self.goal, *(equation.right for equation in self._facts.given))
+        self._functions = {type(call) for call in stated.atoms(AppliedUndef)}
 
     def __call__(self, answer: object) -> ProofExhibit:
-        if not isinstance(answer, list | tuple) or not answer or _is_line(answer):
-            raise Wrong("not a proof", _("Return a list of lines, each a pair (expression, rule)."))
-        lines = [_as_line(entry) for entry in answer]
-        reached, work = self.start, 0
-        for valid, line in enumerate(lines):
-            try:
-                work += self._require(reached, line, valid + 1)
-            except Wrong as wrong:
-                wrong.evidence = _excerpt(reached, line, valid + 1)
-                wrong.exhibit = self._exhibit(lines, valid)
-                wrong.credit = progress(self.start, reached, self.goal, self._given)
-                raise
-            if work > MAX_PROOF_WORK:
-                raise Undecided(_("This proof is too large for the checker."))
-            assert line is not None
-            reached = line.expr
-        exhibit = self._exhibit(lines, len(lines))
-        if not self._step(reached, self.goal, "algebra")[0]:
-            raise Wrong(
-                "goal not reached",
-                _("Every line is valid, but the last is not yet the goal."),
-                evidence=_(
-                    "You reached {line}\nThe goal is {goal}", line=text(reached), goal=text(self.goal)
-                ),
-                exhibit=exhibit,
-                credit=progress(self.start, reached, self.goal, self._given),
-            )
+        prover = Prover(self._facts, (), Budget(MAX_PROOF_WORK))
+        prover = prover.knowing(BOUND, *self._facts.bounds).knowing(CITED, *self._cited)
+        exhibit = ProofExhibit(kind="proof", lines=[])
+        try:
+            fault = self._mark(answer, prover, exhibit["lines"])
+        except OverBudget:
+            raise Undecided(_("This proof is too large for the checker.")) from None
+        if fault:
+            fault.exhibit = exhibit if exhibit["lines"] else None
+            raise fault
         return exhibit
 
     def shortcuts(self) -> list[object]:
-        """For `grader verify`: no rule may lead from the start straight to the goal."""
-        return [[(self.goal, rule)] for rule in RULES]
+        """Answers that only restate the goal. `grader verify` checks that they earn nothing."""
+        return [
+            [(self.claim.relation, goal, " ".join(RULES))]
+            for goal in (self.goal, E(self.goal), self.goal.expand())
+        ]
 
-    def _require(self, before: sp.Expr, line: _Line | None, number: int) -> int:
-        """Raise unless the line is valid. Returns the work that it took."""
-        if line is None:
-            cause = _("Line {line} is not a pair (expression, rule), with the rule in quotes.", line=number)
-            raise Wrong("not a proof", cause)
-        try:
-            valid, work = self._step(before, *line)
-        except TooHard:
-            raise undecided(number) from None
-        if not valid:
-            raise objection(before, *line, number, self._facts)
-        return work
-
-    def _try_step(self, before: sp.Expr, after: sp.Expr, rule: str) -> tuple[bool, int]:
-        require_expression(after, self._functions, self._tied)
-        return check(before, after, rule, self._facts)
-
-    def _exhibit(self, lines: Sequence[_Line | None], valid: int) -> ProofExhibit:
-        shown = []
-        for number, line in enumerate([_Line(self.start, ""), *lines]):
-            if line is None:
-                break
-            _text, latex, mathml = typeset(line.expr)
-            verdict = number <= valid if number <= valid + 1 else None
-            shown.append(ProofLine(latex=latex, mathml=mathml, rule=line.rule[:40], valid=verdict))
-        return ProofExhibit(kind="proof", lines=shown)
+    def _mark(self, answer: object, prover: Prover, shown: list[ProofLine]) -> Wrong | None:
+        """The first fault, with the credit that the proof earns all the same."""
+        marking = Marking(self.claim, prover, shown, self._functions)
+        marking.mark(read_chains(answer))
+        if marking.fault:
+            marking.fault.credit = marking.credit
+        return marking.fault
 
 
-def _is_line(entry: Sequence[object]) -> bool:
-    return len(entry) == 2 and isinstance(entry[1], str)
+class Induction(Theorem):
+    """That the claim holds for every value 1, 2, 3, ... of the one whole-number symbol in it."""
+
+    @property
+    def _k(self) -> sp.Symbol:
+        [k] = (symbol for symbol in self.start.free_symbols if symbol.is_Symbol and symbol.is_integer)
+        return k
+
+    def shortcuts(self) -> list[object]:
+        _start, relation, goal = self.claim.replaced(self._k, self._k + 1)
+        return [{"step": [(relation, form)]} for form in (goal, E(goal), goal.expand())]
+
+    def _mark(self, answer: object, prover: Prover, shown: list[ProofLine]) -> Wrong | None:
+        k = self._k
+        base_chains, step_chains = self._parted(answer, k)
+        base = Marking(self.claim.replaced(k, sp.S.One), prover, shown, self._functions, needs_work=False)
+        base.mark(base_chains)
+        if base.fault and base.fault.mistake == "goal not reached":
+            base.fault = Wrong(
+                "no base case", _("The base case is missing: show that the claim holds for k = 1.")
+            )
+        prover = prover.knowing(HYPOTHESIS, self.claim).knowing(LEMMA, *base.lemmas)
+        step = Marking(self.claim.replaced(k, k + 1), prover, shown, self._functions)
+        step.mark(self._ending_at_k_plus_one(step_chains, k))
+        if not step_chains:
+            step.fault = Wrong("no induction step", _("The step is missing: show the claim for k + 1."))
+        if fault := base.fault or step.fault:
+            fault.credit = BASE_SHARE * (base.fault is None) + (1 - BASE_SHARE) * step.credit
+        return fault
+
+    def _parted(self, answer: object, k: sp.Symbol) -> tuple[list[Chain], list[Chain]]:
+        """The chains of the base case and of the step. Unless the answer says, those without k are the base."""
+        if isinstance(answer, dict) and answer and answer.keys() <= {"base", "step"}:
+            base, step = (read_chains(answer[key]) if answer.get(key) else [] for key in ("base", "step"))
+            return base, step
+        chains = read_chains(answer)
+        has_k = [any(k in line.expr.free_symbols for line in chain.lines) or chain.fault for chain in chains]
+        return (
+            [chain for chain, is_step in zip(chains, has_k, strict=True) if not is_step],
+            [chain for chain, is_step in zip(chains, has_k, strict=True) if is_step],
+        )
+
+    def _ending_at_k_plus_one(self, chains: list[Chain], k: sp.Symbol) -> list[Chain]:
+        """A step that goes from k - 1 to k, renumbered to go from k to k + 1."""
+        exprs = sp.Tuple(*(line.expr for chain in chains for line in chain.lines))
+        if exprs.has(self.start.subs(k, k + 1)) or not exprs.has(self.start.subs(k, k - 1)):
+            return chains
+        return [
+            Chain([line._replace(expr=line.expr.subs(k, k + 1)) for line in lines], fault)
+            for lines, fault in chains
+        ]
 
 
-def _as_line(entry: object) -> _Line | None:
-    """A line without a rule claims only algebra, as when it repeats the start."""
-    value, rule = entry if isinstance(entry, list | tuple) and len(entry) == 2 else (entry, None)
-    expr = as_expression(value)
-    if expr is None or not isinstance(rule, str | None):
-        return None
-    return _Line(expr, (rule or "").strip().lower())
-
-
-def _excerpt(before: sp.Expr, line: _Line | None, number: int) -> str:
-    labels = [_("line {line}", line=number - 1) if number > 1 else _("start"), _("line {line}", line=number)]
-    width = max(map(columns, labels))
-    exprs = [before, line.expr] if line else []
-    return "\n".join(
-        f"    {pad(label, width)}   {text(expr)}" for label, expr in zip(labels, exprs, strict=False)
-    )
+def _statements(relations: Sequence[sp.Rel]) -> tuple[Statement, ...]:
+    """SymPy turns a relation that follows from its symbols' assumptions into True. The solver knows those."""
+    stated = [relation for relation in relations if relation is not sp.true]
+    return tuple(Statement(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in stated)

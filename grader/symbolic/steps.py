@@ -1,145 +1,202 @@
-"""One line of a proof: whether its rule leads to it, and if not, what is wrong."""
+"""One step of a proof: the rules by which it follows, or else what is wrong with it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import combinations
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
-from grader.symbolic.examples import Counterexample, Facts, refute, require_value
-from grader.symbolic.forms import Ring, TooHard
-from grader.symbolic.merging import follows_by_linearity
+from grader.symbolic.counterexamples import Counterexample, refute, require_value
 from grader.symbolic.operators import D, E
-from grader.symbolic.theory import MULTIPLY_OUT, Theory
+from grader.symbolic.polynomials import Ring, TooHard
+from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
+from grader.symbolic.rewriting import (
+    CONSTANTS,
+    DOUBLE_SUM,
+    FACTORS,
+    INDEPENDENCE,
+    LINEARITY,
+    MULTIPLY_OUT,
+    SAMPLES,
+    Rewriter,
+)
+from grader.symbolic.syntax import Statement
+from grader.symbolic.typeset import text
 
-RULES = ("algebra", "linearity", "interchange", "differentiate", "split", "shift", "given")
-_EVERYTHING = (*RULES, MULTIPLY_OUT)
+MAX_IDEAS = 2  # rules in one step, beside the routine ones
 
-# By rule: another that a student may have used along with it, the mistake's name and its cause.
-_OVERREACH = {
-    "linearity": (
-        MULTIPLY_OUT,
-        "linearity does not multiply out",
-        N_("Line {line} is true, but linearity does not multiply out. Do that first, in a line of algebra."),
-    ),
-    "differentiate": (
-        "interchange",
-        "differentiated through E",
-        N_("Line {line} is true, but differentiate cannot see through an E that contains the variable."),
-    ),
+# In the order in which a proof usually needs them.
+_IDEAS = {
+    "interchange": N_("swapping D with E"),
+    "differentiate": N_("carrying out the derivative"),
+    DOUBLE_SUM: N_("writing a product of sums as a double sum"),
+    MULTIPLY_OUT: N_("multiplying out"),
+    "linearity": N_("linearity"),
+    INDEPENDENCE: N_("the independence of the samples"),
+    "shift": N_("renumbering a sum"),
+    "split": N_("taking end terms out of a sum"),
+    "given": N_("a given equation"),
+    SAMPLES: N_("the samples' common distribution"),
+    CITED: N_("an earlier exercise's result"),
+    LEMMA: N_("an earlier line"),
+    HYPOTHESIS: N_("the induction hypothesis"),
+    BOUND: N_("a given bound"),
+    ESTIMATE: N_("an estimate"),
 }
 
 
-def check(before: sp.Expr, after: sp.Expr, rule: str, facts: Facts) -> tuple[bool, int]:
-    """Whether the rule, or algebra alone, leads from one line to the next, and the work spent on that."""
-    # Algebra cancels z/z, and z may be zero by a rule that this line does not use.
-    divisors = (power.base for power in after.atoms(sp.Pow) if not (power.exp.is_Number and power.exp > 0))
-    work = 0 if all(base.is_Atom and base.is_positive for base in divisors) else require_value(after, facts)
-    for attempt in dict.fromkeys((rule, "algebra")):
-        ring = Ring()
-        with suppress(TooHard, ZeroDivisionError):
-            if _follows(ring, before, after, attempt, facts):
-                return True, work + ring.work
-        work += ring.work
-    return False, work
+def justify(step: Statement, prover: Prover, is_too_much: Callable[[Rules], bool]) -> Rules | None:
+    """A small set of rules that proves the step, or None. `is_too_much` says which sets a step may not use."""
+    if prover.proves(step, frozenset()):
+        return frozenset()
+    ideas = prover.ideas(step)
+    free = [LEMMA] * (LEMMA in ideas)
+    sets = [
+        frozenset((*chosen, *lemma))
+        for size in range(MAX_IDEAS + 1)
+        for chosen in combinations([idea for idea in ideas if idea != LEMMA], size)
+        for lemma in dict.fromkeys([(), tuple(free)])
+    ]
+
+    def candidates() -> Iterator[Rules]:
+        yield LINEARITY
+        # Multiplying out can stand in for these two, but is not what the student did.
+        yield from (LINEARITY | {idea} for idea in ideas if idea in ("interchange", CITED))
+        yield from (chosen | prover.routine for chosen in sets)
+        # Splitting a sum into terms can hide that it was only renumbered.
+        yield from (frozenset({idea}) for idea in ideas if idea in ("shift", "split"))
+        if prover.may_estimate(step) and prover.proves(step, prover.everything(step)):
+            yield from (chosen | prover.routine | {ESTIMATE} for chosen in sets)
+
+    for rules in candidates():
+        if prover.proves(step, rules):
+            # The step may need only some of the routine rules.
+            # Stopping short of E(c) = c leaves the goal in a wrapping, unless the step merely regroups.
+            kept = {FACTORS} if rules <= prover.routine else {FACTORS, CONSTANTS}
+            unneeded = [set(), *({rule} for rule in sorted(prover.routine - kept)), prover.routine]
+            for fewer in (rules - some for some in unneeded):
+                if not is_too_much(fewer) and prover.proves(step, fewer):
+                    return fewer
+    return None
 
 
-def objection(before: sp.Expr, after: sp.Expr, rule: str, line: int, facts: Facts) -> Wrong | Undecided:
-    """Why a line is refused, when `check` has not accepted it."""
-    true = _proven(before, after, _EVERYTHING, facts)
-    try:
-        if not true and (example := refute(before, after, facts)):
-            return _false(before, after, line, example, facts)
-        right = next((other for other in RULES if _follows(Ring(), before, after, other, facts)), None)
-    except (TooHard, ZeroDivisionError):
-        return undecided(line)
-    if not (true or right) and _has_special_function(before, after):
-        return undecided(line)
-    if true and rule == "linearity" and _swaps_a_constant(before, after):
+def require_defined(expr: sp.Expr, number: int, prover: Prover, *, everywhere: bool) -> None:
+    """Refuse a line that divides by what is always zero or, with `everywhere`, by what can be zero.
+
+    Algebra cancels z/z, so such a line could lead anywhere.
+    """
+    divisors = list(_divisors(expr, ()))
+    if divisors and not everywhere:
+        prover.budget.spend(require_value(expr, prover.facts))
+        return
+    for divisor, ranges in divisors:
+        nonzero, within = Statement(divisor, "!=", sp.S.Zero), prover.knowing(LEMMA, *ranges)
+        if within.proves(nonzero, within.everything(nonzero)):
+            continue
+        if ranges or not (example := prover.counterexample(nonzero)):
+            raise undecided(number)
+        cause = N_("Line {line} divides by {divisor}, which is zero with {setting}.")
+        raise Wrong("division by zero", _(cause, line=number, divisor=text(divisor), setting=example.setting))
+
+
+def _divisors(
+    expr: sp.Basic, ranges: tuple[Statement, ...]
+) -> Iterator[tuple[sp.Expr, tuple[Statement, ...]]]:
+    """Each divisor that is not plainly positive, with the ranges of the indices around it."""
+    if isinstance(expr, sp.Sum):
+        body = expr.function
+        for index, low, high in expr.limits:
+            # The course's index is declared positive, but a sum may run over any whole numbers.
+            anywhere = sp.Symbol(f"index {len(ranges)}", integer=True)
+            body = body.subs(index, anywhere)
+            ranges = (*ranges, Statement(low, "<=", anywhere), Statement(anywhere, "<=", high))
+        yield from _divisors(body, ranges)
+        return
+    if expr.is_Pow and not (expr.exp.is_Number and expr.exp > 0) and not _is_positive(expr.base):
+        yield expr.base, ranges
+    for arg in expr.args:
+        yield from _divisors(arg, ranges)
+
+
+def _is_positive(expr: sp.Expr) -> bool:
+    return all(map(_is_positive, expr.args)) if expr.is_Add else bool(expr.is_Atom and expr.is_positive)
+
+
+def require_no_luck(step: Statement, number: int, prover: Prover) -> None:
+    """Constants under D may be dropped or added, but one that becomes another is an error that D hides."""
+    before, _relation, after = step
+    if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
+        return
+    rules = prover.everything(step) - {"differentiate"}
+    rewriter = Rewriter(Ring(), rules, prover.facts.given)
+    old, new = (rewriter.read(side.args[0]) for side in (before, after))
+    swapped = old.terms.keys() - new.terms.keys() and new.terms.keys() - old.terms.keys()
+    if (
+        swapped
+        and prover.proves(step, prover.routine)
+        and not prover.proves(step, frozenset({"differentiate"}))
+    ):
         cause = N_(
             "Line {line} is true only by luck. A term inside D has turned into a different one, which D then drops."
         )
-        return Wrong("constant changed inside D", _(cause, line=line))
-    if rule not in RULES:
-        cause = N_("Line {line} names {rule!r}, which is not a rule. The rules are: {rules}.")
-        return Wrong("unknown rule", _(cause, line=line, rule=rule[:40], rules=", ".join(RULES)))
-    if right:
-        cause = N_("Line {line} is true, but by the rule {right}, not {rule}.")
-        return Wrong("wrong rule", _(cause, line=line, right=right, rule=rule))
-    if rule in _OVERREACH:
-        extra, mistake, cause = _OVERREACH[rule]
-        if _proven(before, after, (rule, extra), facts):
-            return Wrong(mistake, _(cause, line=line))
-    cause = (
-        N_("Line {line} is true, but {rule} alone does not lead to it. Take smaller steps, one rule each.")
-        if true
-        else N_("Line {line} may be true, but {rule} does not lead to it. Take smaller steps, one rule each.")
-    )
-    return Wrong("steps skipped", _(cause, line=line, rule=rule))
+        raise Wrong("constant changed inside D", _(cause, line=number))
+
+
+def objection(step: Statement, number: int, prover: Prover) -> Wrong | Undecided:
+    """Why a step is refused, when `justify` has found no rules for it."""
+    if (needed := prover.fewest(step)) is not None:
+        ideas = _("; ").join(_(words) for rule, words in _IDEAS.items() if rule in needed)
+        cause = N_(
+            "Line {line} is true, but it skips the work. It takes all of these at once: {ideas}. "
+            "Add a line that shows where you stand after some of them."
+        )
+        return Wrong("steps skipped", _(cause, line=number, ideas=ideas))
+    if not (example := prover.counterexample(step)):
+        return undecided(number)
+    return _false(step, number, example, prover)
 
 
 def undecided(line: int) -> Undecided:
     return Undecided(_("The checker can neither confirm nor refute line {line}.", line=line))
 
 
-def _follows(ring: Ring, before: sp.Expr, after: sp.Expr, rule: str, facts: Facts) -> bool:
-    if rule == "linearity":
-        return follows_by_linearity(ring, before, after) and not _swaps_a_constant(before, after)
-    return _equal(ring, before, after, (rule,) if rule in RULES else (), facts)
-
-
-def _swaps_a_constant(before: sp.Expr, after: sp.Expr) -> bool:
-    """Constants under D may be dropped or added, but one that becomes another is an error that D hides."""
-    if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
-        return False
-    theory = Theory(Ring(), ("linearity", MULTIPLY_OUT))
-    old, new = (theory.read(line.args[0]) for line in (before, after))
-    return bool(old.terms.keys() - new.terms.keys()) and bool(new.terms.keys() - old.terms.keys())
-
-
-def _equal(ring: Ring, before: sp.Expr, after: sp.Expr, rules: Collection[str], facts: Facts) -> bool:
-    theory = Theory(ring, rules, facts.given)
-    return theory.read(before) == theory.read(after)
-
-
-def _proven(before: sp.Expr, after: sp.Expr, rules: Collection[str], facts: Facts) -> bool:
-    try:
-        return _equal(Ring(), before, after, rules, facts)
-    except (TooHard, ZeroDivisionError):
-        return False
-
-
-def _has_special_function(*exprs: sp.Expr) -> bool:
-    """Algebra knows no identity of sin, log, abs or a root, so its failure there says nothing."""
-    parts = [part for expr in exprs for part in expr.atoms(sp.Function, sp.Min, sp.Max, sp.Pow)]
-    return any(
-        not (part.exp.is_Number and part.exp % 1 == 0) if part.is_Pow else not isinstance(part, AppliedUndef)
-        for part in parts
-    )
-
-
-def _false(before: sp.Expr, after: sp.Expr, line: int, example: Counterexample, facts: Facts) -> Wrong:
+def _false(step: Statement, number: int, example: Counterexample, prover: Prover) -> Wrong:
     cause = _(
         "Line {line} is false. With {setting}, it is {after}, and the line before it is {before}.",
-        line=line,
+        line=number,
         setting=example.setting,
         after=example.right,
         before=example.left,
     )
-    try:
-        mistake, hint = _likely_cause(before, after, facts)
-    except (TooHard, ZeroDivisionError):
-        mistake, hint = "false line", ""
+    mistake, hint = "false line", ""
+    with suppress(TooHard, ZeroDivisionError):
+        mistake, hint = _likely_cause(step, prover)
     return Wrong(mistake, f"{cause} {hint}".rstrip())
 
 
-def _likely_cause(before: sp.Expr, after: sp.Expr, facts: Facts) -> tuple[str, str]:
-    if _equal(Ring(), -before, after, _EVERYTHING, facts):
+def _likely_cause(step: Statement, prover: Prover) -> tuple[str, str]:
+    before, relation, after = step
+    rules = prover.everything(step)
+    if relation != "=":
+        if prover.proves(Statement(before, f"{relation[0]}=", after), rules):
+            return "inequality not strict", _("The two sides can be equal.")
+        if prover.proves(Statement(after, f"{relation[0]}=", before), rules):
+            return "inequality flipped", _("The inequality points the wrong way.")
+        return "false line", ""
+    if prover.proves(Statement(-before, "=", after), rules):
         return "sign flipped", _("It has the wrong sign.")
+    if prover.may_estimate(step) and any(
+        prover.proves(Statement(before, r, after), rules) for r in ("<=", ">=")
+    ):
+        return "false line", ""
     # An error that vanishes when nothing varies has treated something random as a constant.
-    if not (before.has(E) or after.has(E)) or refute(before, after, facts, certain=True):
+    if (
+        not (before.has(E) or after.has(E))
+        or prover.facts.independent
+        or refute(step, prover.facts, certain=True)
+    ):
         return "false line", ""
     if _is_random(after) != _is_random(before):
         return "random quantity moved out of E", _("Only what is not random can move into or out of E.")
@@ -148,4 +205,4 @@ def _likely_cause(before: sp.Expr, after: sp.Expr, facts: Facts) -> tuple[str, s
 
 
 def _is_random(expr: sp.Expr) -> bool:
-    return any(atom.random for atom in Theory(Ring()).read(expr).atoms())
+    return any(atom.random for atom in Rewriter(Ring()).read(expr).atoms())

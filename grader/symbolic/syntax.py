@@ -1,27 +1,48 @@
-"""Which expressions have a meaning here, and how their parts are read."""
+"""Statements, given equations, and the test of which expressions have a meaning."""
 
+import operator
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import _
-from grader.symbolic.operators import D, E, Random
+from grader.symbolic.operators import D, E, Kept, Random, Var
 from grader.symbolic.typeset import text
 
 MAX_NESTING = 8  # of E, D and Sum
 
+COMPARISONS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    "<": operator.lt,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+
+
+class Statement(NamedTuple):
+    left: sp.Expr
+    relation: str  # a key of COMPARISONS
+    right: sp.Expr
+
+    def replaced(self, old: sp.Expr, new: sp.Expr) -> "Statement":
+        return Statement(self.left.subs(old, new), self.relation, self.right.subs(old, new))
+
 
 @dataclass(frozen=True)
 class Given:
-    """An equation solved for a symbol, an item such as y[i], or an E(...).
+    """An equation whose left side is the part that it is solved for.
 
-    Unless the left side is a bare symbol, the equation holds for every value of the symbols in it.
+    That is a symbol, an E(...), an unknown function's value, an item such as y[i] or e[k + 1], or the square of
+    a symbol. With an index in it, the equation holds for every value of the index: from 1 on, in a recurrence.
+    A square, such as sigma**2, is taken to be a mere abbreviation, so that writing it out is no step of a proof.
     """
 
     left: sp.Expr
@@ -29,19 +50,42 @@ class Given:
 
     @cached_property
     def head(self) -> Hashable:
-        head: Hashable = self.left if self.left.is_Symbol else getattr(self.left, "base", E)
+        """What the atoms that the left side can match have in common."""
+        if isinstance(self.left, AppliedUndef):
+            return self.left.func, len(self.left.args)
+        head: Hashable = (
+            self.left.base if self.left.is_Indexed else E if isinstance(self.left, E) else self.left
+        )
         return head
 
     @cached_property
     def index(self) -> sp.Symbol | None:
-        indices = (item.indices[0] for item in self.left.atoms(sp.Indexed))
-        return next((index for index in indices if index.is_Symbol), None)
+        positions = (item.indices[0] for item in self.left.atoms(sp.Indexed))
+        return next((symbol for position in positions for symbol in position.free_symbols), None)
+
+    @cached_property
+    def lead(self) -> int:
+        """How far a recurrence looks ahead: 1 for e[k + 1], and 0 for any other equation."""
+        return int(self.left.indices[0] - self.index) if self.left.is_Indexed and self.index else 0
 
     @property
     def tied(self) -> set[sp.Symbol]:
         """The symbols that cannot vary on their own while the equation holds."""
-        symbols: set[sp.Symbol] = self.left.free_symbols ^ (self.left.free_symbols | self.right.free_symbols)
-        return symbols | {self.left} if self.left.is_Symbol else symbols
+        symbols: set[sp.Symbol] = self.left.free_symbols | self.right.free_symbols
+        return symbols - self.left.free_symbols if isinstance(self.left, E | sp.Indexed) else symbols
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that an exercise takes to be true."""
+
+    given: tuple[Given, ...] = ()
+    bounds: tuple[Statement, ...] = ()  # given inequalities, whose use is a step of a proof
+    conditions: tuple[Statement, ...] = ()  # ranges and signs, which go without saying
+    uniform: tuple[
+        tuple[Random, sp.IndexedBase, sp.Symbol], ...
+    ] = ()  # a variable, its data and their number
+    independent: bool = False  # whether a proof may use that samples are independent and distributed alike
 
 
 def exact(number: sp.Number) -> Fraction:
@@ -80,7 +124,7 @@ def require_expression(expr: sp.Expr, functions: Collection[type], tied: Collect
     def visit(node: sp.Basic, indices: frozenset[sp.Symbol], nesting: int) -> None:
         if node.is_Symbol or node.is_Rational or node.is_Float or node.is_NumberSymbol:
             return
-        if nesting > MAX_NESTING or isinstance(node, sp.Piecewise):
+        if nesting > MAX_NESTING or _is_beyond_the_rules(node):
             raise Undecided(_("{part} is beyond what the checker can decide.", part=text(node)))
         if isinstance(node, sp.Indexed):
             _require_whole(node, node.indices, 1, indices)
@@ -101,7 +145,7 @@ def require_expression(expr: sp.Expr, functions: Collection[type], tied: Collect
             visit(node.args[0], indices, nesting)
         elif _is_plain(node, functions):
             for arg in node.args:
-                visit(arg, indices, nesting + isinstance(node, E))
+                visit(arg, indices, nesting + isinstance(node, E) + 2 * isinstance(node, Var))
         elif node in (sp.nan, sp.zoo, sp.oo, -sp.oo):
             raise division_by_zero()
         else:
@@ -115,11 +159,18 @@ def division_by_zero() -> Wrong:
     return Wrong("division by zero", _("This has no finite value: it divides by zero."))
 
 
+def _is_beyond_the_rules(node: sp.Basic) -> bool:
+    """Whether this is ordinary mathematics that the checker has no rules for."""
+    if isinstance(node, AppliedUndef):  # as which a SymPy function arrives when it is not on the allow-list
+        return len(node.name) > 1 and hasattr(sp, node.name)
+    return isinstance(node, sp.Piecewise | sp.Product | sp.Integral | sp.Limit | sp.Subs)
+
+
 def _is_plain(node: sp.Basic, functions: Collection[type]) -> bool:
     """Whether the node is a function of the values of its arguments."""
     if isinstance(node, AppliedUndef):
         return type(node) in functions
-    return isinstance(node, sp.Add | sp.Mul | sp.Pow | E | sp.Function | sp.Min | sp.Max)
+    return isinstance(node, sp.Add | sp.Mul | sp.Pow | E | Var | Kept | sp.Function | sp.Min | sp.Max)
 
 
 def _can_vary(variable: sp.Basic) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.operators import D, E
+from grader.symbolic.operators import D, E, Kept, Var
 
 MAX_TEXT = 300
 _GREEK = {"alpha": "α", "beta": "β", "delta": "δ", "eta": "η", "mu": "μ", "pi": "π", "sigma": "σ"}
@@ -39,6 +39,9 @@ _MEAN = _layout(
     r"\mathbb{E}\left[#0\right]",
     '<mrow><mi mathvariant="normal">E</mi><mrow><mo>[</mo>#0<mo>]</mo></mrow></mrow>',
 )
+_VARIANCE = Typeset(
+    "Var({0})", *(layout.replace("E", "Var").replace("mathbb", "mathrm") for layout in _MEAN[1:])
+)
 _DERIVATIVE = _layout(
     "D(#0, #1)",
     r"\nabla_{#1}\left(#0\right)",
@@ -63,6 +66,9 @@ def text(expr: sp.Basic) -> str:
 
 @lru_cache(maxsize=4096)
 def typeset(expr: sp.Basic) -> Typeset:
+    if isinstance(expr, Kept):
+        is_bare = not expr.meaning.is_Add and not expr.meaning.could_extract_minus_sign()
+        return typeset(expr.meaning) if is_bare else _fill(_PARENTHESES, typeset(expr.meaning))
     if expr.is_Add:
         return _terms(expr.args)
     if expr.is_Mul or expr.is_Rational or expr.is_Float or _divides(expr):
@@ -79,7 +85,7 @@ def typeset(expr: sp.Basic) -> Typeset:
         for limits in expr.limits:
             total = _fill(_SUM, total, *map(typeset, limits))
         return total
-    if layout := {E: _MEAN, D: _DERIVATIVE, sp.Abs: _ABS}.get(type(expr)):
+    if layout := {E: _MEAN, Var: _VARIANCE, D: _DERIVATIVE, sp.Abs: _ABS}.get(type(expr)):
         return _fill(layout, *map(typeset, expr.args))
     if isinstance(expr, sp.Tuple):
         return _fill(_PARENTHESES, _list(expr.args))
@@ -147,7 +153,11 @@ def _number(value: float) -> Typeset:
 
 
 def _name(name: str) -> Typeset:
-    stem, _, subscript = name.partition("_")
+    stem, _, subscript = re.sub(r"^([a-z])(\d)$", r"\1_\2", name).partition("_")
+    if subscript == "star":
+        return _fill(_POWER, _name(stem), Typeset("", r"\ast ", "<mo>∗</mo>"))._replace(text=name)
+    if name.isdecimal():
+        return Typeset(name, name, f"<mn>{name}</mn>")
     if stem and subscript:
         return _fill(_SUBSCRIPT, _name(stem), _name(subscript.replace("_", "-")))._replace(text=name)
     if name in _GREEK:

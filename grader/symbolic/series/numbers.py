@@ -20,7 +20,7 @@ ZERO, HALF, ONE, MINUS_ONE = Fraction(0), Fraction(1, 2), Fraction(1), Fraction(
 
 
 @dataclass(frozen=True)
-class Atom:
+class NamedValue:
     """A function's value at exact arguments, such as log(2): known by name, and by an interval around it."""
 
     function: str = field(hash=False)  # hashing a string would make the order of sets differ between runs
@@ -28,11 +28,11 @@ class Atom:
     bounds: Interval = field(compare=False)
 
 
-Product = frozenset[tuple[Atom, int]]
+Product = frozenset[tuple[NamedValue, int]]
 
 
 @dataclass(frozen=True)
-class Symbolic:
+class Combination:
     """A sum of fractions times powers of atoms, so that log(2) - log(2) is 0 and log(8)/log(2) is 3."""
 
     terms: frozenset[tuple[Product, Fraction]]
@@ -46,8 +46,8 @@ class Symbolic:
         return reduce(intervals.add, terms)
 
 
-Exact = Fraction | Symbolic
-Number = Fraction | Symbolic | Interval
+Exact = Fraction | Combination
+Number = Fraction | Combination | Interval
 
 
 @lru_cache
@@ -58,12 +58,12 @@ def constant(name: str) -> Number:
 def enclose(x: Number) -> Interval:
     if isinstance(x, Interval):
         return x
-    return x.bounds if isinstance(x, Symbolic) else intervals.between(x, x)
+    return x.bounds if isinstance(x, Combination) else intervals.between(x, x)
 
 
 def signs(x: Number) -> tuple[int, int]:
     """The least and the greatest sign that x can have."""
-    if isinstance(x, Interval | Symbolic):
+    if isinstance(x, Interval | Combination):
         return enclose(x).signs
     only = (x.numerator > 0) - (x.numerator < 0)
     return only, only
@@ -79,7 +79,7 @@ def sign(x: Number) -> int:
 def add(x: Number, y: Number) -> Number:
     if isinstance(x, Interval) or isinstance(y, Interval):
         return intervals.add(enclose(x), enclose(y))
-    if isinstance(x, Symbolic) or isinstance(y, Symbolic):
+    if isinstance(x, Combination) or isinstance(y, Combination):
         return _collect([*_terms(x), *_terms(y)])
     return _limited(x + y)
 
@@ -87,7 +87,7 @@ def add(x: Number, y: Number) -> Number:
 def multiply(x: Number, y: Number) -> Number:
     if isinstance(x, Interval) or isinstance(y, Interval):
         return intervals.multiply(enclose(x), enclose(y))
-    if isinstance(x, Symbolic) or isinstance(y, Symbolic):
+    if isinstance(x, Combination) or isinstance(y, Combination):
         return _collect((_merge(a, b), c * d) for a, c in _terms(x) for b, d in _terms(y))
     return _limited(x * y)
 
@@ -118,7 +118,7 @@ def exp(x: Number) -> Number:
     if x == ZERO:
         return ONE
     match _spelled_out(x):
-        case [(c, [(Atom("log", (base,)), 1)])]:
+        case [(c, [(NamedValue("log", (base,)), 1)])]:
             return power(base, c)
     return _atom("exp", intervals.exp(enclose(x)), x)
 
@@ -127,7 +127,7 @@ def log(x: Number) -> Number:
     if isinstance(x, Fraction) and x > 0:
         return add(_log_of_integer(x.numerator), multiply(MINUS_ONE, _log_of_integer(x.denominator)))
     match _spelled_out(x):
-        case [(1, [(Atom("exp", (argument,)), n)])]:
+        case [(1, [(NamedValue("exp", (argument,)), n)])]:
             return multiply(Fraction(n), argument)
     return _atom("log", intervals.log(enclose(x)), x)
 
@@ -154,7 +154,7 @@ def right_angle() -> Number:
 def _integer_power(x: Number, n: int) -> Number:
     if isinstance(x, Fraction) and (_bits(x) * abs(n) <= MAX_BITS or x == MINUS_ONE):
         return x**n
-    if isinstance(x, Symbolic) and len(x.terms) == 1 and (n > 0 or sign(x)):
+    if isinstance(x, Combination) and len(x.terms) == 1 and (n > 0 or sign(x)):
         [(atoms, c)] = x.terms
         if _bits(c) * abs(n) <= MAX_BITS:
             return _collect([(frozenset((atom, m * n) for atom, m in atoms), c**n)])
@@ -174,16 +174,16 @@ def _atom(function: str, bounds: Interval, *arguments: Number) -> Number:
     exact = tuple(argument for argument in arguments if not isinstance(argument, Interval))
     if len(exact) < len(arguments):
         return bounds
-    return _collect([(frozenset({(Atom(function, exact, bounds), 1)}), ONE)])
+    return _collect([(frozenset({(NamedValue(function, exact, bounds), 1)}), ONE)])
 
 
-def _spelled_out(x: Number) -> list[tuple[Fraction, list[tuple[Atom, int]]]]:
+def _spelled_out(x: Number) -> list[tuple[Fraction, list[tuple[NamedValue, int]]]]:
     """The terms of a symbolic number as lists, which patterns can match."""
-    return [(c, list(atoms)) for atoms, c in x.terms] if isinstance(x, Symbolic) else []
+    return [(c, list(atoms)) for atoms, c in x.terms] if isinstance(x, Combination) else []
 
 
 def _terms(x: Exact) -> Iterable[tuple[Product, Fraction]]:
-    return x.terms if isinstance(x, Symbolic) else [(frozenset(), x)]
+    return x.terms if isinstance(x, Combination) else [(frozenset(), x)]
 
 
 def _merge(a: Product, b: Product) -> Product:
@@ -200,7 +200,7 @@ def _collect(terms: Iterable[tuple[Product, Fraction]]) -> Number:
     sums = {atoms: c for atoms, c in sums.items() if c}
     if not any(sums):
         return _limited(sums.get(frozenset(), ZERO))
-    total = Symbolic(frozenset(sums.items()))
+    total = Combination(frozenset(sums.items()))
     return total if len(sums) <= MAX_TERMS and max(map(_bits, sums.values())) <= MAX_BITS else total.bounds
 
 

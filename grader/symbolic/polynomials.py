@@ -15,7 +15,7 @@ class TooHard(Exception):
 
 
 class Atom(int):
-    """An unknown quantity. As an int it is its serial number, so that order never depends on a hash.
+    """A quantity that algebra cannot take apart. Its value as an int is a serial number, which orders atoms.
 
     A "divisor" stands for its argument, a sum of several terms, and has only negative powers.
     The arguments of "D" are (body, variable), and those of "Sum" are (body, index, low, high).
@@ -23,7 +23,7 @@ class Atom(int):
 
     kind: Kind
     head: Hashable
-    args: tuple["Form", ...]
+    args: tuple["Polynomial", ...]
     free: frozenset["Atom"]  # the symbols, indices and items that its value depends on
     random: bool
     height: int  # of the sums nested in it
@@ -32,7 +32,7 @@ class Atom(int):
 Monomial = tuple[tuple[Atom, int], ...]
 
 
-class Form:
+class Polynomial:
     """A sum of monomials with rational coefficients. `==` decides equality as rational functions."""
 
     __slots__ = ("ring", "terms")
@@ -44,22 +44,22 @@ class Form:
         if any(bits(number) > MAX_BITS for number in self.terms.values()):
             raise TooHard
 
-    def __add__(self, other: "Form") -> "Form":
+    def __add__(self, other: "Polynomial") -> "Polynomial":
         return self.ring.sum((self, other))
 
-    def __sub__(self, other: "Form") -> "Form":
+    def __sub__(self, other: "Polynomial") -> "Polynomial":
         return self + other.scaled(-1)
 
-    def __mul__(self, other: "Form") -> "Form":
+    def __mul__(self, other: "Polynomial") -> "Polynomial":
         self.ring.spend(self._weight() * other._weight())
         terms: dict[Monomial, Fraction] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 monomial = _times(left, right)
                 terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
-        return Form(self.ring, terms)
+        return Polynomial(self.ring, terms)
 
-    def __pow__(self, exponent: int) -> "Form":
+    def __pow__(self, exponent: int) -> "Polynomial":
         if exponent < 0:
             return self._inverse() ** -exponent
         if exponent.bit_length() > 16:
@@ -70,7 +70,7 @@ class Form:
         return half * half * self if exponent % 2 else half * half
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Form):
+        if not isinstance(other, Polynomial):
             return NotImplemented
         self.ring.spend(1)
         if self.terms == other.terms:
@@ -78,14 +78,14 @@ class Form:
         divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
         return divides and not (self - other)._fraction()[0].terms
 
-    def scaled(self, factor: Fraction | int) -> "Form":
-        return Form(self.ring, {monomial: number * factor for monomial, number in self.terms.items()})
+    def scaled(self, factor: Fraction | int) -> "Polynomial":
+        return Polynomial(self.ring, {monomial: number * factor for monomial, number in self.terms.items()})
 
     def atoms(self) -> list[Atom]:
         return [atom for monomial in self.terms for atom, _ in monomial]
 
-    def monomials(self) -> list["Form"]:
-        return [Form(self.ring, {monomial: number}) for monomial, number in self.terms.items()]
+    def monomials(self) -> list["Polynomial"]:
+        return [Polynomial(self.ring, {monomial: number}) for monomial, number in self.terms.items()]
 
     def as_atom(self) -> Atom | None:
         match list(self.terms.items()):
@@ -99,7 +99,35 @@ class Form:
     def constant_term(self) -> Fraction:
         return self.terms.get((), Fraction(0))
 
-    def factor_out(self, stays: Callable[[Atom], bool]) -> tuple["Form", "Form"]:
+    def is_never_negative(self) -> bool:
+        """Whether that is plain from the coefficients, for a polynomial in positive whole numbers."""
+        counts = all(
+            atom.kind == "symbol" and _is_count(atom.head) and exponent > 0 and number > 0
+            for monomial, number in self.terms.items()
+            for atom, exponent in monomial
+        )
+        return counts and sum(self.terms.values()) >= 0
+
+    def reduced_by(self, zero: "Polynomial") -> "Polynomial":
+        """This polynomial less a multiple of `zero`, chosen to remove the most complicated term of that."""
+        if not zero.terms:
+            return self
+        pivot = max(zero.terms, key=lambda monomial: sorted(map(_complexity, monomial), reverse=True))
+        needed = [(atom, exponent) for atom, exponent in pivot if _complexity((atom, exponent))[0] > 0]
+        needed += [(atom, exponent) for atom, exponent in pivot if exponent < 0 and atom.kind == "call"]
+        if not needed:
+            return self
+        rest = self
+        for _round in range(3):  # one for each power of the pivot
+            multiples = {
+                m: c for m, c in rest.terms.items() if all(dict(m).get(a, 0) / e >= 1 for a, e in needed)
+            }
+            if multiples:
+                unit = Polynomial(self.ring, {pivot: zero.terms[pivot]}) ** -1
+                rest -= Polynomial(self.ring, multiples) * unit * zero
+        return rest
+
+    def factor_out(self, stays: Callable[[Atom], bool]) -> tuple["Polynomial", "Polynomial"]:
         """(factor, rest): what all terms share, but for the atoms that stay, and what is left."""
         powers = [dict(monomial) for monomial in self.terms]
         shared = tuple(
@@ -111,13 +139,15 @@ class Form:
         inverse = tuple((atom, -exponent) for atom, exponent in shared)
         rest = {_times(monomial, inverse): number for monomial, number in self.terms.items()}
         lead = rest[min(rest)]
-        return Form(self.ring, {shared: lead}), Form(self.ring, {m: c / lead for m, c in rest.items()})
+        return Polynomial(self.ring, {shared: lead}), Polynomial(
+            self.ring, {m: c / lead for m, c in rest.items()}
+        )
 
-    def substitute(self, old: Atom, new: "Form") -> "Form":
-        """This form with a symbol, an index or an item replaced."""
+    def substitute(self, old: Atom, new: "Polynomial") -> "Polynomial":
+        """This polynomial with a symbol, an index or an item replaced."""
         ring = self.ring
 
-        def replaced(atom: Atom, exponent: int) -> Form:
+        def replaced(atom: Atom, exponent: int) -> Polynomial:
             if old not in atom.free:
                 return ring.power(atom, exponent)
             if atom == old:
@@ -140,7 +170,7 @@ class Form:
         """The number of terms, counting long ones and those with large numbers several times."""
         return sum(1 + len(monomial) // 8 + bits(number) // 1024 for monomial, number in self.terms.items())
 
-    def _fraction(self) -> tuple["Form", "Form"]:
+    def _fraction(self) -> tuple["Polynomial", "Polynomial"]:
         """(numerator, denominator), neither of which has a divisor among its atoms."""
         depths: dict[Atom, int] = {}
         for monomial in self.terms:
@@ -148,33 +178,35 @@ class Form:
                 if atom.kind == "divisor":
                     depths[atom] = max(depths.get(atom, 0), -exponent)
 
-        def cleared(monomial: Monomial, number: Fraction) -> Form:
+        def cleared(monomial: Monomial, number: Fraction) -> Polynomial:
             powers = dict(monomial)
-            kept = Form(self.ring, {tuple(power for power in monomial if power[0] not in depths): number})
+            kept = Polynomial(
+                self.ring, {tuple(power for power in monomial if power[0] not in depths): number}
+            )
             return self.ring.product(
                 [kept, *(a.args[0] ** (n + powers.get(a, 0)) for a, n in depths.items())]
             )
 
         return self.ring.sum(cleared(*term) for term in self.terms.items()), cleared((), Fraction(1))
 
-    def _inverse(self) -> "Form":
+    def _inverse(self) -> "Polynomial":
         numerator, denominator = self._fraction()
         if not numerator.terms:
             raise ZeroDivisionError
         factor, rest = numerator.factor_out(lambda atom: False)
         [(monomial, number)] = factor.terms.items()
-        inverse = Form(self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): 1 / number})
+        inverse = Polynomial(self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): 1 / number})
         if len(rest.terms) > 1:
             inverse *= self.ring.power(self.ring.intern("divisor", None, rest), -1)
         return inverse * denominator
 
 
 class Ring:
-    """The atoms of one comparison, and the work that it has taken. Equal arguments give the same atom."""
+    """Makes the polynomials of one comparison, and counts the work. Equal arguments give the same atom."""
 
     def __init__(self) -> None:
         self.work = 0
-        self.zero = Form(self, {})
+        self.zero = Polynomial(self, {})
         self.one = self.number(1)
         self._atoms: dict[tuple[Kind, Hashable], list[Atom]] = {}
         self._count = 0
@@ -184,13 +216,13 @@ class Ring:
         if self.work > MAX_WORK:
             raise TooHard
 
-    def number(self, value: Fraction | int) -> Form:
-        return Form(self, {(): Fraction(value)})
+    def number(self, value: Fraction | int) -> Polynomial:
+        return Polynomial(self, {(): Fraction(value)})
 
-    def power(self, atom: Atom, exponent: int = 1) -> Form:
-        return Form(self, {((atom, exponent),): _ONE})
+    def power(self, atom: Atom, exponent: int = 1) -> Polynomial:
+        return Polynomial(self, {((atom, exponent),): _ONE})
 
-    def sum(self, forms: Iterable[Form]) -> Form:
+    def sum(self, forms: Iterable[Polynomial]) -> Polynomial:
         terms: dict[Monomial, Fraction] = {}
         for form in forms:
             self.spend(len(form.terms))
@@ -198,18 +230,18 @@ class Ring:
                 total = terms[monomial] = terms[monomial] + number if monomial in terms else number
                 if bits(total) > MAX_BITS:
                     raise TooHard
-        return Form(self, terms)
+        return Polynomial(self, terms)
 
-    def product(self, forms: Iterable[Form]) -> Form:
+    def product(self, forms: Iterable[Polynomial]) -> Polynomial:
         product = self.one
         for form in forms:
             product = form if product is self.one else product * form
         return product
 
-    def atom(self, kind: Kind, head: Hashable, *args: Form, random: bool = False) -> Form:
+    def atom(self, kind: Kind, head: Hashable, *args: Polynomial, random: bool = False) -> Polynomial:
         return self.power(self.intern(kind, head, *args, random=random))
 
-    def intern(self, kind: Kind, head: Hashable, *args: Form, random: bool = False) -> Atom:
+    def intern(self, kind: Kind, head: Hashable, *args: Polynomial, random: bool = False) -> Atom:
         """`random` marks the first symbol or item with this head. Those that follow are like it."""
         alike = self._atoms.setdefault((kind, head), [])
         for atom in alike:
@@ -234,13 +266,13 @@ class Ring:
         alike.append(atom)
         return atom
 
-    def open(self, total: Atom) -> tuple[Form, Atom]:
+    def open(self, total: Atom) -> tuple[Polynomial, Atom]:
         """The body of a sum, in an index that occurs nowhere else, and that index."""
         index = self.intern("index", ("opened", self._count))
         [bound] = total.args[1].atoms()
         return total.args[0].substitute(bound, self.power(index)), index
 
-    def close(self, body: Form, index: Atom, low: Form, high: Form) -> Form:
+    def close(self, body: Polynomial, index: Atom, low: Polynomial, high: Polynomial) -> Polynomial:
         """A sum. Its index is named after its height: alike in equal sums, unlike in nested ones."""
         if body == self.zero:
             return self.zero
@@ -256,6 +288,18 @@ _ONE = Fraction(1)
 
 def bits(number: Fraction) -> int:
     return number.numerator.bit_length() + number.denominator.bit_length()
+
+
+def _is_count(head: Hashable) -> bool:
+    return bool(getattr(head, "is_integer", False) and getattr(head, "is_positive", False))
+
+
+def _complexity(power: tuple[Atom, int]) -> tuple[int, int, int]:
+    """Orders factors: divisors and counts first, then symbols, items and functions, and E, D and Sum last."""
+    atom, exponent = power
+    if exponent < 0 or (atom.kind == "symbol" and _is_count(atom.head)):
+        return 0, 0, 0
+    return {"symbol": 1, "index": 1, "item": 2, "call": 3}.get(atom.kind, 4), exponent, atom
 
 
 def _times(left: Monomial, right: Monomial) -> Monomial:

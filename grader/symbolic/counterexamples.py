@@ -1,9 +1,9 @@
-"""Small concrete cases. They refute an equation, or show that a line has a value. They never prove one."""
+"""Small concrete cases. They refute a statement, or show that a line has a value. They never prove one."""
 
 import math
 import random
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -12,12 +12,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from grader.i18n import _
-from grader.symbolic.forms import MAX_BITS, TooHard, bits
-from grader.symbolic.operators import At, D, E, Random, Samples
-from grader.symbolic.syntax import Given, division_by_zero, exact, nested
+from grader.symbolic.operators import At, D, E, Kept, Random, Samples, Var
+from grader.symbolic.polynomials import MAX_BITS, TooHard, bits
+from grader.symbolic.syntax import COMPARISONS, Facts, Statement, division_by_zero, exact, nested
 
 MAX_STEPS = 40_000  # nodes evaluated in one search
 MAX_DRAWS = 10  # under one E
+MAX_UNROLLED = 30  # steps of a recurrence
 # (the largest value, the largest count, the outcomes of a random variable): cases that are easy to read first
 _SIZES = [(5, 3, 2)] * 6 + [(9, 5, 3)] * 8 + [(10**6, 7, 2)] * 4
 
@@ -25,20 +26,15 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.Abs: abs,
     sp.Min: min,
     sp.Max: max,
+    sp.KroneckerDelta: lambda one, other: Fraction(one == other),
+    sp.floor: lambda value: Fraction(math.floor(value)),
+    sp.ceiling: lambda value: Fraction(math.ceil(value)),
     sp.sign: lambda value: Fraction((value > 0) - (value < 0)),
     **{getattr(sp, name): getattr(math, name) for name in ("exp", "log", "sin", "cos", "tanh", "atan")},
 }
 
 Scope = Mapping[sp.Symbol, Any]  # to a Fraction, a float or a _Dual
 Drawn = Mapping[Hashable, int] | None  # under an E, the outcome of each draw so far
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What every case must respect. `uniform` maps a random variable to (data, the number of its rows)."""
-
-    given: Sequence[Given] = ()
-    uniform: Mapping[Random, tuple[sp.IndexedBase, sp.Symbol]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,10 +53,19 @@ class Counterexample:
         return ", ".join(parts) or _("any values")
 
 
-def refute(left: sp.Expr, right: sp.Expr, facts: Facts, *, certain: bool = False) -> Counterexample | None:
-    """A case where the two differ. With `certain`, among cases where random variables take only one value."""
-    for case, (a, b) in _evaluations((left, right), facts, certain):
-        if _differ(a, b):
+def refute(
+    statement: Statement,
+    facts: Facts,
+    *,
+    certain: bool = False,
+    suggested: Mapping[str, Fraction] | None = None,
+) -> Counterexample | None:
+    """A case that respects the facts, and in which the statement is false.
+
+    With `certain`, each random variable takes only one value. `suggested` holds values to use, by name.
+    """
+    for case, (a, b) in _evaluations((statement.left, statement.right), facts, certain, suggested):
+        if _holds(a, statement.relation, b) is False:
             digits = 6 if _decimal(a, 6) != _decimal(b, 6) else 28
             return Counterexample(
                 case.values(), case.distribution(), _decimal(a, digits), _decimal(b, digits)
@@ -78,13 +83,14 @@ def require_value(expr: sp.Expr, facts: Facts) -> int:
 
 
 def _evaluations(
-    exprs: Sequence[sp.Expr], facts: Facts, certain: bool
+    exprs: Sequence[sp.Expr], facts: Facts, certain: bool, suggested: Mapping[str, Fraction] | None = None
 ) -> Iterator[tuple["_Case", list[Any]]]:
     steps = 0
     for seed, (largest, count, outcomes) in enumerate(_SIZES):
         case = _Case(facts, seed, largest, count, 1 if certain else outcomes, steps)
+        case.suggested = suggested or {}
         try:
-            if case.meets_given():
+            if case.meets_facts():
                 yield case, [case.value(expr, {}, None) for expr in exprs]
         except ZeroDivisionError:
             pass
@@ -103,6 +109,7 @@ class _Case:
 
     def __init__(self, facts: Facts, seed: int, largest: int, count: int, outcomes: int, steps: int) -> None:
         self.steps = steps
+        self.suggested: Mapping[str, Fraction] = {}
         self._facts = facts
         self._random = random.Random(seed)
         self._largest, self._count, self._outcomes = largest, count, outcomes
@@ -112,16 +119,21 @@ class _Case:
         self._happened: dict[Hashable, int] = {}  # the outcomes of draws outside any E
         self._history: set[Hashable] = set()  # draws that E holds fixed, since a given symbol depends on them
         self._averaged = False
-        for _data, size in facts.uniform.values():
+        for _variable, _data, size in facts.uniform:
             self._outcomes = int(self.value(size, {}, None))
 
-    def meets_given(self) -> bool:
+    def meets_facts(self) -> bool:
         for given in self._facts.given:
+            if given.left.is_Pow:
+                self._chosen[given.left.base.name] = _root(self.value(given.right, {}, None))
             if given.left.is_Symbol:
                 self._chosen[given.left.name] = self.value(given.right, {}, None)
                 self._history.update(self._happened)
-        means = [given for given in self._facts.given if isinstance(given.left, E)]
-        return all(self.value(mean.left, {}, None) == self.value(mean.right, {}, None) for mean in means)
+        means = [(given.left, "=", given.right) for given in self._facts.given if isinstance(given.left, E)]
+        return all(
+            _holds(self.value(left, {}, None), relation, self.value(right, {}, None))
+            for left, relation, right in (*self._facts.conditions, *self._facts.bounds, *means)
+        )
 
     def values(self) -> tuple[str, ...]:
         numbers = (f"{name} = {_decimal(value, 6)}" for name, value in sorted(self._chosen.items()))
@@ -146,6 +158,8 @@ class _Case:
             )
         if expr.is_Number:
             return exact(expr)
+        if isinstance(expr, Kept | Var):
+            return self.value(expr.meaning, scope, drawn)
         if isinstance(expr, E):
             self._averaged = True
             return self._mean(expr.args[0], scope, {})
@@ -175,7 +189,11 @@ class _Case:
             return self._product(args)
         if expr.is_Pow and isinstance(args[1], Fraction) and args[1].denominator == 1:
             return self._power(args[0], int(args[1]))
+        if expr.is_Pow and args[1] == Fraction(1, 2) and isinstance(args[0], Fraction):
+            return _root(args[0])
         if isinstance(expr, AppliedUndef):
+            if any(given.left.func == expr.func for given in self._facts.given):
+                return self._tabulated(expr, args)
             names = ["s", "t"][: len(args)] + [f"t{j}" for j in range(2, len(args))]
             formula = "*".join(f"{name}**{j + 2}" for j, name in enumerate(names))
             self._functions[expr.name] = f"{expr.name}({', '.join(names)}) = {formula}"
@@ -186,6 +204,16 @@ class _Case:
         if function is None or any(isinstance(arg, _Dual) for arg in args):
             raise TooHard
         return function(*args)
+
+    def _tabulated(self, call: sp.Expr, args: list[Any]) -> Any:
+        """A value of a function that the facts speak of. No one formula would respect them all."""
+        if not all(isinstance(arg, Fraction) for arg in args):
+            raise TooHard
+        name = f"{call.name}({', '.join(map(str, args))})"
+        for given in self._facts.given:
+            if given.left.func == call.func and [self.value(a, {}, None) for a in given.left.args] == args:
+                self._chosen[name] = self.value(given.right, {}, None)
+        return self._choose(call, name)
 
     def _total(self, terms: Iterator[Any]) -> Any:
         total = Fraction(0)
@@ -229,10 +257,13 @@ class _Case:
         name = name or quantity.name
         if name not in self._chosen:
             self._spend(len(self._chosen) // 4)
-            if quantity.is_integer:
+            number: Fraction | int
+            if name in self.suggested:
+                number = self.suggested[name]
+            elif quantity.is_integer:
                 number = self._random.randint(2, self._count)
             else:
-                signs = (1,) if quantity.is_positive or self._largest <= 5 else (1, -1)
+                signs = (1,) if quantity.is_nonnegative or self._largest <= 5 else (1, -1)
                 tries = [
                     self._random.randint(1, self._largest) * self._random.choice(signs) for _try in range(3)
                 ]
@@ -245,8 +276,12 @@ class _Case:
             raise TooHard
         name = f"{base.name}[{position}]"
         for given in self._facts.given:
-            if given.head == base and (given.index or given.left.indices[0] == position):
-                self._chosen[name] = self.value(given.right, {given.index: position}, None)
+            if given.head != base or (given.lead and position <= given.lead):
+                continue
+            if given.lead and position > MAX_UNROLLED:
+                raise TooHard
+            if given.index or given.left.indices[0] == position:
+                self._chosen[name] = self.value(given.right, {given.index: position - given.lead}, None)
                 return self._chosen[name]
         if isinstance(base, Samples):
             return self._draw(base.variable, name, name, drawn)
@@ -265,9 +300,18 @@ class _Case:
         return self._chosen[name]
 
     def _support(self, variable: Random) -> list[Fraction]:
-        if variable in self._facts.uniform:
-            data = self._facts.uniform[variable][0]
-            return [self._item(data, Fraction(row + 1), None) for row in range(self._outcomes)]
+        for drawn, data, _size in self._facts.uniform:
+            if drawn == variable:
+                return [self._item(data, Fraction(row + 1), None) for row in range(self._outcomes)]
+        mean, square = (self.suggested.get(f"E({variable}**{power})") for power in (1, 2))
+        if self._outcomes == 2 and (mean is not None or square is not None):
+            mean = mean or Fraction(0)
+            spread = Fraction(1) if square is None else _root(max(square - mean**2, Fraction(0)))
+            spread = Fraction(spread).limit_denominator(4)
+            return [mean - spread, mean + spread]
+        if any(given.left == E(variable) and given.right == 0 for given in self._facts.given):
+            others = [Fraction(self._random.randint(0, 2)) for _outcome in range(self._outcomes - 1)]
+            return sorted([*others, -sum(others, Fraction(0))])
         values = range(0, 5, 2) if self._largest <= 5 else range(-self._largest, self._largest)
         return [Fraction(value) for value in sorted(self._random.sample(values, self._outcomes))]
 
@@ -309,11 +353,19 @@ class _Dual:
         return self.level, self.value, self.slope, other.value, other.slope
 
 
-def _differ(a: Fraction | float, b: Fraction | float) -> bool:
-    if isinstance(a, Fraction) and isinstance(b, Fraction):
-        return a != b
+def _holds(a: Fraction | float, relation: str, b: Fraction | float) -> bool | None:
+    """None if rounding could decide the comparison."""
     left, right = Fraction(a), Fraction(b)
-    return abs(left - right) * 1000 > 1 + abs(left) + abs(right)
+    is_exact = isinstance(a, Fraction) and isinstance(b, Fraction)
+    if not is_exact and abs(left - right) * 1000 <= 1 + abs(left) + abs(right):
+        return None
+    return bool(COMPARISONS[relation](left, right))
+
+
+def _root(square: Fraction) -> Any:
+    """The square root: exact if it is rational, and else a float."""
+    root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
+    return root if root * root == square else math.sqrt(square)
 
 
 def _decimal(value: Fraction | float, digits: int) -> str:

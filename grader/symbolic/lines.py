@@ -1,0 +1,100 @@
+"""A student's answer as chains of lines, and the rules that their labels name."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import sympy as sp
+
+from grader.checks.verdicts import Wrong
+from grader.i18n import _
+from grader.symbolic.reading import HEADING, RELATIONS, UNREADABLE
+from grader.symbolic.syntax import as_expression
+from grader.text import excerpt
+
+# Words by which a label names a rule. They decide only whether the student gets a note.
+_NAMES = {
+    "algebra": r"algebra|代数",
+    "linearity": r"linear|线性",
+    "interchange": r"interchang|swap|exchang|交换",
+    "differentiate": r"differentiat|derivative|求导|微分",
+    "split": r"split|telescop|拆|裂项",
+    "shift": r"shift|re-?index|renumber|telescop|平移|换元|裂项",
+    "given": r"given|assum|已知|假设",
+}
+
+
+class Line(NamedTuple):
+    relation: str  # to the line before; empty for the first line of a chain
+    expr: sp.Expr
+    label: str = ""
+
+
+class Chain(NamedTuple):
+    """Lines that follow one from another. If the first has a relation, the start is implied before it."""
+
+    lines: list[Line]
+    fault: Wrong | None = None  # why what came next could not be read
+
+
+def read_chains(answer: object) -> list[Chain]:
+    """The chains of a list whose entries are `expression`, `(expression, label)` or `(relation, expression, label)`."""
+    if not isinstance(answer, list | tuple) or not answer or _is_labelled_line(answer):
+        raise Wrong("not a proof", _("Return the proof as text, or as a list of lines."))
+    chains = [Chain([])]
+    for entry in answer:
+        if isinstance(entry, str) and entry == HEADING:
+            chains.append(Chain([]))
+            continue
+        try:
+            line = _as_line(entry)
+        except Wrong as wrong:
+            chains[-1] = chains[-1]._replace(fault=wrong)
+            break
+        if not line.relation:
+            chains.append(Chain([]))
+        chains[-1].lines.append(line)
+    return [chain for chain in chains if chain.lines or chain.fault]
+
+
+def _is_labelled_line(entry: list[object] | tuple[object, ...]) -> bool:
+    return len(entry) == 2 and isinstance(entry[1], str) and as_expression(entry[0]) is not None
+
+
+def _as_line(entry: object) -> Line:
+    parts = list(entry) if isinstance(entry, list | tuple) else [entry]
+    match parts:
+        case [str(mark), str(source)] if mark == UNREADABLE:
+            cause = _(
+                "This cannot be read as a formula: {source}\nCheck its brackets and names. A reason goes after #.",
+                source=excerpt(source, 200),
+            )
+            raise Wrong("unreadable line", cause)
+    relation = "="
+    if parts and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS):
+        relation = str(parts.pop(0))
+    if not parts or (expr := as_expression(parts[0])) is None:
+        cause = _(
+            "Each line of a list is an expression, or a pair (expression, reason). One of yours is neither."
+        )
+        raise Wrong("not a proof", cause)
+    return Line(relation, expr, " ".join(_words(parts[1:]))[:200])
+
+
+def _words(labels: Iterable[object]) -> Iterable[str]:
+    for label in labels:
+        if isinstance(label, str):
+            yield label
+        elif isinstance(label, list | tuple | set | frozenset):
+            yield from sorted(_words(label))
+
+
+def named_rules(label: str) -> list[str]:
+    return [rule for rule, words in _NAMES.items() if re.search(words, label, re.IGNORECASE)]
+
+
+def joined(first: str | None, second: str) -> str | None:
+    """The relation that two in a row amount to. None if they point opposite ways."""
+    if first is None or first == "=" or second == "=":
+        return first and (second if first == "=" else first)
+    return min(first, second, key=len) if first[0] == second[0] else None

@@ -1,0 +1,292 @@
+"""Marks the chains of a proof against one claim, line by line."""
+
+from collections.abc import Collection, Sequence
+
+import sympy as sp
+
+from grader.checks.verdicts import Undecided, Wrong
+from grader.i18n import N_, _
+from grader.results import ProofLine
+from grader.symbolic.lines import Chain, Line, joined, named_rules
+from grader.symbolic.operators import Kept
+from grader.symbolic.polynomials import TooHard
+from grader.symbolic.progress import is_side_calculation, share, shows_a_part
+from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
+from grader.symbolic.rewriting import FACTORS, MULTIPLY_OUT, SAMPLES
+from grader.symbolic.steps import justify, objection, require_defined, require_no_luck, undecided
+from grader.symbolic.syntax import Statement, require_expression
+from grader.symbolic.typeset import text, typeset
+from grader.text import columns, pad
+
+MAX_LEMMAS = 4  # from one chain
+_SKIPPED = ("steps skipped", "hypothesis used at k + 1")
+
+
+class Marking:
+    """Marks each line, and goes on after a fault so that later steps can earn their share.
+
+    `shown` collects the typeset lines, whose positions in it are their numbers. `functions` are the exercise's
+    unknown functions. Without `needs_work`, one step may prove the whole claim, as in a base case.
+    """
+
+    def __init__(
+        self,
+        claim: Statement,
+        prover: Prover,
+        shown: list[ProofLine],
+        functions: Collection[type],
+        *,
+        needs_work: bool = True,
+    ) -> None:
+        self.fault: Wrong | None = None  # the first
+        self.lemmas: list[Statement] = []  # what the valid chains have shown
+        self._claim, self._prover, self._shown = claim, prover, shown
+        self._functions, self._needs_work = functions, needs_work
+        self._remainders: list[tuple[Statement, Prover]] = []
+        self._after_slip: list[Statement] = []
+        self._is_reached = self._turns_round = False
+        self._head = self._last = claim.left  # of the latest chain
+
+    def mark(self, chains: Sequence[Chain]) -> None:
+        """Afterwards `fault` is None if the claim is proved. Raises Undecided."""
+        for chain in self._anchored(self._well_formed(chains)):
+            is_summary = (self._is_reached or self.fault) and self._is_announcement(chain)
+            if chain.lines and not is_summary:
+                self._mark_chain(chain.lines)
+            self.fault = self.fault or chain.fault
+        if not (self.fault or self._is_reached):
+            self.fault = self._unfinished()
+
+    @property
+    def credit(self) -> float:
+        return share(self._claim, self._prover, self._remainders, self._after_slip) if self.fault else 1.0
+
+    def _well_formed(self, chains: Sequence[Chain]) -> list[Chain]:
+        """The chains up to the first line that has no meaning."""
+        tied = {symbol for given in self._prover.facts.given for symbol in given.tied}
+        for position, chain in enumerate(chains):
+            for count, line in enumerate(chain.lines):
+                try:
+                    require_expression(line.expr, self._functions, tied)
+                except Wrong as wrong:
+                    wrong.evidence = f"    {text(line.expr)}"
+                    return [*chains[:position], Chain(chain.lines[:count], wrong)]
+        return list(chains)
+
+    def _anchored(self, chains: list[Chain]) -> list[Chain]:
+        """The chains, with the start put before any that leave it out, and without mere announcements."""
+        start, _relation, goal = self._claim
+        same = self._prover.same
+        if self._needs_work:
+            chains = [chain for chain in chains[:-1] if not self._is_announcement(chain)] + chains[-1:]
+        anchored = []
+        for lines, fault in chains:
+            if lines and lines[0].relation:
+                first = lines[0].expr
+                is_backwards = len(lines) > 1 and same(first, goal) and same(lines[-1].expr, start)
+                is_head = first == start or is_backwards or (same(first, start - goal) and goal != 0)
+                is_head = is_head and lines[0].relation == "="
+                lines = [Line("", first), *lines[1:]] if is_head else [Line("", start), *lines]
+            anchored.append(Chain(lines, fault))
+        if not any(
+            same(line.expr, side) for chain in anchored for line in chain.lines for side in self._ends()
+        ):
+            for position, (lines, fault) in enumerate(anchored):
+                if lines and self._is_true(Statement(start, "=", lines[0].expr)):
+                    opening = [Line("", start), lines[0]._replace(relation="=")]
+                    anchored[position] = Chain([*opening, *lines[1:]], fault)
+                    break
+        return anchored
+
+    def _ends(self) -> tuple[sp.Expr, ...]:
+        """What a chain that argues about the start mentions."""
+        start, _relation, goal = self._claim
+        return start, start - goal, goal - start
+
+    def _is_announcement(self, chain: Chain) -> bool:
+        """Whether the chain only states the claim, as "we must show that" or "therefore" does."""
+        if chain.fault or len(chain.lines) != 2 or chain.lines[0].relation:
+            return False
+        (_empty, left, _label), (relation, right, _label) = chain.lines
+        start, claimed, goal = self._claim
+        return relation == claimed and self._prover.same(left, start) and self._prover.same(right, goal)
+
+    def _is_true(self, statement: Statement) -> bool:
+        return self._prover.proves(statement, self._prover.everything(statement))
+
+    def _mark_chain(self, lines: Sequence[Line]) -> None:
+        head = self._head = lines[0].expr
+        prover = self._prover.knowing(LEMMA, *self.lemmas)
+        self._attempt(Statement(head, "=", head), lines[0], prover)
+        # The last line that is validly linked to the head, and what each such line has shown.
+        sound, conclusions = head, list[Statement]()
+        relation: str | None = "="
+        before, earns = head, True
+        for line in lines[1:]:
+            step, before = Statement(before, line.relation, line.expr), line.expr
+            if step.left is not sound and self._resumes(step._replace(left=sound), prover):
+                step = step._replace(left=sound)
+            fault = self._attempt(step, line, prover)
+            if fault:
+                earns &= fault.mistake not in _SKIPPED
+            elif step.left is sound:
+                sound, relation = line.expr, joined(relation, line.relation)
+                self._turns_round |= relation is None
+                if sound == head and conclusions and self._needs_work:  # a circle has shown nothing
+                    conclusions, relation = [], "="
+                    continue
+                conclusions += [Statement(head, relation, sound)] if relation else []
+            elif earns:
+                self._after_slip.append(step)
+        self._conclude(conclusions, prover)
+
+    def _resumes(self, step: Statement, prover: Prover) -> bool:
+        """Whether a line follows from the last sound one, so that the slip between them was not carried on."""
+        return justify(step, prover, self._is_too_much) is not None
+
+    def _attempt(self, step: Statement, line: Line, prover: Prover) -> Wrong | None:
+        """Mark one line, and give its fault."""
+        number = len(self._shown)
+        try:
+            rules = self._rules_of(step, number, prover)
+        except Wrong as wrong:
+            wrong.evidence = _excerpt(step, number) if line.relation else f"    {text(line.expr)}"
+            self.fault = self.fault or wrong
+            self._show(line, valid=False)
+            return wrong
+        except Undecided:
+            if not self.fault:
+                raise
+            self._show(line, valid=None)
+            return self.fault
+        names = _names(rules, prover) if line.relation else []
+        self._show(line, valid=True, rule=", ".join(names), note=_note(line, names, step, number, prover))
+        return None
+
+    def _rules_of(self, step: Statement, number: int, prover: Prover) -> Rules:
+        try:
+            everywhere = self._claim.relation != "=" or prover.may_estimate(step)
+            require_defined(step.right, number, prover, everywhere=everywhere)
+            require_no_luck(step, number, prover)
+        except (TooHard, ZeroDivisionError):
+            raise undecided(number) from None
+        rules = justify(step, prover, self._is_too_much)
+        if rules is None and (step.left.has(Kept) or step.right.has(Kept)):
+            # Brackets that lay out a square in terms must not make a step look larger than it is without them.
+            left, right = (side.replace(Kept, lambda inside: inside) for side in (step.left, step.right))
+            rules = justify(Statement(left, step.relation, right), prover, self._is_too_much)
+        if rules is None and self._shows_work(step):
+            rules = justify(step, prover, lambda rules: False)
+        if rules is None:
+            raise self._assumes_the_claim(step, number) or objection(step, number, prover)
+        return rules
+
+    def _shows_work(self, step: Statement) -> bool:
+        """Whether a step that uses every rule of the proof still does only a part of it."""
+        claim, prover = self._claim, self._prover
+        if self._head == step.left and is_side_calculation(step.left, claim, prover):
+            return True
+        if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
+            return True
+        # Midway through a proof, it may finish one term and leave as much to do on another.
+        rest = Statement(step.right, claim.relation, claim.right)
+        is_midway = self._head == claim.left and not prover.same(step.left, claim.left)
+        return is_midway and self._is_true(rest) and justify(rest, prover, self._is_too_much) is None
+
+    def _is_too_much(self, rules: Rules) -> bool:
+        """Whether these rules alone would prove the whole claim. A claim that takes one rule takes one step."""
+        claim, prover = self._claim, self._prover
+        return (
+            self._needs_work and prover.proves(claim, rules - {LEMMA}) and len(prover.fewest(claim) or ()) > 1
+        )
+
+    def _assumes_the_claim(self, step: Statement, number: int) -> Wrong | None:
+        if not any(known.rule == HYPOTHESIS for known in self._prover.known):
+            return None
+        if not self._prover.knowing(LEMMA, self._claim).proves(step, frozenset({FACTORS, LEMMA})):
+            return None
+        cause = N_(
+            "Line {line} takes the claim for k + 1 for granted, but that is what the step must show. "
+            "The hypothesis is about k only: first express the case k + 1 through the case k."
+        )
+        return Wrong("hypothesis used at k + 1", _(cause, line=number))
+
+    def _conclude(self, conclusions: Sequence[Statement], prover: Prover) -> None:
+        """Record what a chain has shown, and whether that settles the claim with the chains before it."""
+        start, claimed, goal = self._claim
+        for conclusion in reversed(conclusions):
+            informed = prover.knowing(LEMMA, conclusion)
+            if conclusion.left != start:
+                self._remainders.append((self._claim, informed))
+            elif joined(claimed, conclusion.relation) and (claimed != "=" or conclusion.relation == "="):
+                self._remainders.append((Statement(conclusion.right, claimed, goal), self._prover))
+            if not (self.fault or self._is_reached):
+                # Two inequalities that were shown apart may be put together without a further line.
+                apart = sum(lemma.relation != "=" for lemma in (*self.lemmas, conclusion)) > 1
+                self._is_reached = informed.proves(
+                    self._claim, frozenset({FACTORS, LEMMA, *[ESTIMATE] * apart})
+                )
+        if conclusions:
+            self._last = conclusions[-1].right
+            # A side calculation may be wanted for any of its lines.
+            wanted = conclusions[-1:] if conclusions[0].left == start else conclusions[::-1][:MAX_LEMMAS]
+            self.lemmas += [lemma for lemma in wanted if not self._restates_a_fact(lemma)]
+
+    def _restates_a_fact(self, statement: Statement) -> bool:
+        """Copying out what is given is no work, so it must not make a later step look smaller."""
+        facts = [{given.left, given.right} for given in self._prover.facts.given]
+        facts += [{known.left, known.right} for rule, known in self._prover.known if rule != CITED]
+        return statement.left != self._claim.left and {statement.left, statement.right} in facts
+
+    def _unfinished(self) -> Wrong:
+        if self._turns_round:
+            cause = _(
+                "Every line is valid, but the inequalities of one chain point both ways, so nothing follows."
+            )
+            return Wrong("inequalities point both ways", cause)
+        goal = text(self._claim.right)
+        return Wrong(
+            "goal not reached",
+            _("Every line is valid, but they do not yet lead from the start to the goal."),
+            evidence=_("You reached {line}\nThe goal is {goal}", line=text(self._last), goal=goal),
+        )
+
+    def _show(self, line: Line, *, valid: bool | None, rule: str = "", note: str = "") -> None:
+        _text, latex, mathml = typeset(line.expr)
+        self._shown.append(
+            ProofLine(latex=latex, mathml=mathml, rule=rule, valid=valid, relation=line.relation)
+        )
+        if note:
+            self._shown[-1]["note"] = note
+
+
+def _names(rules: Rules, prover: Prover) -> list[str]:
+    """What to call the rules of a valid step. Routine ones are named only when there are no others."""
+    if not rules:
+        return ["algebra"]
+    ideas = [{BOUND: "given", SAMPLES: "given"}.get(rule, rule) for rule in sorted(rules - prover.routine)]
+    return list(dict.fromkeys(ideas)) or ["linearity"]
+
+
+def _note(line: Line, names: Sequence[str], step: Statement, number: int, prover: Prover) -> str:
+    """A remark on a label that names only rules which the step does not use."""
+    named = named_rules(line.label)
+    # Steps that use these have no one usual name.
+    if not named or {*names} & {*named, "algebra", ESTIMATE, HYPOTHESIS, CITED, LEMMA}:
+        return ""
+    used = prover.fewest(step) or []
+    # Linearity splits sums, and swaps them with E and D. Multiplying out is algebra.
+    fitting = (
+        {"linearity", "split", *["interchange"] * step.left.has(sp.Sum)} if "linearity" in used else set()
+    )
+    if {*named} & (fitting | ({"algebra"} if MULTIPLY_OUT in used else set())):
+        return ""
+    note = N_("Line {line} is valid, but its rule is {right}, not {named}. That costs nothing.")
+    return _(note, line=number, right=", ".join(names), named=", ".join(named))
+
+
+def _excerpt(step: Statement, number: int) -> str:
+    labels = [_("line {line}", line=number - 1) if number > 1 else _("start"), _("line {line}", line=number)]
+    width = max(map(columns, labels))
+    sign = "" if step.relation == "=" else f"{step.relation} "
+    return f"    {pad(labels[0], width)}   {text(step.left)}\n    {pad(labels[1], width)}   {sign}{text(step.right)}"

@@ -1,0 +1,187 @@
+"""Proofs as they are written on paper: loose labels, text, inequalities and induction."""
+
+import subprocess
+import sys
+
+import pytest
+import sympy as sp
+from helpers import ROOT
+from test_proofs import sent
+
+from exercises.checks import bounds, proofs
+from exercises.notation import D, E, Sum, W, X, d, f, i, k, m, mu, n, proof_lines, sigma, w, w_k, x
+from grader.checks import Undecided, Wrong
+from grader.results import relation_signs
+
+RM = "let z = w_k - w*\n= z^2 - 2 a_k z g(w_k) + a_k^2 g(w_k)^2 + a_k^2 E[eta_k^2]\n"
+SQUARES = "sum_{i=1}^{k+1} 1/i^2 <= 2 - 1/k + 1/(k+1)^2"
+FLOOR = "alpha sigma^2/(2 - alpha)"
+IDENTITIES = [name for name in vars(proofs) if name.startswith("prove_")]
+CHAINS = [*IDENTITIES, "prove_lowest_loss", "prove_batch_variance", "prove_one_update", "prove_rm_step"]
+
+
+def judge(name):
+    return (getattr(proofs, name, None) or getattr(bounds, name))[0].judge
+
+
+def outcome(name, answer):
+    """The exhibit of an accepted proof, or else the verdict."""
+    try:
+        return judge(name)(sent(proof_lines(lambda: answer)))
+    except (Wrong, Undecided) as verdict:
+        return verdict
+
+
+VALID = [
+    ("prove_gradient", [(E(D((w - X) ** 2, w)) / 2, "interchange"), E[2 * (w - X)] / 2, (w - E[X], None)]),
+    (
+        "prove_gradient",
+        r"\nabla_w \mathbb{E}\left[\frac{1}{2}(w-X)^2\right] = \mathbb{E}[w - X] = w - \mathbb{E}[X]",
+    ),
+    ("prove_gradient", "J(w) = E[½(w − X)²]\nJ'(w) = E[∇ ½(w − X)²]  （交换）\n= E[w−X] = w − E[X]。"),
+    ("prove_gradient", "w - E[X] = E[w - X] = E[d/dw (w-X)^2/2] = d/dw E[(w-X)^2/2]"),
+    ("prove_noise_unbiased", "E[E[X] - x_k] = E[X] - E[X] = 0"),
+    ("prove_noise_unbiased", "Since E[x_k] = E[X], we get E[E[X] - x_k] = E[X] - E[x_k] = 0."),
+    ("prove_noise_unbiased", ["E[X] - E[x_k]", "0"]),
+    ("prove_noise_unbiased", [("E[X] - E[x_k]", "linearity of expectation"), (0, "assumption")]),
+    (
+        "prove_incremental_mean",
+        "w_{k+1} = (x_1 + ... + x_k)/k = (x_1 + ... + x_{k-1} + x_k)/k = w_k + (x_k - w_k)/k",
+    ),
+    ("prove_incremental_mean", "Σ_{i=1}^{k-1} x_i = (k-1) w_k\nso 1/k Σ_{i=1}^k x_i = ((k-1) w_k + x_k)/k"),
+    ("prove_minimum", "= (w^2 - 2wE[X] + E[X^2])/2 - (E[X^2] - E[X]^2)/2 = (w - E[X])^2/2 >= 0"),
+    (
+        "prove_minimum",
+        "= E[((w-mu) + (mu-X))^2]/2 - E[(mu-X)^2]/2\n= (w-mu)^2/2 + (w-mu) E[mu-X]\n= (w-mu)^2/2",
+    ),
+    (
+        "prove_plane_minimum",
+        """= E[(u-X)^2/2] - E[(E[X]-X)^2/2]
+             + E[(v-Y)^2/2] - E[(E[Y]-Y)^2/2]
+           = (u-E[X])^2/2 + (v-E[Y])^2/2    by prove_minimum, with w = u and w = v""",
+    ),
+    ("prove_telescoping", [(-Sum(W[i + 1] - W[i], (i, 1, k)), "given"), (W[1] - W[k + 1], "裂项相消")]),
+    (
+        "prove_finite_sum_unbiased",
+        [D(Sum(f(w, d[i]), (i, 1, n)) / n, w), Sum(D(f(w, d[i]), w), (i, 1, n)) / n],
+    ),
+    (
+        "prove_batch_one_step",
+        [(w - Sum(w - d[i], (i, 1, n)) / n, ("differentiate", "given")), Sum(d[i], (i, 1, n)) / n],
+    ),
+    ("prove_lowest_loss", "0 <= (w - mu)^2/2 = E[(w - X)^2/2] - E[(mu - X)^2/2]"),
+    (
+        "prove_batch_variance",
+        "= (sum_{i=1}^m E[(x_i-mu)^2] + sum_{i != j} E[(x_i-mu)(x_j-mu)])/m^2 = sum_i sigma^2/m^2 = sigma^2/m",
+    ),
+    (
+        "prove_mean_rate",
+        "For k = 1, e_1 = σ².\ne_k = (1 - 1/k)^2 e_{k-1} + σ²/k² = (k-1) σ²/k² + σ²/k² = σ²/k",
+    ),
+    (
+        "prove_error_floor",
+        f"let F = {FLOOR}\nk = 1: e_1 ≥ F\n假设 e_k ≥ F，则 e_{{k+1}} ≥ (1-α)² F + α²σ² = F",
+    ),
+    ("prove_squares_bounded", f"Base case: 1 <= 1.\n{SQUARES} < 2 - 1/(k+1)\nSo the claim holds."),
+    ("prove_relative_error_bound", "|eta_k|/(c1 |w_k - w*|) >= |eta_k|/(h |w_k - w*|) = |eta_k|/|g(w_k)|"),
+    ("prove_rm_step", RM + "<= (1 - 2 c_1 a_k + c_2^2 a_k^2) z^2 + a_k^2 C"),
+]
+FALSE = [
+    ("prove_lowest_loss", "= E[(mu - X)^2/2] + (w - mu)^2/2 <= E[(mu - X)^2/2]", "inequality flipped"),
+    ("prove_rm_step", RM + "<= (1 - 2 c2 a_k + c2^2 a_k^2) z^2 + a_k^2 C", "false line"),
+    ("prove_rm_step", "g(w_k) >= c1 (w_k - w*)", "false line"),  # divides by w_k - w*, of unknown sign
+    ("prove_rm_step", "g(w_k)/(w_k - w*) >= c1", "division by zero"),
+    ("prove_error_floor", f"e_1 >= {FLOOR}; e_{{k+1}} >= e_k >= {FLOOR}", "inequality flipped"),
+    ("prove_batch_variance", "= sum_{i=1}^m Var[x_i]/m = sigma^2", "false line"),
+    ("prove_relative_error_bound", "= |eta_k|/(h (w_k - w*))", "false line"),
+    ("prove_squares_bounded", f"1 <= 1; {SQUARES} <= 2 - 1/k", "inequality flipped"),
+]
+INCOMPLETE = [
+    ("prove_squares_bounded", f"{SQUARES} <= 2 - 1/(k+1)", "no base case"),
+    ("prove_squares_bounded", f"1 <= 1; {SQUARES}", "goal not reached"),
+    ("prove_squares_bounded", "1 <= 1; sum_{i=1}^{k+1} 1/i^2 <= 2 - 1/(k+1)", "hypothesis used at k + 1"),
+    ("prove_error_floor", f"e_1 >= {FLOOR}; e_{{k+1}} >= {FLOOR} = {FLOOR}", "hypothesis used at k + 1"),
+    ("prove_noise_unbiased", "We know E[x_k] = E[X]. So E[E[X] - x_k] = 0.", "steps skipped"),
+    ("prove_gradient", "= E[w - X\n= w - E[X]", "unreadable line"),
+    ("prove_gradient", "It is obvious.", "unreadable line"),
+    ("prove_gradient", "= __import__('os').getcwd()", "unreadable line"),
+]
+
+
+@pytest.mark.parametrize(("name", "answer"), VALID, ids=str)
+def test_valid_proof_gets_full_marks(name, answer):
+    assert all(line["valid"] for line in outcome(name, answer)["lines"])
+
+
+@pytest.mark.parametrize(("name", "answer", "mistake"), [*FALSE, *INCOMPLETE], ids=str)
+def test_fault_is_named(name, answer, mistake):
+    wrong = outcome(name, answer)
+    assert wrong.mistake == mistake
+    assert wrong.credit < 1
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_restating_the_goal_earns_nothing(name):
+    start, relation, goal = judge(name).claim
+    paddings = [0, E(2 * X) - 2 * mu, E(w) - w, D(w, w) - 1, E(X + w) - mu - w, Sum(w, (i, 1, k)) - k * w]
+    forms = [E(goal) if not goal.has(x, X) else goal, sp.expand(goal), *(goal + zero for zero in paddings)]
+    for form in [*forms, (start + goal) / 2]:
+        for opening in ([], [start + paddings[1]]):
+            wrong = outcome(name, [*opening, (relation, form, "linearity, given, split"), (relation, goal)])
+            assert (wrong.mistake, wrong.credit) == ("steps skipped", 0), (opening, form)
+
+
+def test_too_large_a_step_is_told_the_ideas_and_not_the_line():
+    cause = outcome("prove_incremental_mean", [w_k - (w_k - x[k]) / k]).cause
+    assert "taking end terms out of a sum; a given equation" in cause
+    assert "x[" not in cause
+
+
+def test_wrong_name_gets_a_note_and_the_rule_is_shown():
+    proof = [((Sum(x[i], (i, 1, k - 1)) + x[k]) / k, "线性性"), (w_k + (x[k] - w_k) / k, "by the assumption")]
+    _start, first, second = outcome("prove_incremental_mean", proof)["lines"]
+    assert (first["rule"], second["rule"]) == ("split", "given")
+    assert "split, not linearity" in first["note"]
+    assert "note" not in second
+
+
+def test_valid_steps_after_a_slip_earn_their_share():
+    slip = "= E[d/dw (w - X)^2]"
+    stopped, carried_on = (
+        outcome("prove_gradient", slip + rest) for rest in ("", " = E[2w - 2X] = 2w - 2E[X]")
+    )
+    assert (stopped.credit, carried_on.credit) == (0, 0.5)
+    assert [line["valid"] for line in carried_on.exhibit["lines"]] == [True, False, True, True]
+    misprint = outcome("prove_gradient", "= E[d/dw (w - X)^2/2] = E[w + X] = E[w - X] = w - E[X]")
+    assert misprint.credit == 0.75
+
+
+def test_signs_are_kept_for_typesetting():
+    exhibit = outcome("prove_squares_bounded", f"1 <= 1; {SQUARES} < 2 - 1/(k+1)")
+    assert relation_signs(exhibit) == ["", "=", "≤", "", "≤", "<"]
+
+
+@pytest.mark.parametrize(
+    "formula", [sigma**2 * sp.Product(1 - 1 / i, (i, 2, m)), sigma**2 * sp.erf(m) / m, sigma**2 / sp.floor(m)]
+)
+def test_unusual_formula_is_not_called_wrong_without_a_counterexample(formula):
+    try:
+        proofs.minibatch_variance[0].judge(sent(formula))
+    except Undecided as undecided:
+        assert "checker" in str(undecided)
+
+
+def test_identities_do_not_load_the_solver():
+    script = """if True:
+        import sys
+        from exercises.checks import bounds, proofs
+        from grader.checks import Wrong
+        from solutions.proofs import prove_minimum
+        proofs.prove_minimum[0].judge(prove_minimum())
+        try:
+            proofs.prove_minimum[0].judge([1])
+        except Wrong:
+            sys.exit("z3" in sys.modules)
+        sys.exit(2)
+    """
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
