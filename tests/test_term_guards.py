@@ -229,6 +229,17 @@ def test_an_id_can_be_put_right_without_a_roster():
     assert "1003 is left out" in run("settle", "1003", "--leave-out")
 
 
+def test_work_within_its_extension_is_not_late_whatever_the_platform_says():
+    people = [Person(id, f"Example {'AB'[int(id) - 1]}", RIGHT, late=True) for id in "12"]
+    Path("download.zip").write_bytes(zipped(canvas(people)))
+    grade("download.zip", settings=LATE + "[late.extensions]\n1 = 2024-10-12")
+    for id in "12":
+        run("settle", id, "--time", "2024-10-12 09:00")
+    assert grades() == {"1": "5", "2": "4"}
+    pages = [Path(f"results/feedback/{id}.html").read_text("utf-8") for id in "12"]
+    assert [">late<" in page for page in pages] == [False, True]
+
+
 def test_a_late_document_does_not_replace_the_code():
     grade(folder("class", CLASS))
     assert "grader override 1001 EXERCISE" in grade(write("a.pdf", "%PDF-1.4"), "--student", "1001", code=2)

@@ -73,6 +73,7 @@ def _team_taken_for_a_student(book: Gradebook, known: Collection[str], arrivals:
 def _another_class(
     known: Collection[str], incoming: Collection[str], roster: Mapping[str, str], *, is_new_roster: bool
 ) -> str:
+    """The sign that these students are another class than the folder's, in words. Empty if there is none."""
     listed = match_roster(roster, [*known, *incoming])
     if is_new_roster and 2 * sum(id in listed or id in incoming for id in known) < len(known):
         return "most of its students are not on this roster"
@@ -86,6 +87,7 @@ def _another_class(
 def _another_assignment(
     book: Gradebook, known: Mapping[str, Entry], course: Course, arrivals: Arrivals, origin: str
 ) -> str:
+    """The sign that this work or these settings are another assignment's, in words. Empty if there is none."""
     earlier, origins = book.course, book["origins"] or {}
     course.activate()  # Reading the stored course has made its language the active one.
     sample = sorted(arrivals.ids, key=lambda id: id not in known)[:_SAMPLE]

@@ -18,6 +18,7 @@ from grader.submission import Submission
 
 
 def find_work(course: Course, request: Request) -> Intake | None:
+    """The submissions under the request's path. With --student, that is their work or a class that holds it."""
     if request.path is None:
         return None
     if request.student is not None:
@@ -94,6 +95,7 @@ def is_superseded(entry: Entry, new: Submission, request: Request) -> bool:
 
 
 def _is_elsewhere(entry: Entry, request: Request) -> bool:
+    """Whether the stored work came from outside the path that is being graded."""
     return not Path(entry.origin).is_relative_to(request.origin)
 
 

@@ -42,7 +42,7 @@ def json_line(student: StudentResult) -> str:
 
 
 def page_digest(course: Course, student: str) -> str:
-    """Of what a student's page shows, beside the code. `student` is their line of results.json."""
+    """A digest of what a student's page shows, beside the code. `student` is their line of results.json."""
     rule = course.policy.late and replace(course.policy.late, extensions={})
     return digest(course.title, course.language, rule, student)
 
@@ -126,13 +126,14 @@ def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]
     return students, pages
 
 
-_shared = cache(ExerciseResult)  # Most are alike, so memory stays flat.
+# Most students' brief results are equal, so one object serves them all and memory stays flat.
+_shared_result = cache(ExerciseResult)
 
 
 def _brief(student: StudentResult) -> StudentResult:
-    """With only what the class's files and the summary need."""
+    """The student's result, with only what the class's files and the summary need."""
     exercises = tuple(
-        _shared(
+        _shared_result(
             result.id,
             result.status,
             result.score,

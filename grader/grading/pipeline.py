@@ -33,7 +33,7 @@ Roster = tuple[dict[str, str], dict[str, str]]  # names and groups, by id
 
 
 def grade_class(course: Course, request: Request) -> bool:
-    """Whether every submission was graded."""
+    """Grade what is new or changed, and write the files. Gives whether every submission was graded."""
     out, path = request.out, request.path
     if path:
         _require_own_folder(out, path)

@@ -81,7 +81,7 @@ class Update:
                     self.advance("graded again" if earlier and not earlier.absent else "graded")
 
     def _tasks(self, records: Iterable[tuple[Record, Record | None]]) -> Iterator[Task]:
-        """Those that need student code to be run. The others are saved on the way."""
+        """A task for each record that needs student code to be run. The other records are saved on the way."""
         for record, earlier in records:
             submission = record.submission
             entry = replace(record.entry, checks=self._checks_digest, submission=digest(submission))
@@ -142,7 +142,7 @@ def _done(course: Course, record: Record, terms: Terms) -> Done:
 
 
 def _concluded(record: Record) -> Record:
-    """With an entry that describes its results. What the machine spoiled is tried again by the next run."""
+    """The record, with an entry that describes its results. After a fault of the machine, the next run tries again."""
     is_settled = not any(result.is_machine_fault for result in record.results.values())
     entry = replace(
         record.entry,

@@ -88,11 +88,6 @@ def reservations(student: StudentResult) -> dict[str, list[str]]:
     return reasons
 
 
-def is_late(student: StudentResult) -> bool:
-    """The late rule knows of grace and extensions, so it has the last word over the platform."""
-    return student.lateness.days > 0 if student.lateness else bool(student.late)
-
-
 def clock(time: str, deadline: str | None = None) -> str:
     """A time to the minute, in the deadline's zone if there is one. A date alone, or other text, is kept."""
     if ":" not in time or (moment := read_time(time)) is None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grader.course import Course
-from grader.report.arithmetic import arithmetic, clock, is_late, reservations
+from grader.report.arithmetic import arithmetic, clock, reservations
 from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
 from grader.report.plot import plot_paths
@@ -49,7 +49,6 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
         outdated=outdated,
         arithmetic=arithmetic(student),
         reservations=reservations(student),
-        late=is_late(student),
         clock=clock,
         modules=[Module(name, results, listings.get(name)) for name, results in by_module.items()],
         listings=listings.values(),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from grader.report.arithmetic import is_late
 from grader.report.losses import outcome
 from grader.results import StudentResult
 from grader.submission import FileNote
@@ -93,7 +92,7 @@ class Summary:
                 failed=statuses.count("failed"),
                 not_started=statuses.count("not started"),
                 submitted_at=student.submitted_at,
-                late=is_late(student),
+                late=bool(student.late),
                 adjusted=bool(student.adjustments),
                 absent=student.absent,
                 group=student.group,

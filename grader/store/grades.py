@@ -40,7 +40,7 @@ def flag_name(note: FileNote) -> str:
 
 
 def flagged_digests(record: Record) -> list[str] | None:
-    """Of the files that a person must read. None for a record of format 1, until it is graded again."""
+    """Digests of the files that a person must read. None for a record of format 1, until it is graded again."""
     digests = sorted({note.digest for note in record.submission.files if note.digest})
     return digests if record.entry.submission else None
 
@@ -72,6 +72,7 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
         record.reason,
         name=terms.listed_name or submission.name,
         submitted_at=submitted_at,
+        # The late rule knows of grace and extensions, so it has the last word over the platform.
         late=lateness.days > 0 if lateness else submission.late,
         files=submission.files,
         scaled_from=None if course.out_of == course.max_score else course.max_score,
@@ -151,7 +152,12 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
     return shown, rule.lateness(terms.extension, 0) if is_on_time else None
 
 
-def file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
+def with_file_doubts(student: StudentResult) -> StudentResult:
+    """For a grade that is made without a gradebook, as on Gradescope or in nbgrader."""
+    return replace(student, questions=_file_doubts(student))
+
+
+def _file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
     """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
     paths = dict.fromkeys(note.path for note in student.flags)
     return tuple(Doubt("file", path) for path in paths) if _blank_modules(student.exercises) else ()
@@ -166,7 +172,7 @@ def _questions(course: Course, student: StudentResult, record: Record, terms: Te
     if student.absent and terms.unclaimed:
         yield Doubt("unclaimed")
     blank = _blank_modules(student.exercises)
-    yield from file_doubts(student)
+    yield from _file_doubts(student)
     for module in sorted(blank.intersection(record.entry.started_before).difference(record.entry.started)):
         if not ((change := terms.changes.get(("seen", module))) and change.work == record.entry.work):
             yield Doubt("lost", module)
