@@ -2,7 +2,7 @@
 
 A figure's parameters are named after the exercises that it needs, and receive those functions. They may run
 in another process, so they are given only data and the callbacks of callbacks.py, and each call gets a
-generator of its own.
+generator of its own. Labels are formulas, never words, so one picture serves every language and needs no font.
 """
 
 import math
@@ -13,6 +13,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+import sympy as sp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -35,7 +36,7 @@ def running_mean(incremental_mean: Answer) -> Figure:
     figure, (axes,) = _panels(1, "$k$", "$w_{k+1}$")
     k = np.arange(1, 201)
     spread = 2 * np.std(np.arange(1, 7)) / np.sqrt(k)
-    axes.fill_between(k, 3.5 - spread, 3.5 + spread, label=r"$\pm 2$ s.d.", **BAND)
+    axes.fill_between(k, 3.5 - spread, 3.5 + spread, label=r"$\pm 2\sigma/\sqrt{k}$", **BAND)
     for rolls, colour in zip(default_rng(3).integers(1, 7, (3, len(k))), COLOURS, strict=True):
         axes.plot(k, _read(incremental_mean(rolls.astype(float)), len(k)), color=colour)
     axes.axhline(3.5, label="$E[X]$", **THEORY)
@@ -57,6 +58,20 @@ def jumping_mean(estimate_mean: Answer) -> Figure:
         _plot_path(axes, path, color=colour, label=rf"$\alpha_k = {label}$", linewidth=1.2)
     _plot_path(axes, mean, label="$E[X]$", **THEORY)
     axes.set(xlim=(0, len(mean)), ylim=(-2, 7))
+    axes.legend(loc="upper left")
+    return figure
+
+
+def tracking(estimate_mean: Answer, tracking_step: Answer) -> Figure:
+    figure, (axes,) = _panels(1, "$k$", "$w_k$")
+    mean = np.repeat([0.0, 5.0], [1000, 400])
+    step = _tabulated(lambda k: _read(tracking_step(k)), len(mean))
+    path = _read(estimate_mean(default_rng(1).normal(mean), 0.0, step), len(mean) + 1)
+    allowed = np.sqrt(0.05)
+    axes.fill_between([1200, len(mean)], 5 - allowed, 5 + allowed, label=r"$\pm\sqrt{0.05}$", **BAND)
+    _plot_path(axes, path, color=BLUE, linewidth=1.2, label="$w_k$")
+    _plot_path(axes, mean, label="$E[X]$", **THEORY)
+    axes.set(xlim=(800, len(mean)), ylim=(-1.5, 6.5))
     axes.legend(loc="upper left")
     return figure
 
@@ -91,35 +106,42 @@ def cubic(robbins_monro: Answer, projected_rm: Answer) -> Figure:
         path = _read(projected_rm(Observe(Cubic(), Tape(noise)), 0.0, ONE_OVER_K, n, 0.0, 3.0), n + 1)
         _plot_path(clipped, path, color=colour, marker="o", markersize=3)
     free.set_yscale("symlog", linthresh=10, linscale=2)
-    free.set(title="free", xticks=range(1, 6), ylim=(-1e18, 1e9), yticks=[-1e18, -1e12, -1e6, 0, 1e6])
-    clipped.set(title="clipped to $[0, 3]$", ylim=(-0.2, 3.2))
+    free.set(
+        title=r"$w_k \in \mathbb{R}$",
+        xticks=range(1, 6),
+        ylim=(-1e18, 1e9),
+        yticks=[-1e18, -1e12, -1e6, 0, 1e6],
+    )
+    clipped.set(title=r"$w_k \in [0, 3]$", ylim=(-0.2, 3.2))
     for axes in (free, clipped):
         axes.axhline(np.cbrt(5), label=r"$w^* = \sqrt[3]{5}$", **THEORY)
     clipped.legend()
     return figure
 
 
-def step_sizes(robbins_monro: Answer) -> Figure:
+def step_sizes(
+    robbins_monro: Answer, too_fast_schedule: Answer, own_schedule: Answer, too_slow_schedule: Answer
+) -> Figure:
     figure, panels = _panels(3, "$k$", "$w_k$")
-    stalling, settling, jittering = panels
-    n, sigma, constant = 200, 2.0, 0.5
-    steps = {"1/(k+1)^2": Step(1, 1, 2), "1/(k+1)": Step(1, 1, 1), f"{constant}": Step(constant)}
-    noise = default_rng(4).normal(0, sigma, n)
-    for axes, (label, step), colour in zip(panels, steps.items(), (ORANGE, BLUE, GREEN), strict=True):
-        path = _read(robbins_monro(Observe(Curve(10), Tape(noise)), 20.0, step, n), n + 1)
-        _plot_path(axes, path, color=colour, linewidth=1.2)
+    schedules = {
+        "too_fast_schedule": too_fast_schedule,
+        "own_schedule": own_schedule,
+        "too_slow_schedule": too_slow_schedule,
+    }
+    n = 1000
+    noises = default_rng(4).normal(0, 2, (3, n))
+    for axes, (name, schedule) in zip(panels, schedules.items(), strict=True):
+        step = _tabulated(_terms(schedule()), n)
+        for noise, colour in zip(noises, COLOURS, strict=True):
+            # With a slope of 1, a first step of 1 would erase the start and hide the stall.
+            path = _read(robbins_monro(Observe(Curve(10, slope=0.7), Tape(noise)), 20.0, step, n), n + 1)
+            _plot_path(axes, path, color=colour, linewidth=0.9)
+        axes.set_title(name, family="monospace", size=10)
         axes.axhline(10, label="$w^*$", **THEORY)
-        axes.set(title=f"$a_k = {label}$", ylim=(5, 21), yticks=[5, 10, 15, 20])
-    k = np.arange(1, n + 2)
-    # The later updates leave the share (k+1)/(k+2) of the noise that update k lets in.
-    stalled_spread = sigma * np.sqrt(np.sum(1 / ((k + 1) * (k + 2)) ** 2))
-    for axes, centre, spread in (
-        (stalling, 15, stalled_spread),
-        (settling, 10 + 10 / k, sigma * np.sqrt(k - 1) / k),
-        (jittering, 10, sigma * np.sqrt(constant / (2 - constant))),
-    ):
-        axes.fill_between(k, centre - 2 * spread, centre + 2 * spread, label=r"$\pm 2$ s.d.", **BAND)
-    jittering.legend()
+    ends = [np.asarray(line.get_ydata())[-1] for axes in panels for line in axes.lines]
+    near = [end for end in ends if abs(end - 10) < 50]
+    panels[0].set(ylim=(min(near) - 1.5, max(near) + 1.5))
+    panels[-1].legend()
     return figure
 
 
@@ -135,15 +157,15 @@ def error_and_distance(relative_error: Answer, relative_error_bound: Answer) -> 
     axes.set(xscale="log", yscale="log", xlim=(0.008, 125), ylim=(3e-4, 5e2))
     axes.axhline(1, color=GREY, linewidth=1)
     axes.vlines(w, errors, bounds, color=GREY, linewidth=0.6)
-    axes.plot(w, bounds, "v", color=ORANGE, markersize=4, label="bound")
+    axes.plot(w, bounds, "v", color=ORANGE, markersize=4, label=r"$|\eta| \,/\, (c\,|w - w^*|)$")
     axes.plot(w, errors, "o", color=BLUE, markersize=4, label=r"$\delta$")
-    axes.plot(w, np.sqrt(2 / np.pi) / w, label="$E$[bound]", **THEORY)
+    axes.plot(w, np.sqrt(2 / np.pi) / w, label=r"$E|\eta| \,/\, (c\,|w - w^*|)$", **THEORY)
     axes.legend()
     return figure
 
 
 def batch_sizes(sample_square: Answer, minibatch_gd: Answer, compare_batch_sizes: Answer) -> Figure:
-    figure, (plane, curves) = _panels(2, "$k$", "r.m.s. distance", share=False)
+    figure, (plane, curves) = _panels(2, "$k$", r"$\sqrt{E\,\Vert w_k - \bar{x} \Vert^2}$", share=False)
     sizes, n, start = [1, 5, 50], 30, (-20.0, 20.0)
     data = _read(sample_square(20.0, 100, default_rng(1)), 100, 2)
     plane.add_patch(Rectangle((-10, -10), 20, 20, fill=False, edgecolor=GREY))
@@ -166,7 +188,7 @@ def batch_sizes(sample_square: Answer, minibatch_gd: Answer, compare_batch_sizes
     for m, typical, colour in zip(sizes, np.sqrt(np.mean(np.square(runs), axis=0)), COLOURS, strict=True):
         _plot_path(curves, typical, color=colour)
         (theory,) = curves.plot(updates + 1, np.sqrt(data.var(axis=0).sum() / (m * updates)), **THEORY)
-    curves.legend([theory], ["theory"])
+    curves.legend([theory], [r"$\propto 1/\sqrt{k - 1}$"])
     return figure
 
 
@@ -223,6 +245,7 @@ def error_floor(estimate_mean: Answer) -> Figure:
 FIGURES: dict[str, Callable[..., Figure]] = {
     "running_mean": running_mean,
     "jumping_mean": jumping_mean,
+    "tracking": tracking,
     "tanh_root": tanh_root,
     "cubic": cubic,
     "step_sizes": step_sizes,
@@ -245,6 +268,17 @@ def _panels(count: int, xlabel: str, ylabel: str, *, share: bool = True) -> tupl
 
 def _plot_path(axes: Axes, path: Array, **style: Any) -> None:
     axes.plot(np.arange(1, len(path) + 1), path, **style)
+
+
+def _terms(schedule: Any) -> Callable[[int], Any]:
+    """A formula in k as a function. It is evaluated in floating point, since exact terms can be enormous."""
+    formula = sp.sympify(schedule, strict=True)
+    return lambda k: formula.evalf(subs=dict.fromkeys(formula.free_symbols, k))
+
+
+def _tabulated(step: Callable[[int], Any], n: int) -> Callable[[int], float]:
+    """The first n step sizes, as a function of k that can be sent to another process."""
+    return np.array([0, *(float(step(k)) for k in range(1, n + 1)), 0]).item
 
 
 def _read(result: Any, *shape: int) -> Array:

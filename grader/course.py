@@ -28,7 +28,7 @@ _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
 _FENCED_CODE = re.compile(
     r"^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,}).*?\n(?:[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
 )
-COURSE_KEYS = ("name", "title", "language", "libraries", "support", "data", "modules", "points")
+COURSE_KEYS = ("name", "title", "source", "language", "libraries", "support", "data", "modules", "points")
 SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
 
 
@@ -54,6 +54,7 @@ class Course:
     exercises: tuple[Exercise, ...]  # those that the instructor chose, in order
     offered: tuple[Exercise, ...]  # all that the course has
     data: tuple[str, ...] = ()  # patterns of the files in exercises/ that a handout needs
+    source: str = ""  # the lecture or book that the lessons follow, in Markdown
     has_settings: bool = False  # whether an instructor's settings apply
     titled: bool = False  # whether those settings gave the title
     policy: Policy = field(default_factory=Policy)
@@ -179,6 +180,11 @@ def without_code(lesson: str) -> str:
     return _FENCED_CODE.sub(lambda code: re.sub(".", " ", code[0]), lesson)
 
 
+def heading_anchor(heading: str) -> str:
+    """The id of a heading in a lesson's page."""
+    return "-".join(re.findall(r"\w+", heading.lower()))
+
+
 def mount(folder: Path) -> ModuleType:
     """Make the folder importable as a package, without running any of it."""
     package = sys.modules[folder.name] = module_from_spec(ModuleSpec(folder.name, None, is_package=True))
@@ -212,6 +218,7 @@ def load_course(root: Path | None = None, settings: Path | None = None) -> Cours
         exercises=offered,
         offered=offered,
         data=_names(data, path, "data"),
+        source=_text(data, path, "source", "") if "source" in data else "",
     )
     own_settings = course.public / "settings.toml"
     if settings or own_settings.exists():

@@ -9,6 +9,7 @@ import secrets
 import sys
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
@@ -24,6 +25,7 @@ from grader.errors import UserError
 from grader.feedback import Feedback, Location
 from grader.i18n import N_, _
 from grader.intake import Unreadable, read_notebook, read_submission
+from grader.judge.declared import hints_for
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.results import ExerciseResult, ProofExhibit, relation_signs
@@ -45,6 +47,13 @@ _HEADLINES = {
 }
 
 
+class _Points(float):
+    """nbgrader reads partial credit from a cell's value as plain text. A notebook shows the HTML, which is empty."""
+
+    def _repr_html_(self) -> str:
+        return "<span></span>"
+
+
 class Lesson:
     """One notebook's checks. They run its code in a child process, as grading does, so no loop can hang them."""
 
@@ -59,6 +68,7 @@ class Lesson:
         self._purpose = os.environ.get("NBGRADER_EXECUTION")
         self._seed = secrets.randbits(128) if self._purpose == "autograde" else HOME_SEED
         self._results: dict[str, ExerciseResult] = {}
+        self._askings = Counter[str]()
         self._folder = _submitted_folder() if self._purpose == "autograde" else Path.cwd()
         importer = _Importer(self._course, self._folder, self._others)
         sys.meta_path.insert(0, importer)
@@ -71,7 +81,7 @@ class Lesson:
             )
 
     def check(self, name: str) -> float:
-        """Show the verdict, and give the points. nbgrader reads anything but a plain float as full marks."""
+        """Show the verdict, and give the points. nbgrader reads any value that is not a number as full marks."""
         exercise, sources = self._course.find(f"{self._module}.{name}"), self._sources(name)
         with (
             warnings.catch_warnings(action="ignore"),
@@ -88,13 +98,34 @@ class Lesson:
         text = verdict_text(result, sources[self._module])
         if provisional and result.status == "passed":
             text = f"✓ {name}\n{result.feedback}"
+        if result.status in ("failed", "not started") and not self._purpose:
+            text += "\n" + _('For a hint, run lesson.hint("{name}") in a new cell.', name=name)
         # Only stderr reaches validate's report, but in autograde it would cost the partial credit.
         complain = self._purpose == "validate" and result.status != "passed" and exercise.points
         print(text, file=sys.stderr if complain else sys.stdout)
         if result.exhibit and result.exhibit["kind"] == "proof":
             self._show({"text/latex": _latex(result.exhibit)})
         # The points of a provisional exercise are on its answer's cell, which nbgrader leaves to a person.
-        return 0.0 if provisional else float(min(max(result.score or 0, 0), exercise.points))
+        return _Points(0 if provisional else min(max(result.score or 0, 0), exercise.points))
+
+    def hint(self, name: str) -> None:
+        """Show one more hint at each call."""
+        if self._purpose:
+            return
+        try:
+            exercise = self._course.find(f"{self._module}.{name}")
+        except UserError:
+            names = ", ".join(exercise.name for exercise in self._course.modules[self._module])
+            print(_("Give the name of an exercise: {names}.", names=names))
+            return
+        self._askings[name] += 1
+        hints = hints_for(self._course, exercise)
+        for number, text in enumerate(hints[: self._askings[name]], 1):
+            print(_("Hint {number} of {count}", number=number, count=len(hints)), text, "", sep="\n")
+        if self._askings[name] < len(hints):
+            print(_("For a stronger hint, run this cell again."))
+        else:
+            print(_("That was the last hint.") if hints else _("This exercise has no hints."))
 
     def draw(self, name: str) -> None:
         """Show a figure, or what it is waiting for."""

@@ -107,8 +107,9 @@ def _marked(package: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _published(course: Course) -> Iterator[tuple[str, Path]]:
-    """The title, and the docstrings that stubs carry."""
-    yield course.title, course.public / "course.toml"
+    """The title, the source, and the docstrings that stubs carry."""
+    for text in filter(None, [course.title, course.source]):
+        yield text, course.public / "course.toml"
     for exercise in course.offered:
         solution = read_solution(course, exercise.module)
         for docstring in filter(None, [solution.docstring, solution.functions[exercise.name].docstring]):

@@ -123,6 +123,8 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     steps = {
         "raises": answer("batch_mean", "x = 1\nreturn samples.nothing"),
         "raised": 'lesson.check("batch_mean")',
+        "asks": 'lesson.hint("batch_mean")',
+        "asks again": 'lesson.hint("batch_mean")',
         "imports": "from exercises.proofs import total\nimport proofs\nprint(proofs.total([1, 2]), total([4]))",
         "fixes": "def batch_mean(samples):\n    return total(samples) / len(samples)",
         "fixed": 'lesson.check("batch_mean")',
@@ -142,6 +144,10 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     line = steps["raises"].count("\n")
     number = notebook.cells[len(cells)].execution_count
     assert f"mean.ipynb, cell [{number}], line {line}:\n    return samples.nothing" in said["raised"]
+    assert 'lesson.hint("batch_mean")' in said["raised"]
+    assert [said[step].count("Hint ") for step in ("asks", "asks again")] == [1, 2]
+    points = cell_named(notebook, "test_incremental_mean").outputs[-1].data
+    assert points == {"text/plain": "3.0", "text/html": "<span></span>"}
     assert said["imports"] == "3 4\n"
     assert said["fixed"] == "✓ batch_mean: 2 of 2 points\n"
     assert said["reimports"] == "7\n"

@@ -82,7 +82,7 @@ def test_broken_code_costs_its_own_figures_a_message_each(folder):
     }
     code, said = plot(folder, files=files)
     assert code == 1
-    assert images(folder / "figures").keys() == {"tanh_root", "step_sizes"}
+    assert images(folder / "figures").keys() == {"tanh_root"}
     for figure, exercise, cause in [
         ("running_mean", "incremental_mean", "never ends"),
         ("jumping_mean", "estimate_mean", "shape (1500,), and should have shape (1501,)"),
@@ -99,9 +99,22 @@ def test_broken_code_costs_its_own_figures_a_message_each(folder):
 
 def test_wrong_values_are_drawn_as_they_are(folder):
     uphill = solution("robbins_monro").replace("w - step(k)", "w + step(k)")
-    code, said = plot(folder, "cubic", "step_sizes", "--to", "a/b", files={"robbins_monro.py": uphill})
+    files = {"robbins_monro.py": uphill, "convergence.py": solution("convergence")}
+    code, said = plot(folder, "cubic", "step_sizes", "--to", "a/b", files=files)
     assert code == 0, said
     assert images(folder / "a" / "b").keys() == {"cubic", "step_sizes"}
+
+
+def test_the_students_own_step_sizes_are_drawn(folder):
+    plot(folder, "step_sizes", "tracking", files=all_solutions())
+    before = images(folder / "figures")
+    cases = "return sp.Piecewise((1, k < 9), (1 / k, True))"
+    files = {
+        "mean.py": solution("mean", tracking_step="return max(1 / k, 0.09)"),
+        "convergence.py": solution("convergence", own_schedule=cases, too_fast_schedule="return 2**-k"),
+    }
+    assert plot(folder, "step_sizes", "tracking", files=files)[0] == 0
+    assert [name for name, image in images(folder / "figures").items() if image == before[name]] == []
 
 
 def test_a_module_or_exercise_selects_its_figures_among_those_assigned(folder):

@@ -13,7 +13,7 @@ _MADE_BY_TOOLS = re.compile(
 )
 _ENVIRONMENT_FOLDERS = {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
 _COURSE_FOLDERS = {"checks", "lessons", "locale", "hidden", "catalogue"}
-_BESIDE_THE_STUBS = {"__init__.py", "course.toml", "settings.toml", "figures.py", "hints"}
+_BESIDE_THE_STUBS = {"__init__.py", "course.toml", "settings.toml", "figures.py", "slips.py", "hints"}
 _PAPERS_OF_THE_COURSE = {"README.md", "CHANGELOG.md"}
 # A checkout's examples and tests hold right answers too.
 _BESIDE_THE_ENGINE = {"benchmarks", "build", "dist", "docs", "examples", "scripts", "tests"}

@@ -180,7 +180,7 @@ def _judge_answer(
         location=locate(verdict.place, runner.sources),
         unreadable=_stray_error(found, runner.sources.get(exercise.module)),
         fix_first=first.partition(".")[2] if first else "",
-        lesson=section and f"{exercise.module}.md",
+        lesson=section and f"{exercise.module}.html",
         section=section,
     )
     exhibit = verdict.exhibit or result.exhibit

@@ -21,6 +21,8 @@ _ONLY_IN_ARCHIVE = re.compile(r"exercises/(checks/|hints/|locale/|(figures|slips
 
 
 def handout_files(course: Course) -> Files:
+    from grader.publish.pages import lesson_pages  # Its libraries are slow to import.
+
     public = course_files(course)
     project = Template((TEMPLATES / "pyproject.toml.txt").read_text("utf-8"))
     needs = [name for name in requirements(course, public) if f'"{name}>' not in project.template]
@@ -30,6 +32,7 @@ def handout_files(course: Course) -> Files:
         "pyproject.toml": project.substitute(libraries="".join(f', "{name}"' for name in needs)).encode(),
         **{f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules},
         **{name: content for name, content in public.items() if not _ONLY_IN_ARCHIVE.match(name)},
+        **lesson_pages(course, public),
         ARCHIVE: archive(course, public),
     }
     manifest = "".join(f"{_digest(content)} {name}\n" for name, content in sorted(files.items()))
@@ -86,7 +89,8 @@ def _read_manifest(folder: Path) -> dict[str, str]:
 def _readme(course: Course) -> bytes:
     def row(module: str) -> str:
         lesson = course.lesson(module)
-        link = f"[{lesson.name}]({lesson.relative_to(course.root).as_posix()})" if lesson.exists() else ""
+        page = lesson.with_suffix(".html").relative_to(course.root).as_posix()
+        link = f"[{page}]({page})" if lesson.exists() else ""
         return f"| {link} | `exercises/{module}.py` |"
 
     language = course.language if course.language in LANGUAGES else "en"

@@ -120,6 +120,7 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
     yield _text_cell(text[position:])
     for exercise in waiting.values():
         yield from _exercise_cells(course, exercise)
+    yield _text_cell(_(course.source))
 
 
 def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Cell]:

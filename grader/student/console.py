@@ -49,10 +49,15 @@ class Console:
     def detect(cls, colour: bool | None = None) -> Self:
         if colour is None:
             colour = is_terminal() and not os.environ.get("NO_COLOR")
-        return cls(sys.stdout.encoding or "ascii", colour, min(shutil.get_terminal_size().columns, _WIDEST))
+        # A stream with no encoding, such as a StringIO, takes any text.
+        return cls(sys.stdout.encoding or "utf-8", colour, min(shutil.get_terminal_size().columns, _WIDEST))
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self.colour else text
+
+    def link(self, text: str, address: str) -> str:
+        """Text that a click follows, in terminals that can. The others show just the text."""
+        return f"\x1b]8;;{address}\x1b\\{text}\x1b]8;;\x1b\\" if self.colour else text
 
     def mark(self, status: Status) -> str:
         return self.paint(*_MARKS[status])

@@ -1,10 +1,12 @@
 """What a learner reads after a check: progress, the one thing to fix, and where to go next."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
-from grader.course import Course
+from grader.course import Course, heading_anchor
 from grader.i18n import _
 from grader.results import ExerciseResult
 from grader.student.checker import Checker
@@ -56,11 +58,21 @@ def progress(console: Console, course: Course, results: Sequence[ExerciseResult]
         yield from (console.paint(line, "yellow") for line in console.wrap(notice))
 
 
-def lesson_for(course: Course, exercise: str) -> str | None:
-    lesson = course.lesson(exercise.partition(".")[0])
-    if section := course.sections.get(exercise):
-        return _('{file}, "{section}"', file=shown(lesson), section=section)
-    return shown(lesson) if lesson.exists() else None
+def lesson_for(course: Course, exercise: str, console: Console | None = None) -> str | None:
+    """Where to read for this exercise, as a link."""
+    lesson, section = _lesson_page(course, exercise.partition(".")[0]), course.sections.get(exercise, "")
+    if not lesson.exists():
+        return None
+    link = (console or Console.detect()).link(
+        shown(lesson), f"{lesson.as_uri()}#{quote(heading_anchor(section))}"
+    )
+    return _('{file}, "{section}"', file=link, section=section) if section else link
+
+
+def _lesson_page(course: Course, module: str) -> Path:
+    """A handout has its lessons as pages. A checkout has only their Markdown."""
+    page = course.lesson(module).with_suffix(".html")
+    return page if page.exists() else course.lesson(module)
 
 
 def names(results: Sequence[ExerciseResult]) -> str:
@@ -114,7 +126,8 @@ class Summary:
         title = pad(f"{title}  ", self.console.width - columns(place) - 3)
         yield ""
         yield f"{self.console.mark('failed')} {self.console.paint(title, 'bold')}{place}"
-        yield from self.console.wrap(result.feedback.text(), "  ")
+        feedback = replace(result.feedback, lesson=_lesson_page(self.checker.course, result.module).name)
+        yield from self.console.wrap(feedback.text(), "  ")
         if printed := result.output.splitlines():
             yield "  " + _("It printed:")
             yield from (f"      {line[:200]}" for line in printed[:_PRINTED_LINES])
@@ -142,7 +155,7 @@ class Summary:
             yield self.console.paint(_("Next: fix {name}, at {place}", name=name, place=place), "bold")
         else:
             yield self.console.paint(_("Next: write {name}, at {place}", name=name, place=place), "bold")
-        if lesson := lesson_for(course, target.id):
+        if lesson := lesson_for(course, target.id, self.console):
             yield "  " + _("Lesson: {lesson}", lesson=lesson)
         yield "  " + _("Hint: grader hint {name}", name=course.short_id(target.id))
 
