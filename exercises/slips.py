@@ -1,5 +1,6 @@
 """Errors that beginners meet in this course, each with what to change. The first that fits is shown."""
 
+from exercises import notation
 from grader.checks import Slip
 from grader.i18n import N_
 
@@ -26,6 +27,12 @@ NOTATION = [
     ),
     Slip(N_("E takes one argument: E(expr)."), r"\bE\.__new__\(\)"),
     Slip(N_("D takes an expression and then the variable: D(expr, w)."), r"\bD\.__new__\(\)"),
+    Slip(
+        N_("A derivative is written D(expr, w), with no prime and no d/dw."),
+        r"unterminated string(?=.*\n.*\bf')|invalid character '[∇∂]'|^NameError: name '(?:dw|df|grad"
+        r"|nabla|diff|Derivative)'",
+        modules=PROOFS,
+    ),
     Slip(
         N_("The loss f needs its two arguments, a parameter and a sample: f(..., ...)."),
         rf"SympifyError: f$|{OPERANDS}'UndefinedFunction'",
@@ -67,13 +74,24 @@ NOTATION = [
     ),
     Slip(
         N_("{name} is not imported. Add `from exercises.notation import {name}` at the top of the file."),
+        rf"^NameError: name '(?P<name>{'|'.join(notation.__all__)})'",
+        modules=("bounds",),
+    ),
+    Slip(
+        N_("{name} is not imported. Add `from exercises.notation import {name}` at the top of the file."),
         r"^NameError: name '(?P<name>[DEWXYadfikmnuvwxy]|Sum|w_k|alpha_k|sigma)'",
         modules=PROOFS,
     ),
     Slip(
+        N_("Return the set itself, such as an sp.Interval, with no symbol p in it."),
+        r"^NameError: name 'p'",
+        r"^return\b.*(?:[<>]=?\s*p\b|\bp\s*[<>])",
+        ("convergence",),
+    ),
+    Slip(
         N_(
-            "There is no symbol {name} yet. A schedule is written in k. For another symbol, first write "
-            '{name} = sp.Symbol("{name}").'
+            'This file has only the symbol k. For another, first write {name} = sp.Symbol("{name}"). If '
+            "{name} stands for a number, write that number."
         ),
         r"^NameError: name '(?P<name>[ijnpwx])'",
         modules=("convergence",),
@@ -117,10 +135,10 @@ SYMPY = [
     ),
     Slip(
         N_(
-            "Python does not read Greek letters as constants. Write SymPy's name for it, in Latin letters "
-            "after sp."
+            "Write the name of the letter {name} in Latin letters, as the docstring does. SymPy's "
+            "constants have sp. before them."
         ),
-        r"^NameError: name '[πγ]'",
+        r"^NameError: name '(?P<name>[α-ω])(?:_?k)?'",
         modules=FORMULAS,
     ),
     Slip(
@@ -218,7 +236,44 @@ SYMPY = [
         r"'(?:Pi|Exp1|EulerGamma|Infinity)' object is not callable",
     ),
     Slip(
-        N_("A product needs its *: write t*(t + 1), not t(t + 1)."), rf"{EXPRESSION} object is not callable"
+        N_(
+            "An expression cannot be called. For a product, write the *: t*(t + 1). For its value at a "
+            "point, write expr.subs(symbol, value)."
+        ),
+        rf"{EXPRESSION} object is not callable",
+    ),
+    Slip(
+        N_("To put a value in for a symbol, write expr.subs(symbol, value)."),
+        r"^(?:TypeError: .*subs\(\)|ValueError: .*(?:passed to subs|subs accepts))",
+    ),
+    Slip(
+        N_(
+            "Python's {name} needs several values, and this is one expression. To find its extremes, "
+            "reason about it or use sp.minimum and sp.maximum."
+        ),
+        rf"{EXPRESSION} object is not iterable",
+        r"\b(?P<name>min|max)\(",
+    ),
+    Slip(
+        N_("{name} is a function of SymPy's, not a method: write sp.{name}(expr)."),
+        rf"{EXPRESSION} object has no attribute '(?P<name>sqrt|log|exp|sin|cos)'",
+    ),
+    Slip(
+        N_(
+            "SymPy writes a power with **, a fraction of whole numbers as sp.Rational(3, 7), and any "
+            "other quotient with /."
+        ),
+        r"(?:^NameError: name|'sympy' has no attribute) '(?:pow|[pP]ower|square|Fraction|Frac|frac)'"
+        r"|\b(?:frac|fraction)\b.* takes",
+        modules=FORMULAS,
+    ),
+    Slip(
+        N_(
+            "A single symbol or expression takes no index. Write a formula in the symbol itself, and give "
+            "functions round brackets."
+        ),
+        rf"{EXPRESSION} object is not subscriptable",
+        r"\w\[",
     ),
     Slip(
         N_("A function is used here as if it were a value. Call it, with its arguments in round brackets."),
@@ -277,6 +332,12 @@ GENERATOR = [
             "shape), rng.integers(stop), rng.choice and rng.normal."
         ),
         r"Generator' object has no attribute '(?P<name>\w+)'",
+    ),
+    Slip(
+        N_("Draw with a method of rng itself, such as rng.integers(stop) or rng.uniform(low, high, shape)."),
+        r"^NameError: name '(?:rand[in]?|randint|randperm|random|uniform|choice)'"
+        r"|'numpy' has no attribute '(?:rand\w*|uniform|choice)'",
+        modules=("gradient_descent",),
     ),
     Slip(
         N_("Draw with a method of rng itself, such as rng.integers(stop) or rng.uniform(low, high, shape)."),

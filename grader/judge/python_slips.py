@@ -34,6 +34,21 @@ _UNREADABLE = [
         r"invalid character '(?P<character>.)'",
     ),
     Slip(
+        N_("In Python a comment starts with #."),
+        r"^SyntaxError",
+        r"^(?:%|//|/\*|--)|\s//\s+[a-z]+ [a-z]+ |;\s*(?:%|//)",
+    ),
+    Slip(
+        N_("Python declares no types. Remove the word {word}."),
+        r"^SyntaxError",
+        r"^(?P<word>int|double|float|long|var|let|const|auto) \w+",
+    ),
+    Slip(
+        N_("Python marks a block with a colon and indentation, not with braces."),
+        r"^SyntaxError",
+        r"^(?:for|if|elif|else|while|def)\b.*\{$|^\}$",
+    ),
+    Slip(
         N_("Python does not read LaTeX. Write the formula with / * ** and round brackets."),
         r"^SyntaxError",
         r"\\[a-zA-Z]{2}|\$",
@@ -88,7 +103,7 @@ _UNREADABLE = [
         r"unexpected indent|unindent does not match",
     ),
     Slip(N_("Indent this line, so that it is inside your function."), r"'(?:return|yield)' outside function"),
-    Slip(N_("Python writes `else if` as elif."), r"^SyntaxError", r"^else\s+if\b"),
+    Slip(N_("Python writes `else if` as elif."), r"^SyntaxError", r"^else\s*if\b"),
     Slip(
         N_("A line that starts with {keyword} must end in a colon."),
         r"^SyntaxError",
@@ -101,6 +116,19 @@ _UNREADABLE = [
         ),
         r"^SyntaxError",
         r"^for\b(?!.*\bin\b)|^for \w+ in \w+\s*(?::|\.\.|to\b).*:$",
+    ),
+    Slip(
+        N_("In a dict, a colon stands between each key and its value, and a comma between entries."),
+        r"^SyntaxError: (?:invalid syntax$|cannot assign to literal|':' expected)",
+        r'(?:^|[{,]\s*)""\s*(?:=>?|->|\[)',
+    ),
+    Slip(
+        N_(
+            "A name holds only letters, digits and _. Choose one such as w_best, or return the value with "
+            "no name."
+        ),
+        r"^SyntaxError",
+        r"^\w+[*'^~]+\s+=",
     ),
     Slip(N_("To compare, write == and not =."), r"Maybe you meant '==' or ':='"),
     Slip(
@@ -116,6 +144,11 @@ _UNREADABLE = [
         r"cannot assign to|cannot contain assignment|illegal expression for augmented",
     ),
     Slip(N_("Python has no ++. Write j += 1."), r"^SyntaxError", r"\w\+\+\s*$"),
+    Slip(
+        N_("Python has no ! for a factorial. Call a function named factorial."),
+        r"^SyntaxError",
+        r"[\w)]!(?!=)",
+    ),
     Slip(
         N_(
             "Python has no bars for size. Write abs(t) for a number or a formula, and np.linalg.norm(t) "
@@ -161,6 +194,19 @@ _UNREADABLE = [
         r"|from)\b)\w+\s+)(?!(?:if|else|for|in|is|and|or|not)\b)\w",
     ),
     Slip(
+        N_("A colon makes a range only inside square brackets. Elsewhere, put a comma between the two ends."),
+        r"^SyntaxError: invalid syntax",
+        r"^(?!def |.*lambda).*\([^\[\]{}():]*\w\s*:\s*\w",
+    ),
+    Slip(
+        N_(
+            "Two operators stand together, or one lacks a value beside it. Write a power as ** with no "
+            "space, and <= or >= in that order."
+        ),
+        r"^SyntaxError: invalid syntax$",
+        r"\*\s+\*|=[<>]|[-+*/]\s*[),\]]|[-+/]\s*\*|\*\*\*|\^\^",
+    ),
+    Slip(
         N_(
             "This line ends in an operator. To go on in the next line, put round brackets around the "
             "whole formula."
@@ -185,8 +231,19 @@ _NAMES = [
         r"^NameError: name '(?:true|false|none|null)'",
     ),
     Slip(
+        N_("The number of items is len(items)."),
+        r"^NameError: name '(?P<name>length|size|numel|nrow)'",
+        r"\b(?P=name)\(",
+    ),
+    Slip(
+        N_("Python has no `end`. A block ends where its indentation does, and the last item is items[-1]."),
+        r"^NameError: name 'end(?:for|if)?'",
+    ),
+    Slip(N_("NumPy keeps a value between two bounds with np.clip."), r"(?:has no attribute|name) 'clamp'"),
+    Slip(
         N_("{name} is not built into Python. Write np.{name} for NumPy's."),
-        r"^NameError: name '(?P<name>sqrt|exp|log|mean|array|zeros|ones|empty|clip|dot|arange|cumsum)'",
+        r"^NameError: name '(?P<name>sqrt|exp|log|mean|array|zeros|ones|empty|clip|dot|arange|cumsum|tanh"
+        r"|vstack|append|sign)'",
         r"(?<![\w.])(?P=name)\(",
     ),
     Slip(
@@ -474,6 +531,12 @@ _VALUES = [
     Slip(
         N_("Quotation marks make a text, which does no arithmetic. Write names and numbers without them."),
         rf"{_OPERANDS}'str'",
+    ),
+    Slip(
+        N_(
+            "append takes one item. To add a pair, give it brackets of its own: items.append((first, second))."
+        ),
+        r"append\(\) takes exactly one argument \([2-9]",
     ),
     Slip(
         N_(

@@ -17,6 +17,8 @@ from grader.publish.archive import TEMPLATES
 from grader.publish.course_files import Files
 
 _LESSON_LINK = re.compile(r'(<a href="[^":#]+)\.md(?=["#])')
+# TeX leaves a gap between a function's name and a bare argument, and the converter does not.
+_FUNCTION = re.compile(r"(\\(?:sin|cos|tanh?|ln|log|exp)) (?=\w)")
 _TITLE = re.compile(r"<h1[^>]*>(.*?)</h1>", re.DOTALL)
 
 
@@ -50,7 +52,7 @@ def lesson_pages(course: Course, files: Files) -> Files:
 def _mathml(latex: str, options: dict[str, Any]) -> str:
     """A formula that cannot be converted is shown as it was written."""
     try:
-        return convert(latex, display="block" if options["display_mode"] else "inline")
+        return convert(_FUNCTION.sub(r"\1\\,", latex), display="block" if options["display_mode"] else "inline")
     except Exception:  # The converter's errors have no common base.
         return f"<code>{escape(latex)}</code>"
 

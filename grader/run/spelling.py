@@ -13,6 +13,11 @@ def suggestion(error: BaseException) -> str:
         names = [*frame.f_builtins, *frame.f_globals, *frame.f_locals]
     else:
         return ""
-    known = {name.lower(): name for name in names if name != error.name and not name.startswith("_")}
+    # A short name is close to many others, so the first letter must agree.
+    known = {
+        name.lower(): name
+        for name in names
+        if name != error.name and name[:1].lower() == error.name[0].lower()
+    }
     nearest = difflib.get_close_matches(error.name.lower()[:50], known, 1, 0.8)
     return f". Did you mean: '{known[nearest[0]]}'?" if nearest else ""
