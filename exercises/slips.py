@@ -89,6 +89,11 @@ NOTATION = [
         ("convergence",),
     ),
     Slip(
+        N_('A symbol\'s name is a text: sp.Symbol("t"), or sp.symbols("s t") for several.'),
+        r"^(?:Name|UnboundLocal)Error.*? '(?P<name>\w+)'",
+        r"[sS]ymbols?\((?P=name)\b",
+    ),
+    Slip(
         N_(
             'This file has only the symbol k. For another, first write {name} = sp.Symbol("{name}"). If '
             "{name} stands for a number, write that number."
@@ -134,10 +139,7 @@ SYMPY = [
         modules=FORMULAS,
     ),
     Slip(
-        N_(
-            "Write the name of the letter {name} in Latin letters, as the docstring does. SymPy's "
-            "constants have sp. before them."
-        ),
+        N_("Write the name of the letter {name} in Latin letters. SymPy's constants have sp. before them."),
         r"^NameError: name '(?P<name>[α-ω])(?:_?k)?'",
         modules=FORMULAS,
     ),
@@ -348,6 +350,14 @@ GENERATOR = [
         N_("A Generator takes the shape of its result as one argument, named size: size=(3, 4)."),
         r"as a data type|(?:uniform|random)\(\) takes at most|unexpected keyword argument '(?:shape|n|k)'",
         r"\brng\.\w+\(",
+    ),
+    Slip(
+        N_(
+            "A row number must be an int. rng.integers draws ints, while rng.uniform, rng.random and / "
+            "give floats."
+        ),
+        r"^IndexError: (?:only integers|arrays used as indices)",
+        r"\bdata\[",
     ),
     Slip(
         N_("This draws only from a 1-D array. Draw row numbers with rng, and take those rows of the data."),

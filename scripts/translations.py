@@ -19,7 +19,8 @@ from grader.publish.stubs import read_solution
 
 ROOT = Path(__file__).resolve().parent.parent
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
-_MARKERS = ("_", "N_")
+# The first argument of the last three is a mistake's name, which heads a failure.
+_MARKERS = ("_", "N_", "Wrong", "Mistake", "Misuse")
 
 Messages = dict[str, list[Path]]  # each with the files that use it
 
@@ -117,12 +118,15 @@ def _published(course: Course) -> Iterator[tuple[str, Path]]:
 
 
 def _declared(course: Course, *, hidden: bool = False) -> Iterator[tuple[str, Path]]:
-    """The titles of hidden checks, or else those of public ones, the causes of mistakes and the hints."""
+    """The titles of hidden checks, or else those of public ones, the mistakes and the hints."""
     for exercise in course.offered:
         declared = declaration(course, exercise)
         texts = [check.title for check in (declared.hidden if hidden else declared.checks)]
         if not hidden:
-            texts += [*(answer.cause for answer in declared.answers), *declared.hints]
+            texts += [
+                *(text for a in declared.answers for text in (a.mistake or "", a.cause)),
+                *declared.hints,
+            ]
         for text in filter(None, texts):
             yield text, course.secret / f"{exercise.module}.py"
 

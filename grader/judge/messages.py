@@ -17,14 +17,17 @@ from grader.symbolic.typeset import text
 
 _STUB_LINE = re.compile(r"raise NotImplementedError(\(\))?\s*(#.*)?")
 _FORBIDDEN = {
-    "process": ("starts a process", N_("Answers may not start or signal other processes. Threads are fine.")),
-    "network": ("uses the network", N_("Answers may not use the network.")),
+    "process": (
+        N_("starts a process"),
+        N_("Answers may not start or signal other processes. Threads are fine."),
+    ),
+    "network": (N_("uses the network"), N_("Answers may not use the network.")),
     "write": (
-        "writes elsewhere",
+        N_("writes elsewhere"),
         N_("Answers may write files only beside their own, in the current folder or with tempfile."),
     ),
     "read": (
-        "reads elsewhere",
+        N_("reads elsewhere"),
         N_(
             "Answers may read only the files that are handed in. Put the file beside your code, and open it by name."
         ),

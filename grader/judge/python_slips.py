@@ -62,6 +62,10 @@ _UNREADABLE = [
         r"\w_\{",
     ),
     Slip(
+        N_("Write a decimal with a point, as in 0.25, and a whole number with no 0 in front."),
+        r"leading zeros in decimal",
+    ),
+    Slip(
         N_("A name cannot start with a digit, and a product needs its *: write 3*t, not 3t."),
         r"invalid (?:decimal|imaginary|hexadecimal) literal",
     ),

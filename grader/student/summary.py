@@ -119,9 +119,7 @@ class Summary:
             yield from ("", self.console.mark(group[0].status) + first[1:], *rest)
 
     def _failure(self, result: ExerciseResult) -> Iterator[str]:
-        # Names of mistakes are not translated. The feedback explains them in any language.
-        named = result.mistake and self.checker.course.language == "en"
-        title = f"{names([result])}: {result.mistake}" if named else names([result])
+        title = ": ".join(filter(None, [result.name, self._label(result)]))
         place = self._place(result)
         title = pad(f"{title}  ", self.console.width - columns(place) - 3)
         yield ""
@@ -133,6 +131,16 @@ class Summary:
             yield from (f"      {line[:200]}" for line in printed[:_PRINTED_LINES])
             if len(printed) > _PRINTED_LINES:
                 yield "  " + _("`pytest -s` shows more.")
+
+    def _label(self, result: ExerciseResult) -> str:
+        """The mistake's name in the student's language. If it has no translation, the check that failed."""
+        name = result.mistake or ""
+        if name.startswith("raises "):
+            return _("raises {error}", error=name.removeprefix("raises "))
+        if _(name) != name or self.checker.course.language == "en":
+            return _(name)
+        failed = [check["title"] for check in result.checks if check["status"] == "failed"]
+        return _('fails "{check}"', check=failed[0]) if failed else name
 
     def _other_failures(self, target: ExerciseResult, others: Sequence[ExerciseResult]) -> Iterator[str]:
         blocked = [result for result in others if _root(result, self.checker.results) is target]
