@@ -40,7 +40,7 @@ def test_watch_checks_what_a_save_can_affect(home, tmp_path, startup):
             home.write(tools="def average(rows):\n    return sum(rows) / len(rows)")
             assert "Next: fix squared_loss_grad" in screen()
             flag.touch()
-            home.write(mean=solution("mean", update_mean="return (w"))
+            home.write(mean=solution("mean", batch_mean=HELPED, update_mean="return (w"))
             shown = screen()
             assert "update_mean: syntax error" in shown
             assert re.search("gradient_descent +·*✗", shown)
