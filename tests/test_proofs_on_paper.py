@@ -1,11 +1,12 @@
 """Proofs as they are written on paper: loose labels, text, inequalities and induction."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 import sympy as sp
-from helpers import ROOT
+from helpers import ROOT, grader, solution
 from test_proofs import sent
 
 from exercises.checks import bounds, proofs
@@ -33,6 +34,9 @@ def outcome(name, answer):
 
 
 VALID = [
+    ("prove_gradient", "= E[w - X] (swap) = w - E[X]  -- a constant is its own mean"),
+    ("prove_gradient", "Proof.\nE[d/dw (w - X)^2/2]\nE[w - X]\nw - E[X]\nQED"),
+    ("prove_telescoping", "= W_1 - W_2 + W_2 - W_3 + ... + W_k - W_{k+1} = W_1 - W_{k+1}  a telescoping sum"),
     ("prove_gradient", [(E(D((w - X) ** 2, w)) / 2, "interchange"), E[2 * (w - X)] / 2, (w - E[X], None)]),
     (
         "prove_gradient",
@@ -87,6 +91,7 @@ VALID = [
     ("prove_rm_step", RM + "<= (1 - 2 c_1 a_k + c_2^2 a_k^2) z^2 + a_k^2 C"),
 ]
 FALSE = [
+    ("prove_gradient", "= E[w - X] by linearity = w + 7\n= w - E[X]", "false line"),
     ("prove_lowest_loss", "= E[(mu - X)^2/2] + (w - mu)^2/2 <= E[(mu - X)^2/2]", "inequality flipped"),
     ("prove_rm_step", RM + "<= (1 - 2 c2 a_k + c2^2 a_k^2) z^2 + a_k^2 C", "false line"),
     ("prove_rm_step", "g(w_k) >= c1 (w_k - w*)", "false line"),  # divides by w_k - w*, of unknown sign
@@ -103,7 +108,7 @@ INCOMPLETE = [
     ("prove_error_floor", f"e_1 >= {FLOOR}; e_{{k+1}} >= {FLOOR} = {FLOOR}", "hypothesis used at k + 1"),
     ("prove_noise_unbiased", "We know E[x_k] = E[X]. So E[E[X] - x_k] = 0.", "steps skipped"),
     ("prove_gradient", "= E[w - X\n= w - E[X]", "unreadable line"),
-    ("prove_gradient", "It is obvious.", "unreadable line"),
+    ("prove_gradient", "It is obvious.", "not a proof"),
     ("prove_gradient", "= __import__('os').getcwd()", "unreadable line"),
 ]
 
@@ -185,3 +190,16 @@ def test_identities_do_not_load_the_solver():
         sys.exit(2)
     """
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
+
+
+def test_text_is_graded_and_its_inequalities_typeset(tmp_path):
+    settings, work, out = tmp_path / "settings.toml", tmp_path / "example", tmp_path / "out"
+    settings.write_text('exercises = ["bounds"]\npoints.bounds.prove_squares_bounded = 2')
+    work.mkdir()
+    (work / "bounds.py").write_text(
+        solution("bounds").replace("Base: sum_{i=1}^{1} 1/i^2 = 1 <= 2 - 1/1", "")
+    )
+    assert grader("grade", work, "--settings", settings, "--out", out).returncode == 0
+    [student] = json.loads((out / "results.json").read_text("utf-8"))["students"]
+    assert student["score"] == 1.5
+    assert '<mo form="infix">≤</mo>' in (out / "feedback" / "example.html").read_text("utf-8")

@@ -1,13 +1,15 @@
 """Random valid and corrupted lines, against an oracle that shares no code with the checker."""
 
+import itertools
 import random
 
 import sympy as sp
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exercises.notation import D, E, Sum, X, Y, d, i, k, u, w, w_k
+from exercises.notation import D, E, Sum, X, Y, d, i, k, u, w, w_k, x
 from grader.checks import Undecided, Wrong
+from grader.symbolic.formulas import equal
 from grader.symbolic.proofs import RULES, Theorem
 from grader.symbolic.typeset import typeset
 
@@ -155,3 +157,34 @@ def test_text_reads_back_as_the_same_quantity(rng):
     expr = expression(rng, 3)
     names = {symbol.name: symbol for symbol in (X, Y, d, i, j, k, u, w, w_k)} | {"E": E, "D": D}
     assert oracle(sp.parse_expr(typeset(expr).text, names)) == oracle(expr)
+
+
+def test_means_of_products_of_samples_are_equal_only_when_enumeration_says_so():
+    def enumerated(expr, length):
+        def written_out(node):
+            if not isinstance(node, E):
+                return node.func(*map(written_out, node.args)) if node.has(E) else node
+            body = written_out(node.args[0])
+            draws = sorted(body.atoms(sp.Indexed) | (body.free_symbols & {X}), key=str)
+            outcomes = list(itertools.product([-1, 4], repeat=len(draws)))
+            return sum(body.subs(zip(draws, values, strict=True)) for values in outcomes) / len(outcomes)
+
+        def unrolled(node):
+            if isinstance(node, Sum):
+                body, *inner, (index, low, high) = node.args
+                body = Sum(body, *inner) if inner else body
+                return sum(unrolled(body.subs(index, at)) for at in range(low, high + 1))
+            return node.func(*map(unrolled, node.args)) if node.has(Sum) else node
+
+        return written_out(sp.sympify(unrolled(expr.subs(k, length))))
+
+    total, shorter = Sum(x[i], (i, 1, k)), Sum(x[i], (i, 1, k - 1))
+    square, mean = E(X**2), E(X) ** 2
+    means = [E(total**2), E(total * shorter), E(total * x[k]), E(shorter * x[k]), E(total * x[k + 1])]
+    means += [E(total * x[1]), E(x[1] * x[k]), E(Sum(x[i] * x[j], (j, 1, k), (i, 1, k)))]
+    means += [E(Sum(x[i] * x[j], (j, 1, k - 1), (i, 1, k))), E(Sum(x[i] * x[j + 1], (j, 1, k), (i, 1, k)))]
+    values = [p * square + (q - p) * mean for p in (0, 1, k - 1, k) for q in (1, k - 1, k, k * k - k, k * k)]
+    proven = [(one, other) for one in means for other in values if equal(one, other)]
+    assert len(proven) >= 5
+    for one, other in proven:
+        assert all(enumerated(one, length) == enumerated(other, length) for length in (1, 3)), (one, other)

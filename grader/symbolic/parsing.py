@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -172,7 +173,9 @@ class Parser:
             sign = self._take("+", "-")
         values = [sign * term for sign, term in terms]
         if dots is not None:
-            return _with_dots(values[:dots], values[dots:])
+            with suppress(Unreadable):
+                return _with_dots(values[:dots], values[dots:])
+            return _with_dots(_in_pairs(values[:dots]), _in_pairs(values[dots:]))
         total = sp.Add(*values)
         kinds = {part.as_coeff_Mul()[1] for value in values for part in sp.Add.make_args(value)} - {1}
         cancelled = kinds - {part.as_coeff_Mul()[1] for part in sp.Add.make_args(total)}
@@ -348,6 +351,11 @@ def _kept(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:
             term = Kept(term)
         wrapped.append(term)
     return sp.Add(*(sign * term for (sign, _term), term in zip(terms, wrapped, strict=True)))
+
+
+def _in_pairs(terms: Sequence[sp.Expr]) -> list[sp.Expr]:
+    """For a sum of differences that is written without brackets."""
+    return [first + second for first, second in zip(terms[::2], terms[1::2], strict=True)]
 
 
 def _with_dots(before: Sequence[sp.Expr], after: Sequence[sp.Expr]) -> sp.Expr:

@@ -119,9 +119,14 @@ class Induction(Theorem):
 
     def _parted(self, answer: object, k: sp.Symbol) -> tuple[list[Chain], list[Chain]]:
         """The chains of the base case and of the step. Unless the answer says, those without k are the base."""
-        if isinstance(answer, dict) and answer and answer.keys() <= {"base", "step"}:
-            base, step = (read_chains(answer[key]) if answer.get(key) else [] for key in ("base", "step"))
-            return base, step
+        if isinstance(answer, dict):
+            base: list[Chain] = []
+            step: list[Chain] = []
+            for key, part in answer.items():
+                (base if str(key).lower().startswith("base") else step).extend(
+                    read_chains(part) if part else []
+                )
+            return _with(base, k, sp.S.One), step
         chains = read_chains(answer)
         has_k = [any(k in line.expr.free_symbols for line in chain.lines) or chain.fault for chain in chains]
         return (
@@ -134,10 +139,15 @@ class Induction(Theorem):
         exprs = sp.Tuple(*(line.expr for chain in chains for line in chain.lines))
         if exprs.has(self.start.subs(k, k + 1)) or not exprs.has(self.start.subs(k, k - 1)):
             return chains
-        return [
-            Chain([line._replace(expr=line.expr.subs(k, k + 1)) for line in lines], fault)
-            for lines, fault in chains
-        ]
+        return _with(chains, k, k + 1)
+
+
+def _with(chains: list[Chain], k: sp.Symbol, value: sp.Expr) -> list[Chain]:
+    """The chains with a value in place of k. That can make a line divide by zero, which marking then finds."""
+    return [
+        Chain([line._replace(expr=line.expr.subs(k, value)) for line in lines], fault)
+        for lines, fault in chains
+    ]
 
 
 def _statements(relations: Sequence[sp.Rel]) -> tuple[Statement, ...]:

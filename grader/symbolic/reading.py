@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -16,6 +17,7 @@ UNREADABLE = "unreadable"  # with the text, an entry that stands for a line that
 _HEADING = re.compile(
     r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|基础|奠基|归纳步|递推步)", re.IGNORECASE
 )
+_COMMENT = re.compile(r" (--|//|%) ")
 _NUMBERING = re.compile(r"^\s*(\d+[.)]|\(\d+\)|[*•])\s+(?=[^-+*/^])")
 _CONCLUDES = re.compile(
     r"\b(so|hence|thus|then|therefore|have|get|gives|while)\b|;|所以|因此|故|于是|从而|得", re.I
@@ -74,10 +76,10 @@ class _Reader:
     def read(self, text: str) -> list[Entry]:
         lines = [
             (normalised(code), comment)
-            for code, _mark, comment in (s.partition("#") for s in text.splitlines())
+            for code, _mark, comment in (s.partition("#") for s in _COMMENT.sub("#", text).splitlines())
         ]
         if not any(re.search("[=<>]", re.sub(r"_\{[^}]*\}", "", code)) for code, _comment in lines):
-            lines = [(f"= {code}", comment) for code, comment in lines if code.strip()]
+            lines = [(f"= {code}", comment) for code, comment in lines if self._begins_with_formula(code)]
         lines = _unwrapped(lines)
         for (code, comment), (following, _comment) in zip(lines, [*lines[1:], ("", "")], strict=False):
             try:
@@ -85,6 +87,10 @@ class _Reader:
             except Unreadable:
                 return [*self._entries, (UNREADABLE, code.strip())]
         return self._entries
+
+    def _begins_with_formula(self, code: str) -> bool:
+        formulas, _prose = self._formulas(code)
+        return bool(formulas) and not formulas[0].prose
 
     def _line(self, code: str, comment: str, *, is_continued: bool) -> None:
         if _HEADING.match(code):
@@ -100,7 +106,7 @@ class _Reader:
                 "",
                 "and",
             )
-            if is_reason:
+            if is_reason and formula.tokens[0] not in RELATIONS:
                 continue
             if any(group.tokens[0] in RELATIONS for group in _groups(formula.tokens, lambda token: False)):
                 if is_alone or formula.tokens[0] in RELATIONS or (formula is formulas[-1] and is_continued):
@@ -125,7 +131,11 @@ class _Reader:
         formulas: list[_Formula] = []
         words: list[str] = []
         unused, is_open = 0, False
-        for group in _groups(self._parser.tokens(code), self._parser.is_prose):
+        tokens = self._parser.tokens(code)
+        for at, (token, following) in enumerate(pairwise(tokens)):
+            if token == "a" and following.isascii() and self._parser.is_prose(following):
+                tokens[at] = "an"  # the article, and not the step sizes
+        for group in _groups(tokens, self._parser.is_prose):
             if group.is_prose:
                 words += group.tokens
                 is_open = False

@@ -126,6 +126,8 @@ def _signed(term: sp.Expr) -> tuple[bool, Typeset]:
     divisor = _joined(below, _TIMES)
     if len(below) > 1:
         divisor = divisor._replace(text=f"({divisor.text})")
+    elif alone := [factor.base for factor in factors if _divides(factor) and factor.exp == -1]:
+        divisor = typeset(alone[0])._replace(text=divisor.text)  # under a fraction bar, it needs no brackets
     return negative, _fill(_FRACTION, product, divisor)
 
 
