@@ -231,7 +231,7 @@ def error_floor(estimate_mean: Answer) -> Figure:
     runs = default_rng(2).normal(size=(len(k), 200))  # each run is one coordinate of a point
     for step, label, colour, theory in (
         (Step(0.4), "0.4", GREEN, np.full(len(k), 0.4 / 1.6)),
-        (Step(0.08), "0.08", ORANGE, np.full(len(k), 0.08 / 1.92)),
+        (Step(0.12), "0.12", ORANGE, np.full(len(k), 0.12 / 1.88)),
         (ONE_OVER_K, "1/k", BLUE, 1 / k),
     ):
         path = _read(estimate_mean(runs.copy(), np.full(200, 3.0), step), len(k) + 1, 200)

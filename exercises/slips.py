@@ -54,7 +54,7 @@ NOTATION = [
     ),
     Slip(
         N_(
-            "A single symbol takes no index. The sequences are x, d, W, a and y, while w_k and alpha_k "
+            "A single symbol takes no index. The sequences here are x, d, W, a and y, while w_k and alpha_k "
             "are whole names."
         ),
         r"'(?:Symbol|Random)' object is not subscriptable",

@@ -92,6 +92,9 @@ def test_nothing_is_overwritten(tmp_path):
 def test_notebooks_come_in_chinese(tmp_path):
     notebook = write_course(tmp_path, ["mean"], "zh_CN") / "source" / NAME / "mean.ipynb"
     assert re.search("[一-鿿]", json.loads(notebook.read_bytes())["cells"][0]["source"])
+    set_up = cell_named(json.loads(notebook.read_bytes()), "set-up")
+    cells = [set_up, code("def estimate_mean(*arguments):\n    1 / 0"), code('lesson.draw("jumping_mean")')]
+    assert "请先改对 estimate_mean" in shown(run_in_kernel(notebook.parent, cells).cells[-1])
 
 
 def test_a_course_needs_no_lessons_or_figures(tmp_path):

@@ -34,11 +34,12 @@ def feedback():
     ("name", "body", "said"),
     [
         ("too_fast_schedule", "return 1/k^2", "a power is written **"),
-        ("too_fast_schedule", "return 1/(k(k + 1))", "A product needs its *"),
+        ("too_fast_schedule", "return 1/(k(k + 1))", "For a product, write the *"),
         ("too_fast_schedule", "return 1/（k + 1）", "（ was typed with a Chinese input method"),
         ("too_slow_schedule", "import numpy as np\nreturn 1/np.sqrt(k)", "Use SymPy's functions"),
         ("too_slow_schedule", "return 1/sp.Sqrt(k)", "Did you mean: 'sqrt'?"),
         ("too_slow_schedule", "return 1/k**1/2", "read your formula as 1/(2*k)"),
+        ("slope_bounds", "print(0, 5)", "Is a return statement missing?"),
         ("own_schedule", "return min(1, 2/k)", "sp.Min"),
         ("own_schedule", "return 1 if k < 5 else 1/k", "sp.Piecewise"),
         ("prove_incremental_mean", "return [(sum(x[i], (i, 1, k))/k, 'algebra')]", "with a capital S"),

@@ -124,6 +124,7 @@ def test_pytest_speaks_chinese(student, encoding):
     output = student.pytest("-v", "-k", "batch_mean or prove_noise", encoding=encoding).stdout
     summary = output[output.index("\n  mean ") : output.rindex("\n=")]
     assert "这是样本的总和。" in summary
+    assert re.search("batch_mean: [一-鿿]", summary)
     assert "下一步：修改 batch_mean" in summary
     assert "      起点      E(" in summary
     assert "      第 1 行   E(X)" in summary

@@ -84,7 +84,9 @@ def _advice(course: Course, error: str, place: Place | None) -> str:
 
 
 def echo_formula(wrong: Wrong, answer: object) -> None:
-    """Add the formula as it was read, since 1/k**1/2 is not what its author meant."""
+    """Add what was returned, as it was read: 1/k**1/2 is not what its author meant."""
+    if answer is None:
+        wrong.evidence = _("It returned None. Is a return statement missing?")
     if not (isinstance(answer, sp.Expr) and isinstance(wrong.evidence, str)):
         return
     if _("You returned {formula}", formula=text(answer)) not in wrong.evidence:
