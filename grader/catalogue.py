@@ -20,12 +20,18 @@ class Answer:
                 f"or with before=. It has {len(self.change)} pieces of code."
             )
 
+    @property
+    def title(self) -> str:
+        return f"the mistake {self.mistake!r}" if self.mistake else "a right answer"
+
     def apply(self, body: str) -> str:
         if len(self.change) == 1:
             body = _unindented(self.change[0])
         for old, new in zip(self.change[::2], self.change[1::2], strict=False):
             if old not in body:
-                raise UserError(f"The catalogue changes {old!r}, which is not in this reference:\n{body}")
+                raise UserError(
+                    f"{self.title} replaces {old!r}, which is not in the solution. Copy the text from:\n{body}"
+                )
             body = body.replace(old, new)
         return f"{_unindented(self.before)}\n{body}" if self.before else body
 

@@ -38,9 +38,9 @@ def test_stubs_never_replace_work(course):
 @pytest.mark.parametrize(
     ("file", "old", "new", "complaint"),
     [
-        ("exercises/checks/roots.py", "if root < 0", "if False", "expected 'negative root'"),
+        ("exercises/checks/roots.py", "if root < 0", "if False", "'negative root' is not recognised"),
         ("exercises/checks/roots.py", "if not close(root**2, call.x)", "if False", "earns"),
-        ("exercises/checks/roots.py", "600, 1 / 6", "600, 1 / 3", "a right answer fails"),
+        ("exercises/checks/roots.py", "600, 1 / 6", "600, 1 / 3", "the solution fails"),
         ("solutions/hidden/roots.py", "expect(value, roots.square_root(call.x))", "None", "hard-coding"),
         ("solutions/catalogue/roots.py", 'mistake("unfair die", "7", "6"),', "", "needs a right alternative"),
     ],

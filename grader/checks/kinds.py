@@ -93,7 +93,10 @@ class Statistical(Check):
         return self.experiment(np.random.default_rng(seed))
 
     def decide(self, runs: Sequence[Run]) -> None:
-        suspicions = list(self.judge(runs))
+        tests = self.judge(runs)
+        if tests is None or isinstance(tests, Suspicion):
+            raise TypeError(f"the judge of {self.title!r} must yield each Suspicion, not return it")
+        suspicions = list(tests)
         for chance, mistake, cause in suspicions:
             # Bonferroni: the tests share the check's chance of a false alarm.
             if not chance * len(suspicions) > FALSE_ALARM:

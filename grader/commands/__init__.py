@@ -6,7 +6,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from grader.course import Course, load_course
+from grader.course import Course, default_root, load_course
+from grader.errors import UserError
 
 
 def add_course_options(parser: ArgumentParser) -> None:
@@ -16,8 +17,20 @@ def add_course_options(parser: ArgumentParser) -> None:
     )
 
 
-def chosen_course(arguments: Namespace) -> Course:
-    """The course that `add_course_options` selects, with its solutions."""
+def chosen_course(arguments: Namespace, *, being_edited: bool = False) -> Course:
+    """The course that `add_course_options` selects, with its solutions.
+
+    Whoever stands in another course has probably forgotten `--course`. A clone of the project counts as the bundled
+    course, except to a command that is about the files `being_edited`.
+    """
+    here = Path.cwd().resolve()
+    is_course = (here / "exercises/course.toml").is_file() and (here / "solutions").is_dir()
+    is_bundled = here == default_root().resolve() or ((here / "grader").is_dir() and not being_edited)
+    if is_course and not is_bundled and not arguments.course:
+        raise UserError(
+            "This folder holds a course, which is not the bundled one. To use it, add: --course .\n"
+            "To use the bundled course, run the command from another folder."
+        )
     course = load_course(arguments.course, arguments.settings)
     course.require_solutions()
     return course

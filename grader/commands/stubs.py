@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.publish.stubs import holds_work, stub_module
 
-    course = chosen_course(arguments)
+    course = chosen_course(arguments, being_edited=True)
     outdated = 0
     for module in course.modules:
         path, stub = course.public / f"{module}.py", stub_module(course, module)

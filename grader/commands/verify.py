@@ -1,10 +1,8 @@
 """Check a course: its files are right, right answers pass, mistakes are named, and its handout can be solved."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from grader.commands import add_course_options, add_jobs_option, add_trust_option, chosen_course
-from grader.errors import UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,15 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.verify import verify
 
-    course = chosen_course(arguments)
-    if (
-        not arguments.course
-        and Path("exercises/course.toml").exists()
-        and Path.cwd().resolve() != course.root
-    ):
-        raise UserError(
-            "This folder holds a course, which is not the bundled one. To verify it, add: --course ."
-        )
+    course = chosen_course(arguments, being_edited=True)
     exercises = [
         exercise for name in arguments.names for exercise in course.modules.get(name) or [course.find(name)]
     ]

@@ -94,12 +94,18 @@ def _readme(course: Course) -> bytes:
         return f"| {link} | `exercises/{module}.py` |"
 
     language = course.language if course.language in LANGUAGES else "en"
-    template = Template((TEMPLATES / f"README.{language}.md").read_text("utf-8"))
-    return template.substitute(
-        title=_(course.title),
-        modules="\n".join(map(row, course.modules)),
-        module=course.exercises[0].module,
-        exercise=course.exercises[0].name,
-        versions=describe_versions(installed_versions(course)),
-        libraries=", ".join(course.libraries),
-    ).encode()
+    text = (TEMPLATES / f"README.{language}.md").read_text("utf-8")
+    if not (course.public / "figures.py").exists():
+        text = re.sub(r"(?m)^\| `grader plot`.*\n", "", text)
+    return (
+        Template(text)
+        .substitute(
+            title=_(course.title),
+            modules="\n".join(map(row, course.modules)),
+            module=course.exercises[0].module,
+            exercise=course.exercises[0].name,
+            versions=describe_versions(installed_versions(course)),
+            libraries=", ".join(course.libraries),
+        )
+        .encode()
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Never, Self
 
 from numpy.random import default_rng
 
@@ -43,7 +43,9 @@ class Call:
     changeable: tuple[str, ...] = ()
     object_uses: tuple[Use, ...] = ()
 
-    def __init__(self, /, **arguments: Any) -> None:
+    def __init__(self, /, *unnamed: Never, **arguments: Any) -> None:
+        if unnamed:
+            raise TypeError("name each argument of a Call as the solution does, as in Call(x=1)")
         self.arguments = arguments
 
     def __getattr__(self, name: str) -> Any:

@@ -32,8 +32,8 @@ def verify(
     faults = sorted(f.fault for f in findings if f.fault and f.kind != "handout")
     faults = faults or [f.fault for f in findings if f.fault]
     tried = Counter(finding.kind for finding in findings if finding.kind)
-    summary = ", ".join(f"{number} {kind}" for kind, number in sorted(tried.items()))
-    return _report(faults, f"{count(len(exercises), 'exercise')}: {summary}.")
+    summary = ", ".join(f"{kind} ({number})" for kind, number in sorted(tried.items()))
+    return _report(faults, f"Tried on {count(len(exercises), 'exercise')}: {summary}.")
 
 
 def _try(marker: Marker, exercises: Sequence[Exercise], exercise: Exercise | None) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Trying answers against an exercise's checks, as students' code: right ones, mistakes, and ways to cheat."""
 
+import difflib
 import inspect
 import pickle
 import pickletools
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from grader.catalogue import Answer
 from grader.checks import Call
 from grader.checks.derived import Derived
 from grader.checks.kinds import Exact
@@ -23,7 +25,7 @@ from grader.results import ExerciseResult
 from grader.run.local import FunctionRunner
 from grader.run.signatures import CONSTRUCTOR, course_signatures
 from grader.run.wire import Encoder
-from grader.solution_file import STUB_BODY
+from grader.solution_file import STUB_BODY, Function
 from grader.submission import Source
 from grader.verify.findings import Finding, indented
 
@@ -32,7 +34,7 @@ CONSTANTS = ("0", "1.0", "[]")
 
 def known_answers(course: Course, exercise: Exercise) -> list[tuple[str | None, str]]:
     """The reference and then the catalogue's entries, each as (its mistake or None, its body)."""
-    reference = read_solution(course, exercise.module).functions[exercise.name].body
+    reference = _solution(course, exercise).body
     listed = declaration(course, exercise).answers
     return [(None, reference), *((answer.mistake, answer.apply(reference)) for answer in listed)]
 
@@ -48,6 +50,7 @@ def with_body(course: Course, exercise: Exercise, body: str) -> dict[str, Source
 
 
 def try_answers(marker: Marker, exercise: Exercise) -> Iterator[Finding]:
+    _require_usable_answers(marker.course, exercise)
     graded, home = marker.plan(exercise.id), make_plan(marker.course, exercise, HOME_SEED, hidden=False)
     for plan in (graded, home):
         _require_usable_calls(plan)
@@ -61,8 +64,29 @@ def try_answers(marker: Marker, exercise: Exercise) -> Iterator[Finding]:
     yield from _shortcuts(graded)
 
 
+def _solution(course: Course, exercise: Exercise) -> Function:
+    return read_solution(course, exercise.module).functions[exercise.name]
+
+
+def _require_usable_answers(course: Course, exercise: Exercise) -> None:
+    """One mistake that cannot be defined would leave every wrong answer undecided, and be hard to find."""
+    solution = _solution(course, exercise)
+    for answer in declaration(course, exercise).answers:
+        if answer.before and solution.members:
+            raise UserError(
+                f"{answer.title} has before=, which only a function can have. For a class, give old and new text."
+            )
+        try:
+            compile(solution.source(answer.apply(solution.body)), exercise.id, "exec")
+        except SyntaxError as error:
+            raise UserError(
+                f"{answer.title} is not valid Python ({error.msg}). It changes the solution so:"
+                + indented(_changes(solution.body, answer.apply(solution.body)))
+            ) from None
+
+
 def _require_usable_calls(plan: Plan) -> None:
-    course = plan.course
+    course, is_class = plan.course, bool(_solution(plan.course, plan.exercise).members)
     signatures = course_signatures(course).get(plan.exercise.id, {})
     modules_of_course = {name for name in sys.modules if name.startswith(("exercises.", "solutions."))}
     support = {f"exercises.{name}" for name in course.support}
@@ -77,6 +101,11 @@ def _require_usable_calls(plan: Plan) -> None:
                 "loaded beside a student's code. Define it in a module of exercises/, and list that under support "
                 "in course.toml."
             )
+        if is_class and trial.check.weight and not any(map(_looks_at_object, trial.calls)):
+            raise UserError(
+                f"the check {trial.check.title!r} never looks at the object. "
+                'End its calls with .ask("NAME"), for a method or an attribute.'
+            )
         for call in (call for call in trial.calls if not call.driver):
             for method, arguments in [(CONSTRUCTOR, call.arguments), *(use[:2] for use in call.object_uses)]:
                 known = [name for name in signatures.get(method, ()) if name.isidentifier()]
@@ -89,52 +118,76 @@ def _require_usable_calls(plan: Plan) -> None:
                     )
 
 
+def _looks_at_object(call: Call) -> bool:
+    return bool(call.driver or call.changeable or any(use.is_recorded for use in call.object_uses))
+
+
 def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
     """The reference and then each listed answer, judged both in grading and at home."""
     course, exercise = graded.course, graded.exercise
-    answers = known_answers(course, exercise)
-    for mistake, body in answers:
-        sources = with_body(course, exercise, body)
-        results = [marker.judge(sources, [plan])[0] for plan in (graded, home)]
-        # At home a provisional exercise's checks see only the form, so they may pass a mistake.
-        if mistake and home.provisional and results[1].status == "passed":
-            del results[1]
-        if mistake:
-            missed = next((result for result in results if result.mistake != mistake), None)
+    reference, answers = _solution(course, exercise).body, declaration(course, exercise).answers
+
+    def judged(body: str) -> list[ExerciseResult]:
+        return [marker.judge(with_body(course, exercise, body), [plan])[0] for plan in (graded, home)]
+
+    failed = next((result for result in judged(reference) if result.status != "passed"), None)
+    yield Finding(
+        "right answers", failed and _fault("the solution fails", "", failed, _solution_advice(failed))
+    )
+    compares = [isinstance(trial.check, Derived) for trial in graded.trials]
+    for answer in answers:
+        body = answer.apply(reference)
+        results, code = judged(body), _changes(reference, body)
+        if answer.mistake:
+            # At home a provisional exercise's checks see only the form, so they may pass a mistake.
+            if home.provisional and results[1].status == "passed":
+                del results[1]
+            missed = next((result for result in results if result.mistake != answer.mistake), None)
+            what = f"{answer.title} is not recognised"
             yield Finding(
-                "mistakes", _fault(f"expected {mistake!r}", body, missed, _advice(missed)) if missed else None
+                "mistakes",
+                missed and _fault(what, code, missed, _mistake_advice(answer, missed, any(compares))),
             )
         else:
             failed = next((result for result in results if result.status != "passed"), None)
             advice = "If the answer is right, correct the check or its cases. If not, correct the answer."
-            yield Finding(
-                "right answers", _fault("a right answer fails", body, failed, advice) if failed else None
-            )
-    has_own_checks = not all(isinstance(trial.check, Derived) for trial in graded.trials)
-    if has_own_checks and {bool(mistake) for mistake, _body in answers[1:]} != {True, False}:
+            yield Finding("right answers", failed and _fault("a right answer fails", code, failed, advice))
+    if not all(compares) and {bool(answer.mistake) for answer in answers} != {True, False}:
         yield Finding(
-            "incomplete catalogues",
-            f"{exercise.id}: its catalogue needs a right alternative and a mistake, to show that its own checks "
+            "",
+            f"{exercise.id}: it needs a right alternative and a mistake, to show that its own checks "
             "tell them apart. Add alternatives=[right(...)] and mistakes=[mistake(...)] to its @exercise.",
         )
 
 
-def _advice(result: ExerciseResult) -> str:
-    """For a mistake that was not given its name."""
+def _solution_advice(result: ExerciseResult) -> str:
+    if result.mistake == "changes an argument":
+        return (
+            'If it is meant to, name the argument in @exercise(changes=["NAME"]), or in a check of your own with '
+            'Call(...).changing("NAME"). Pass a generator as Rng(seed).'
+        )
+    if (result.mistake or "").startswith("raises "):
+        return "Make the call fit the solution: look for an argument that is missing, misspelt or of another type."
+    return "Correct the check or its cases, or else the solution."
+
+
+def _mistake_advice(answer: Answer, result: ExerciseResult, has_comparison: bool) -> str:
     if result.status == "passed":
         return "No check catches it. Add an example on which its result differs, or a check that sees it."
     if result.status == "undecided":
         return "Correct the check, so that it raises Wrong for this answer."
-    return (
-        "It is caught under another name. Give it that name, or a cause= and an example on which it differs "
-        "from the other mistakes. A check of your own must raise Wrong with its name."
-    )
+    if not has_comparison:
+        return (
+            "Here only your own checks name mistakes, and cause= is not used. Rename the mistake "
+            f"{result.mistake!r}, or have a check give {answer.mistake!r} in a Wrong or a Suspicion ahead of that one."
+        )
+    return f"Rename it {result.mistake!r}, or give it a cause= and an example that tells it from the other mistakes."
 
 
 def _empty_answers(marker: Marker, graded: Plan) -> Iterator[Finding]:
     """The stub, and answers that only return a constant or an argument, must earn nothing."""
     course, exercise, first = graded.course, graded.exercise, graded.trials[0]
-    function = read_solution(course, exercise.module).functions[exercise.name]
+    function = _solution(course, exercise)
     values = [] if first.calls[0].driver or function.members else list(first.calls[0].arguments)
     if values and isinstance(first.check, Exact):
         values += CONSTANTS
@@ -161,9 +214,16 @@ def _empty_answers(marker: Marker, graded: Plan) -> Iterator[Finding]:
         yield Finding("stubs, constants and echoes", None if is_sound else _fault(what, body, result, advice))
 
 
-def _fault(what: str, body: str, result: ExerciseResult, advice: str) -> str:
-    text = f"{body}\n--- {result.status}, {result.score} points, {result.mistake!r}\n{result.feedback}\n--- {advice}"
-    return f"{result.id}: {what}{indented(text)}"
+def _changes(reference: str, body: str) -> str:
+    """The lines that an answer takes out of the reference, and those that it puts in."""
+    lines = difflib.ndiff(reference.splitlines(), body.splitlines())
+    return "\n".join(line for line in lines if line.startswith(("-", "+")))
+
+
+def _fault(what: str, code: str, result: ExerciseResult, advice: str) -> str:
+    verdict = f"{result.status}, as {result.mistake!r}" if result.mistake else result.status
+    parts = [code, f"Result: {verdict}{indented(str(result.feedback))}", f"To do: {advice}"]
+    return f"{result.id}: {what}" + "".join(map(indented, parts))
 
 
 class _Memoriser(FunctionRunner):

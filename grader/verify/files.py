@@ -94,7 +94,7 @@ def _lessons(course: Course) -> Iterator[str]:
             )
             yield (
                 f"{_place(course, path)}: no student gets this lesson. {near}"
-                f"Name it exercises/lessons/{course.language}/MODULE.md, or link to it from a lesson."
+                f"Name it exercises/lessons/{course.language}/MODULE.md, link to it from a lesson, or delete it."
             )
 
 

@@ -48,7 +48,7 @@ def faults_in_lists(course: Course, exercises: Sequence[Exercise]) -> Iterator[s
         try:
             read_solution(course, module)
         except UserError as error:
-            yield f"{error} Write it, or correct its name under [points] in exercises/course.toml."
+            yield f"{error} Add what it lacks. If course.toml names it under [points], check the spelling there."
     if figures:
         yield from _figures(course)
 
