@@ -42,6 +42,12 @@ def test_a_wheel_starts_a_sound_course_with_current_stubs(wheel_environment, tmp
     assert grader("verify", "tracking_step", "--course", "copy", **installed).returncode == 0
 
 
+def test_the_example_course_is_sound_and_its_stubs_are_current(tmp_path):
+    example = shutil.copytree(ROOT / "examples/q-learning", tmp_path / "example")
+    assert grader("stubs", "--course", example).returncode == 0
+    assert "The course is sound." in grader("verify", "--course", example).stdout
+
+
 def test_new_replaces_nothing(course, tmp_path):
     change(course, SOLUTION, "", "# mine")
     assert "exists already" in grader("new", course).stderr
@@ -51,8 +57,9 @@ def test_new_replaces_nothing(course, tmp_path):
     assert (tmp_path / "README.md").read_text() == "mine"
 
 
-def test_the_bundled_course_is_not_verified_in_place_of_the_authors(course):
-    assert "--course ." in grader("verify", cwd=course).stderr
+@pytest.mark.parametrize("command", ["verify", "stubs", "handout out", "notebooks out", "grade exercises"])
+def test_the_bundled_course_is_not_used_in_place_of_the_authors(course, command):
+    assert "--course ." in grader(*command.split(), cwd=course).stderr
 
 
 @pytest.mark.parametrize(
@@ -112,6 +119,28 @@ def test_a_fault_is_found_and_placed(course, file, old, new, complaint):
     done = grader("verify", "roll_dice", "--course", course, "--jobs", 1)
     assert done.returncode != 0
     assert complaint in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("exercise", "old", "new", "complaint"),
+    [
+        ("moving_average", '" + 1", ""', '" + 1", " +"', "'last window missing' is not valid Python"),
+        ("moving_average", '" + 1", ""', '"+1", ""', "'last window missing' replaces '+1'"),
+        ("moving_average", "values=[1, 2, 6],", "[1, 2, 6],", "as in Call(x=1)"),
+        ("moving_average", "6], width=2", "6]", "Make the call fit the solution"),
+        ("moving_average", "    return [sum", "    values.append(0)\n    return [sum", 'changes=["NAME"]'),
+        ("RunningMean", '"start, 1", "start, 0"', 'before="start += 1"', "only a function can have"),
+        ("RunningMean", '.ask("mean")', "", "never looks at the object"),
+        ("roll_dice", '"unfair die", "7", "6"', '"no six", "7", "6", cause="No 6."', "cause= is not used"),
+        ("roll_dice", '"Is fair", is_fair', '"Is fair", print', "must yield each Suspicion"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_slip_in_a_declaration_is_one_fault_that_says_what_to_do(course, exercise, old, new, complaint):
+    change(course, SOLUTION, old, new)
+    printed = grader("verify", exercise, "--course", course, "--jobs", 1).stdout
+    assert complaint in printed
+    assert printed.endswith("\n1 fault.\n")
 
 
 def test_a_stub_that_python_cannot_import_is_a_fault(course):
