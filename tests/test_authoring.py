@@ -156,7 +156,7 @@ def test_libraries_and_data_reach_the_handout(course, tmp_path):
         ("solutions/dice.py", "points=2", "points=1 + 1", "line 11: give the points of roll_dice"),
         ("solutions/dice.py", '"7", "6"', '"7", "6", "5"', "pairs of old and new text"),
         ("solutions/roots.py", "examples=[Call(x=9)]", "examples=[9]", "a list of Call(...) for examples"),
-        ("solutions/roots.py", '"x**", "-x**"', '"y**", "-x**"', "'y**', which is not in this reference"),
+        ("solutions/roots.py", '"x**", "-x**"', '"y**", "-x**"', "'negative root' replaces 'y**'"),
         ("solutions/roots.py", "return x**0.5", "return x**0.5 + y", "'y' is not defined"),
         ("exercises/course.toml", ', "dice"', "", "modules must list each of dice, roots"),
     ],

@@ -131,9 +131,8 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
         return [marker.judge(with_body(course, exercise, body), [plan])[0] for plan in (graded, home)]
 
     failed = next((result for result in judged(reference) if result.status != "passed"), None)
-    yield Finding(
-        "right answers", failed and _fault("the solution fails", "", failed, _solution_advice(failed))
-    )
+    fault = _fault("the solution fails", "", failed, _solution_advice(failed)) if failed else None
+    yield Finding("right answers", fault)
     compares = [isinstance(trial.check, Derived) for trial in graded.trials]
     for answer in answers:
         body = answer.apply(reference)
@@ -143,15 +142,15 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
             if home.provisional and results[1].status == "passed":
                 del results[1]
             missed = next((result for result in results if result.mistake != answer.mistake), None)
-            what = f"{answer.title} is not recognised"
-            yield Finding(
-                "mistakes",
-                missed and _fault(what, code, missed, _mistake_advice(answer, missed, any(compares))),
-            )
+            advice = _mistake_advice(answer, missed, any(compares)) if missed else ""
+            fault = _fault(f"{answer.title} is not recognised", code, missed, advice) if missed else None
+            yield Finding("mistakes", fault)
         else:
             failed = next((result for result in results if result.status != "passed"), None)
             advice = "If the answer is right, correct the check or its cases. If not, correct the answer."
-            yield Finding("right answers", failed and _fault("a right answer fails", code, failed, advice))
+            yield Finding(
+                "right answers", _fault("a right answer fails", code, failed, advice) if failed else None
+            )
     if not all(compares) and {bool(answer.mistake) for answer in answers} != {True, False}:
         yield Finding(
             "",
