@@ -88,7 +88,7 @@ approach = {"s": 0, "a": 1, "r": 0.0, "s_next": 1, "done": False}
 @exercise(
     points=3,
     examples=[lifetime(0.25, 0.5, [win, approach])],
-    cases=st.builds(lifetime, rates, rates, st.lists(st.fixed_dictionaries(step), min_size=1, max_size=6)),
+    cases=st.builds(lifetime, rates, rates, st.lists(st.builds(dict, **step), min_size=1, max_size=6)),
     mistakes=[
         mistake("integer table", "n_actions))", "n_actions), dtype=int)", cause="Your table rounds."),
         mistake("rates swapped", "= alpha, gamma", "= gamma, alpha", cause="alpha and gamma changed places."),
