@@ -1,7 +1,7 @@
 """What a student is told about one exercise, as fields. Each place that shows it lays it out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 from textwrap import dedent, indent
 from typing import Any, Literal, NamedTuple, Self
@@ -48,11 +48,54 @@ class Location:
             return _("cell {cell}, line {line}", cell=self.cell, line=self.line)
         return _("line {line}", line=self.line)
 
+    def parts(self) -> Iterator["Part"]:
+        yield Part("prose", _("{file}, {line}:", file=self.file, line=self.line_name))
+        yield Part("code", self.code)
+
 
 class Part(NamedTuple):
     kind: Literal["prose", "code", "table"]
     text: str = ""
     rows: list[list[str]] | None = None  # of a table
+
+
+@dataclass(frozen=True)
+class Departure:
+    """Where the first wrong number of a result came from. Numbers and calls are already written out."""
+
+    yours: str
+    expected: str
+    made: str = ""  # a call of a callback that the wrong number depends on
+    needed: str = ""  # one that the expected number depends on, and the wrong one does not
+    variables: str = ""  # those of the line, just before it ran
+    location: Location | None = (
+        None  # of the call `made`, or else of the line where the number first appeared
+    )
+
+    def parts(self) -> Iterator[Part]:
+        if self.location:
+            yield from self.location.parts()
+        fields = vars(self)
+        if self.made and self.needed:
+            yield Part(
+                "prose",
+                _("Your {yours} uses the call {made}. The expected {expected} uses {needed}.", **fields),
+            )
+        elif self.made:
+            yield Part(
+                "prose", _("Your {yours} uses the call {made}. The expected {expected} does not.", **fields)
+            )
+        elif self.location and self.variables:
+            yield Part(
+                "prose",
+                _("The first wrong value, {yours}, comes from this line, with {variables}.", **fields),
+            )
+        elif self.location:
+            yield Part("prose", _("The first wrong value, {yours}, comes from this line.", **fields))
+        if self.needed and not self.made:
+            yield Part(
+                "prose", _("The expected {expected} uses the call {needed}. Your {yours} does not.", **fields)
+            )
 
 
 @dataclass(frozen=True)
@@ -64,6 +107,7 @@ class Feedback:
     comparison: Comparison | None = None
     evidence: str = ""  # what else the check saw
     location: Location | None = None  # where the code raised, or was stopped
+    departure: Departure | None = None
     unreadable: Location | None = None  # a line near the function that has a syntax error
     fix_first: str = ""  # the name of an exercise that this one uses, and that has not passed
     lesson: str = ""
@@ -95,8 +139,9 @@ class Feedback:
             yield Part("table", rows=self.comparison.rows())
         yield from _free_text(self.evidence)
         if self.location:
-            yield Part("prose", _("{file}, {line}:", file=self.location.file, line=self.location.line_name))
-            yield Part("code", self.location.code)
+            yield from self.location.parts()
+        if self.departure:
+            yield from self.departure.parts()
         yield from _free_text(self.cause)
         if self.unreadable:
             message = _(
@@ -115,7 +160,7 @@ class Feedback:
     def to_json(self) -> dict[str, Any]:
         """Only the fields that are not empty."""
         return {
-            name: value if isinstance(value, str) else vars(value)
+            name: value if isinstance(value, str) else asdict(value)
             for name, value in vars(self).items()
             if value
         }
@@ -126,6 +171,9 @@ class Feedback:
         fields.update((name, Location(**data[name])) for name in ("location", "unreadable") if name in data)
         if rows := data.get("comparison"):
             fields["comparison"] = Comparison(tuple(rows["yours"]), tuple(rows["expected"]))
+        if found := data.get("departure"):
+            location = found["location"] and Location(**found["location"])
+            fields["departure"] = Departure(**{**found, "location": location})
         return cls(**fields)
 
 

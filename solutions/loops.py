@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from exercises.callbacks import Step
 from exercises.checks.paths import same_path, same_waking_path
 from grader.checks import Answer, Call, Check, agrees, exact, long_run, mistake, right
 from solutions.setups import (
@@ -14,6 +15,7 @@ from solutions.setups import (
     LONG_VECTORS,
     LongSetup,
     Maker,
+    SimpleSetup,
     changing_step_examples,
     constant_step_examples,
     setups,
@@ -23,12 +25,17 @@ from solutions.setups import (
 
 def path_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True) -> list[Check]:
     """Four checks against the reference. `worked` are further examples. `noisy` is false if the case has no noise."""
+
+    def simple(step: Step, d: int = 0) -> list[Call]:
+        return [make(SimpleSetup(step, d, noisy=noise)) for noise in dict.fromkeys([False, noisy])]
+
     return [
         exact(
             "Follows the update rule with a constant step size",
             agrees(same_path),
             setups(CONSTANT_STEPS, [0]).map(make),
             examples=[*map(make, constant_step_examples())],
+            simple=simple(Step(0.25)),
             count=2,
         ),
         exact(
@@ -36,6 +43,7 @@ def path_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True)
             agrees(same_path),
             setups(CHANGING_STEPS, [0]).map(make),
             examples=[*map(make, changing_step_examples()), *(c for c in worked if np.ndim(c.w1) == 0)],
+            simple=simple(Step(1, 1, 1)),
             count=2,
         ),
         exact(
@@ -43,6 +51,7 @@ def path_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True)
             agrees(same_path),
             setups(CHANGING_STEPS, [2, 3, 4, 5]).map(make),
             examples=[*map(make, vector_examples()), *(c for c in worked if np.ndim(c.w1) == 1)],
+            simple=simple(Step(0.25), d=2),
             count=2,
         ),
         long_run(

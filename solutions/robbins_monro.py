@@ -26,6 +26,7 @@ from solutions.loops import (
 )
 from solutions.setups import (
     Setup,
+    SimpleSetup,
 )
 
 Array: TypeAlias = NDArray[np.float64]
@@ -136,6 +137,8 @@ def mean_by_rm(draw: Callable[[], Point], w1: Point, step: Step, n: int) -> Arra
 def projected_case(s: Setup) -> Call:
     """The first two observations push past both bounds, unless the steps are tiny."""
     observe = s.observe()
+    if isinstance(s, SimpleSetup):
+        return Call(observe=observe, w1=s.w1, step=s.step, n=s.n, low=16, high=50)
     if not s.at_rest:
         observe.noise.values[0] += 60 * s.size
         observe.noise.values[1] -= 200 * s.size

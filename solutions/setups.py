@@ -119,6 +119,28 @@ class LongSetup(Setup):
         return np.zeros((self.rows, *np.shape(self.w1)))
 
 
+class SimpleSetup(Setup):
+    """Two updates to work by hand: g(w) = w - 10, the squared loss, round numbers, and no noise unless asked for."""
+
+    def __init__(self, step: Step, d: int = 0, *, noisy: bool = False) -> None:
+        super().__init__(2, step, d, start=np.array([20.0, 40.0]) if d else 20, rows=2)
+        self.bend = self.coupling = 0.0
+        self.noisy = noisy
+
+    def samples(self, count: int) -> Array:
+        values = np.array([[4.0, 16.0], [-6.0, 2.0], [18.0, 6.0], [2.0, -10.0]])[:count]
+        return values if self.d else values[:, 0].copy()
+
+    def curve(self) -> Curve:
+        return Curve(10)
+
+    def level(self) -> Any:
+        return np.array([2.0, 6.0]) if self.d else 2
+
+    def observe(self) -> Observe:
+        return Observe(self.curve(), Tape(self.noise().values * self.noisy))
+
+
 def long_samples(count: int, d: int = 0) -> Array:
     """Samples that drift upwards, then equal the mean so far, so that it stands still, and then jump."""
     samples: Array = Setup(count, Step(1), d).samples(count)

@@ -14,6 +14,7 @@ from grader.checks.values import expect
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.run.calls import Call
+from grader.run.probes import CallbackUse
 
 # compare(call, value, expected) raises Wrong, unless the value counts as the expected one.
 Compare = Callable[[Call, Any, Any], None]
@@ -56,9 +57,19 @@ class Results(Protocol):
     def mistaken(self, call: Call, suspect: Suspect) -> Any:
         """What the mistake returns, or a `Crash`."""
 
+    def uses(self, call: Call) -> list[CallbackUse]:
+        """The calls that the reference makes of its callable arguments. Empty if there are too many to follow."""
+
 
 class Crash:
     """Stands for the result of a mistake that raises an error."""
+
+
+class Entry(NamedTuple):
+    call: Call
+    expected: Any
+    mistaken: Sequence[Any]  # each suspect's result
+    uses: list[CallbackUse]
 
 
 @dataclass(frozen=True)
@@ -66,14 +77,19 @@ class StoredResults:
     """The results that a handout carries in place of the reference."""
 
     suspects: Sequence[Suspect]
-    entries: Sequence[tuple[Call, Any, Sequence[Any]]]  # a call, the reference's result, and each suspect's
+    entries: Sequence[Entry]
 
     def expected(self, call: Call) -> Any:
-        return next(expected for known, expected, _mistaken in self.entries if known is call)
+        return self._entry(call).expected
 
     def mistaken(self, call: Call, suspect: Suspect) -> Any:
-        results = next(mistaken for known, _expected, mistaken in self.entries if known is call)
-        return results[self.suspects.index(suspect)]
+        return self._entry(call).mistaken[self.suspects.index(suspect)]
+
+    def uses(self, call: Call) -> list[CallbackUse]:
+        return self._entry(call).uses
+
+    def _entry(self, call: Call) -> Entry:
+        return next(entry for entry in self.entries if entry.call is call)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,14 +110,11 @@ class Derived(Exact):
                 raise blame(wrong, run.call) from None
 
     def _recognise(self, failed: Run, runs: Sequence[Run]) -> Suspect | None:
-        """The mistake that explains the failed run. One result can agree by luck, so it must explain most."""
-        explained = {
-            suspect: sum(self._explains(suspect, run) for run in runs)
-            for suspect in self.results.suspects
-            if self._explains(suspect, failed)
-        }
-        best = max(explained, key=explained.__getitem__, default=None)
-        return best if best and 2 * explained[best] > len(runs) else None
+        """The mistake that gives the student's results. Some can agree by luck, so it must give all of them."""
+        for suspect in self.results.suspects:
+            if all(self._explains(suspect, run) for run in (failed, *runs)):
+                return suspect
+        return None
 
     def _explains(self, suspect: Suspect, run: Run) -> bool:
         result = self.results.mistaken(run.call, suspect)

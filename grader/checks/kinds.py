@@ -64,6 +64,7 @@ class Exact(Check):
     examples: Sequence[Call]
     count: int
     spares: Sequence[Call] = ()  # stored cases that home never uses, for grading where none can be drawn
+    simple: Sequence[Call] = ()
 
     def draw(self, seed: int) -> list[Call]:
         if self.cases is None or self.cases.is_empty:
@@ -127,11 +128,18 @@ def exact(
     cases: "SearchStrategy[Call] | None" = None,
     *,
     examples: Sequence[Call] = (),
+    simple: Sequence[Call] = (),
     count: int = 4,
     weight: float = 1.0,
 ) -> Check:
-    """`judge(call, value)` must accept every example, in order, and `count` cases that Hypothesis draws."""
-    return Exact(title=title, judge=judge, cases=cases, examples=examples, count=count, weight=weight)
+    """`judge(call, value)` must accept every example, in order, and `count` cases that Hypothesis draws.
+
+    `simple` are calls that can be worked by hand. They decide nothing: feedback shows the first that fails in the
+    same way as the case that did.
+    """
+    return Exact(
+        title=title, judge=judge, cases=cases, examples=examples, simple=simple, count=count, weight=weight
+    )
 
 
 def long_run(title: str, judge: Callable[[Call, Any], None], examples: Sequence[Call]) -> Check:

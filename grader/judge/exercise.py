@@ -1,18 +1,15 @@
 """From an exercise's checks to its score and feedback."""
 
 import hashlib
-import time
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
-from grader.checks import Call, Wrong
-from grader.checks.kinds import Exact, blame
 from grader.checks.values import describe
 from grader.errors import MachineError
 from grader.feedback import Comparison, Feedback, Location
 from grader.i18n import _
+from grader.judge.diagnosis import simplest_failure, trace_failure
 from grader.judge.messages import explain_stop, locate
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
@@ -25,7 +22,6 @@ from grader.submission import Source
 from grader.text import excerpt
 
 _REMEMBERED = 5000
-_SHRINK_SECONDS = 0.5
 _TOO_MUCH = ("never ends", "floods the output", "out of memory", "endless recursion")
 
 # Right answers, and common mistakes, send the very same bytes. Those are judged once.
@@ -53,7 +49,7 @@ def failing_request(plan: Plan, runner: Runner) -> bytes | None:
     """The call that the feedback describes, or else all calls of the first failing check."""
     for trial, verdict in _run_trials(plan, runner)[0].items():
         if verdict.wrong:
-            wrong = _diagnose(plan, runner, trial, verdict).wrong
+            wrong = simplest_failure(plan, runner, trial, verdict).wrong
             return make_request(trial.seed, [wrong.call]) if wrong and wrong.call else trial.request
     return None
 
@@ -165,7 +161,7 @@ def _judge_answer(
         feedback = Feedback(verdict.undecided or "", location=locate(verdict.place, runner.sources))
         return replace(result, feedback=feedback)
 
-    verdict = _diagnose(plan, runner, *failures[0])
+    verdict = simplest_failure(plan, runner, *failures[0])
     wrong = verdict.wrong
     assert wrong
     first = next(
@@ -178,6 +174,7 @@ def _judge_answer(
         comparison=wrong.evidence if isinstance(wrong.evidence, Comparison) else None,
         evidence=wrong.evidence if isinstance(wrong.evidence, str) else "",
         location=locate(verdict.place, runner.sources),
+        departure=trace_failure(plan, runner, failures[0][0], wrong),
         unreadable=_stray_error(found, runner.sources.get(exercise.module)),
         fix_first=first.partition(".")[2] if first else "",
         lesson=section and f"{exercise.module}.html",
@@ -268,37 +265,3 @@ def _praise(plan: Plan, verdicts: Collection[Verdict]) -> str:
     if {verdict.used_rng for verdict in verdicts} - {None} == {False}:
         return _("Tip: draw from the argument rng, so that whoever calls your function can repeat a run.")
     return ""
-
-
-def _diagnose(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict) -> Verdict:
-    """Look closer at a failure, with further calls. This changes the feedback, never the score."""
-    check, wrong = trial.check, verdict.wrong
-    if not (isinstance(check, Exact) and wrong and wrong.call) or verdict.place:
-        return verdict
-    call, give_up = wrong.call, time.monotonic() + _SHRINK_SECONDS
-
-    def ask(call: Call) -> bytes:
-        return runner.run(plan.exercise.id, make_request(trial.seed, [call])).body
-
-    def fails_alike(call: Call) -> bool:
-        nonlocal verdict
-        if time.monotonic() > give_up:
-            raise Stopped("time")
-        smaller = decide(plan, check, [call], ask(call))
-        if alike := smaller.wrong is not None and smaller.wrong.mistake == wrong.mistake:
-            verdict = smaller
-        return alike
-
-    with suppress(Stopped, Unloadable):
-        if verdict.used_rng is not False and ask(call) != ask(call):
-            cause = _(
-                "The same call, made twice, gave different results. Something is kept between calls: "
-                "a global variable, or a list as a default argument?"
-            )
-            return Verdict(blame(Wrong("state between calls", cause), call))
-        # Examples are small already.
-        if check.cases is not None and trial.calls.index(call) >= len(check.examples):
-            from grader.checks.drawing import shrink
-
-            shrink(check.cases, trial.seed, check.count, fails_alike)
-    return verdict

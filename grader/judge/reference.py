@@ -18,6 +18,7 @@ from grader.checks import Call, Check
 from grader.checks.declaring import Declaration
 from grader.checks.derived import Agrees, Crash, Derived, Suspect, accepts
 from grader.checks.kinds import Exact
+from grader.run.probes import CallbackUse, Traced
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]
@@ -66,6 +67,7 @@ class ComputedResults:
     make_mistakes: Callable[[], dict[Suspect, Solver]]
     _expected: WeakKeyDictionary[Call, Any] = field(default_factory=WeakKeyDictionary)
     _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
+    _uses: WeakKeyDictionary[Call, list[CallbackUse]] = field(default_factory=WeakKeyDictionary)
 
     @cached_property
     def suspects(self) -> dict[Suspect, Solver]:
@@ -84,6 +86,13 @@ class ComputedResults:
             except Exception:
                 results[suspect] = Crash()
         return results[suspect]
+
+    def uses(self, call: Call) -> list[CallbackUse]:
+        if call not in self._uses:
+            has_callbacks = any(map(callable, call.arguments.values()))
+            trace = _quietly(Traced.of(call), self.reference) if has_callbacks else None
+            self._uses[call] = [use._replace(line=0) for use in trace[2]] if trace else []
+        return self._uses[call]
 
 
 def _quietly(call: Call, solver: Solver) -> Any:

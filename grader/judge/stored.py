@@ -15,7 +15,7 @@ from types import FunctionType
 from typing import Any
 
 from grader.checks import Call, Check
-from grader.checks.derived import Derived, StoredResults
+from grader.checks.derived import Derived, Entry, StoredResults
 from grader.checks.kinds import Exact, Statistical
 from grader.course import Exercise
 from grader.errors import UserError
@@ -76,18 +76,19 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
         return replace(check, examples=home, spares=spares, cases=None)
     results, suspects = check.results, [*check.results.suspects]
     entries = [
-        (call, results.expected(call), [results.mistaken(call, suspect) for suspect in suspects])
-        for call in home + spares
+        Entry(call, results.expected(call), [results.mistaken(call, s) for s in suspects], results.uses(call))
+        for call in (*home, *spares, *check.simple)
     ]
     return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(suspects, entries))
 
 
 def _with_calls_of_results(check: Check) -> Check:
-    """A derived check's calls are stored once, beside their results. The first `count` are for home."""
+    """A derived check's calls are stored once, beside their results: `count` for home, spares, and simple ones."""
     if not (isinstance(check, Derived) and isinstance(check.results, StoredResults)):
         return check
-    calls = [call for call, _expected, _mistaken in check.results.entries]
-    return replace(check, examples=calls[: check.count], spares=calls[check.count :])
+    calls = [entry.call for entry in check.results.entries]
+    end = len(calls) - len(check.simple)
+    return replace(check, examples=calls[: check.count], spares=calls[check.count : end], simple=calls[end:])
 
 
 def _pickled(value: object) -> bytes:

@@ -52,7 +52,9 @@ def lesson_pages(course: Course, files: Files) -> Files:
 def _mathml(latex: str, options: dict[str, Any]) -> str:
     """A formula that cannot be converted is shown as it was written."""
     try:
-        return convert(_FUNCTION.sub(r"\1\\,", latex), display="block" if options["display_mode"] else "inline")
+        return convert(
+            _FUNCTION.sub(r"\1\\,", latex), display="block" if options["display_mode"] else "inline"
+        )
     except Exception:  # The converter's errors have no common base.
         return f"<code>{escape(latex)}</code>"
 

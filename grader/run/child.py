@@ -16,6 +16,7 @@ from typing import IO, Any, NoReturn
 import numpy as np
 import sympy as sp
 
+from grader.run import probes  # noqa: F401 (Requests may name its classes, and a child can import nothing.)
 from grader.run.execute import (
     Executor,
     Output,

@@ -5,9 +5,12 @@ from contextlib import suppress
 
 from grader.course import Course, Exercise
 from grader.errors import UserError
+from grader.feedback import Feedback
 from grader.i18n import _
 from grader.judge.declared import hints_for
+from grader.judge.repair import find_repair
 from grader.run.launch import Launcher
+from grader.run.remote import ChildRunner
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.summary import lesson_for, next_to_do
@@ -31,6 +34,9 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
             _("Hint {number} of {count}", number=number, count=len(hints)),
             *console.wrap(text, "  "),
         ]
+    # A student who asks again has not been helped by the first hint.
+    if level > 1 and (repair := _find_repair(course, exercise)):
+        lines += ["", _("Where to look"), *console.wrap(repair.text(), "  ")]
     lines.append("")
     if level < len(hints):
         lines.append(
@@ -57,6 +63,11 @@ def _next_exercise(course: Course) -> Exercise | None:
     with Launcher(course, "none") as launcher:
         target = next_to_do(checker.check_all(launcher, read_work(course)), checker.results)
     return course.find(target.id) if target else None
+
+
+def _find_repair(course: Course, exercise: Exercise) -> Feedback:
+    with Launcher(course, "none") as launcher, ChildRunner(launcher, course, read_work(course)) as runner:
+        return find_repair(Checker(course).plan(exercise), runner)
 
 
 def _count_asking(course: Course, exercise: Exercise) -> int:

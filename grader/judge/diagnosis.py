@@ -1,0 +1,78 @@
+"""A closer look at a failure, with further calls. This changes the feedback, never the score."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from grader.checks import Call, Wrong
+from grader.checks.derived import Derived
+from grader.checks.kinds import Exact, blame
+from grader.feedback import Comparison, Departure
+from grader.i18n import _
+from grader.judge.departure import find_departure
+from grader.judge.plan import Plan, Trial, make_request
+from grader.judge.trial import Returned, Verdict, decide, read_outcomes
+from grader.run.probes import TooLong, Traced
+from grader.run.runner import Runner, Stopped, Unloadable
+from grader.run.trees import TooLarge
+from grader.run.wire import Decoder, Garbled
+
+_SHRINK_SECONDS = 0.5
+
+
+def ask(plan: Plan, runner: Runner, trial: Trial, calls: Sequence[Call]) -> bytes:
+    return runner.run(plan.exercise.id, make_request(trial.seed, calls)).body
+
+
+def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict) -> Verdict:
+    """The same mistake, on the simplest call that shows it."""
+    check, wrong = trial.check, verdict.wrong
+    if not (isinstance(check, Exact) and wrong and wrong.call):
+        return verdict
+    call, give_up = wrong.call, time.monotonic() + _SHRINK_SECONDS
+
+    def fails_alike(call: Call) -> bool:
+        nonlocal verdict
+        if time.monotonic() > give_up:
+            raise Stopped("time")
+        smaller = decide(plan, check, [call], ask(plan, runner, trial, [call]))
+        found = smaller.wrong
+        if alike := found is not None and found.mistake == wrong.mistake and smaller.place == verdict.place:
+            verdict = smaller
+        return alike
+
+    with suppress(Stopped, Unloadable):
+        may_vary = verdict.used_rng is not False and not verdict.place
+        if may_vary and ask(plan, runner, trial, [call]) != ask(plan, runner, trial, [call]):
+            cause = _(
+                "The same call, made twice, gave different results. Something is kept between calls: "
+                "a global variable, or a list as a default argument?"
+            )
+            return Verdict(blame(Wrong("state between calls", cause), call))
+        if any(map(fails_alike, check.simple)):
+            return verdict
+        # Examples are small already.
+        if check.cases is not None and not verdict.place and trial.calls.index(call) >= len(check.examples):
+            from grader.checks.drawing import shrink
+
+            shrink(check.cases, trial.seed, check.count, fails_alike)
+    return verdict
+
+
+def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Departure | None:
+    """Where the first wrong number came from, if the result has the right form."""
+    check, call = trial.check, wrong.call
+    if not (
+        isinstance(check, Derived) and not check.long_run and call and isinstance(wrong.evidence, Comparison)
+    ):
+        return None
+    # The trace is the student's process's own word, and may be of any form.
+    with suppress(
+        Stopped, Unloadable, Garbled, TooLarge, TooLong, TypeError, ValueError, LookupError, OverflowError
+    ):
+        reply = ask(plan, runner, trial, [Traced.of(call)])
+        outcome = next(read_outcomes(plan.course, Decoder(reply, {})))
+        if isinstance(outcome, Returned) and outcome.value:
+            expected, needed = check.results.expected(call), check.results.uses(call)
+            return find_departure(outcome.value, expected, needed, runner.sources)
+    return None

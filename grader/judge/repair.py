@@ -1,0 +1,94 @@
+"""A hint on request: the line at which one small edit makes a student's function pass. The edit is never shown."""
+
+import ast
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from grader.checks import Call
+from grader.checks.kinds import Exact, Symbolic
+from grader.feedback import Feedback, Location
+from grader.i18n import _
+from grader.judge.diagnosis import ask
+from grader.judge.edits import small_edits
+from grader.judge.plan import Plan, Trial
+from grader.judge.trial import Verdict, decide
+from grader.run.probes import Edited
+from grader.run.runner import Runner, Stopped, Unloadable
+from grader.statements import source_lines, split
+from grader.text import excerpt
+
+SEARCH_SECONDS = 2.0
+# For an edit's first call, since an edit may make a loop endless.
+_FIRST_CALL_SECONDS = 0.1
+
+
+def find_repair(plan: Plan, runner: Runner) -> Feedback:
+    """Empty, unless the function fails and an edit that passes every check of the plan is found in time."""
+    give_up = time.monotonic() + SEARCH_SECONDS
+    source = runner.sources.get(plan.exercise.module)
+    if source is None or any(isinstance(trial.check, Symbolic) for trial in plan.trials):
+        return Feedback()
+    with suppress(Stopped, Unloadable, RecursionError):
+        found = runner.find(plan.exercise.id)
+        nodes = [
+            statement.node
+            for statement in split(source.text, "")
+            if found.started and statement.line == found.line
+        ]
+        for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+            if line := _Search(plan, runner, give_up).line_to_edit(function):
+                code = excerpt(source_lines(source.text)[line - 1].strip(), 200)
+                cause = _("One small change at this line makes your function pass the checks here.")
+                return Feedback(cause, location=Location.of(source, line, code))
+    return Feedback()
+
+
+class _Search:
+    def __init__(self, plan: Plan, runner: Runner, give_up: float) -> None:
+        self._plan, self._runner, self._give_up = plan, runner, give_up
+        # Calls that failed an earlier edit are likely to fail the next, so they are tried first.
+        self._hurdles: list[tuple[Trial, Call]] = []
+        self._trials = list(plan.trials)
+
+    def line_to_edit(self, function: ast.FunctionDef) -> int | None:
+        first = self._trials[0]
+        if isinstance(first.check, Exact):
+            self._hurdles.append((first, first.calls[0]))
+        tried = {ast.unparse(function)}
+        if self._passes(ast.unparse(function)):
+            return None
+        for edit in sorted(small_edits(function), key=lambda edit: edit.rarity):
+            with edit.applied():
+                definition = ast.unparse(function)
+            if definition not in tried and self._passes(definition):
+                return edit.line
+            tried.add(definition)
+        return None
+
+    def _passes(self, definition: str) -> bool:
+        for trial, call in self._hurdles:
+            if not self._judge(definition, trial, [call], _FIRST_CALL_SECONDS).passed:
+                return False
+        for trial in self._trials:
+            verdict = self._judge(definition, trial, trial.calls, None)
+            if not verdict.passed:
+                self._trials.sort(key=lambda other: other is not trial)
+                if (
+                    verdict.wrong
+                    and verdict.wrong.call
+                    and isinstance(trial.check, Exact)
+                    and not trial.check.long_run
+                ):
+                    self._hurdles.insert(0, (trial, verdict.wrong.call))
+                return False
+        return True
+
+    def _judge(self, definition: str, trial: Trial, calls: Sequence[Call], seconds: float | None) -> Verdict:
+        if time.monotonic() > self._give_up:
+            raise Stopped("time")
+        edited = [Edited.of(call, definition=definition, seconds=seconds) for call in calls]
+        try:
+            return decide(self._plan, trial.check, calls, ask(self._plan, self._runner, trial, edited))
+        except Stopped as stop:
+            return Verdict(undecided=stop.reason)
