@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement, permutations, product
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,7 @@ class Draws:
     drawn: Integers
     rows: int
     m: int
+    is_fitted: bool = False  # whether batches are taken to be as likely as they were frequent
 
     @cached_property
     def batches(self) -> Array:
@@ -73,7 +74,9 @@ class Draws:
     @cached_property
     def law(self) -> Array:
         """The probability of each batch."""
-        if self.subsets:
+        if self.is_fitted:
+            weights = self.tally.astype(float)
+        elif self.subsets:
             weights = (self.batches.max(axis=1) == 1).astype(float)
         else:
             weights = np.array(
@@ -183,18 +186,28 @@ class Draws:
             yield Suspicion(odds, "rows of a batch not independent", cause)
 
     def independence(self) -> Iterator[Suspicion]:
+        """Draws that are independent but not uniform fail the plain tests too, so each is made again with their law."""
         yield from self._repetition()
+        tests = list(self._dependence())
+        if min(test.chance for test in tests) < 1e-6:
+            fitted = replace(self, is_fitted=True)._dependence()
+            tests = [max(pair, key=lambda test: test.chance) for pair in zip(tests, fitted, strict=True)]
+        yield from tests
+        yield self._evenness()
+
+    def _dependence(self) -> Iterator[Suspicion]:
         drawn, law = self.drawn, self.law
         same = float(law @ law)
         epoch = self.rows // self.m
         whole = drawn[:, : drawn.shape[1] // epoch * epoch].reshape(-1, epoch)
         without_repeat = int((self.batches[whole].sum(axis=1).max(axis=1) == 1).sum())
-        each = math.perm(self.rows, self.m) if self.subsets else self.rows**self.m
-        swept = chance.excess(without_repeat, len(whole), math.perm(self.rows, epoch * self.m) / each**epoch)
+        sweeps = np.array([*permutations(np.flatnonzero(law), epoch)], np.intp).reshape(-1, epoch)
+        sweeps = sweeps[self.batches[sweeps].sum(axis=1).max(axis=1) == 1]
+        swept = chance.excess(without_repeat, len(whole), law[sweeps].prod(axis=1).sum())
         cause = _(
             "It uses every row before it repeats one. Epochs are common, but their draws are not independent."
         )
-        yield Suspicion(swept, "reshuffled epochs", cause)
+        yield Suspicion(swept if without_repeat == len(whole) else 1.0, "reshuffled epochs", cause)
         first, second = drawn[: len(drawn) // 2 * 2 : 2], drawn[1::2]
         yield Suspicion(
             chance.excess(int((first == second).sum()), first.size, same), "fixed seed", _(FIXED_SEED)
@@ -202,7 +215,7 @@ class Draws:
 
         cause = _("What an update draws depends on what earlier ones drew. Draw afresh each time.")
         overlap = (self.batches @ self.batches.T) > 0
-        chances = []
+        chances = [swept]
         for lag in range(1, min(LAGS, drawn.shape[1] // 2) + 1):
             for earlier in _disjoint_pairs(drawn.shape[1], lag):
                 a, b = drawn[:, earlier].ravel(), drawn[:, earlier + lag].ravel()
@@ -219,7 +232,6 @@ class Draws:
             2 * min(drift), "correlated draws", _("Early and late updates favour different rows.")
         )
         yield Suspicion(self._far_dependence(), "correlated draws", cause)
-        yield self._evenness()
 
     def _far_dependence(self) -> float:
         """Too many or too few agreements, at any lag.

@@ -85,7 +85,7 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "stops early", _(
             "The path stands still from update {k} on. Make every update, however small.", k=k
         )
-    if (path == np.trunc(path)).all() and (np.abs(moved - move) < 1).all():
+    if (path[: k + 1] == np.trunc(expected[: k + 1])).all() and (path == np.trunc(path)).all():
         return "integer array", _(_TRUNCATED)
     if k > LATE:
         return "wrong in a long run", f"{_('Update {k} is the first that goes wrong.', k=k)}\n{_(NO_LIMIT)}"

@@ -14,7 +14,7 @@ from exercises.checks.batches import (
     wide_suspicions,
 )
 from exercises.checks.paths import departure, differing, read_path
-from grader.checks import Array, Call, Run, Suspicion
+from grader.checks import Array, Call, Run, Suspicion, show
 from grader.i18n import N_, _
 
 GRADIENT_AT_MEAN = N_(
@@ -31,7 +31,9 @@ def some_batches_give_the_path(call: Call, value: Any) -> None:
     def nearest(directions: Array) -> Array:
         """The path that takes, of each update's possible directions along axis 1, the one nearest to the student's."""
         ends = w - steps * directions
-        errors = np.abs(ends - path[1:, None]).reshape(*ends.shape[:2], -1).max(axis=2)
+        # Beside an infinite or huge iterate, all the errors would be the same.
+        reached = np.clip(path[1:, None], ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True))
+        errors = np.abs(ends - reached).reshape(*ends.shape[:2], -1).max(axis=2)
         return np.concatenate([path[:1], ends[np.arange(call.n), errors.argmin(axis=1)]])
 
     def weighing(shares: Array) -> Array:
@@ -44,10 +46,15 @@ def some_batches_give_the_path(call: Call, value: Any) -> None:
     wrong = departure(path, expected[: k + 1], k)
     if wrong.mistake in ("wrong update", "step too large"):
         wrong.mistake = "wrong update"
-        wrong.cause = _(
-            "No draw of rows from data gives update {k}. The expected row shows the nearest that one would.",
-            k=k,
-        )
+        wrong.cause = _("No draw of rows from data gives update {k}.", k=k)
+    # Many paths are right, so none is shown as the expected one.
+    wrong.evidence = _(
+        "Update {k} goes from {start} to {yours}. The nearest that a draw would give is {nearest}.",
+        k=k,
+        start=show(path[k - 1], 9),
+        yours=show(path[k], 9),
+        nearest=show(expected[k], 9),
+    )
     whole = _("Every update uses all of data. That is batch gradient descent.")
     resized = _("Your batches have {yours} rows, not {expected}.")
     for mistake, cause, its_path in [

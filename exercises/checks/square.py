@@ -86,12 +86,23 @@ def fills_the_square(runs: Sequence[Run]) -> Iterator[Suspicion]:
 
 
 def draws_independently(runs: Sequence[Run]) -> Iterator[Suspicion]:
+    """Each test must also fail when judged by the points' own law, which need not be uniform."""
     points = _on_unit_square(runs)
-    near = np.count_nonzero(np.abs(points[0] - points[1]) < 1e-5)
-    yield Suspicion(chance.excess(int(near), 2 * POINTS, 3e-5), "fixed seed", _(FIXED_SEED))
+    near, by_luck = (np.mean(np.abs(points[0] - np.roll(points[1], lag, 0)) < 1e-5) for lag in (0, 1))
+    odds = chance.excess(round(near * 2 * POINTS), 2 * POINTS, min(max(3e-5, by_luck), 0.999))
+    yield Suspicion(odds, "fixed seed", _(FIXED_SEED))
     cause = _("A point depends on the one before it.")
-    pairs = [_joint(points[:, ::2, a], points[:, 1::2, b]) for a in (0, 1) for b in (0, 1)]
+    pairs = [_dependence(points[:, ::2, a], points[:, 1::2, b]) for a in (0, 1) for b in (0, 1)]
     yield Suspicion(4 * min(pairs), "points not independent", cause)
     cause = _("The same points come again within one run. Draw each point afresh.")
-    repeats = [chance.repeats(run, 4096**2) for run in _cells(points, 4096)]
-    yield Suspicion(len(repeats) * min(repeats), "draws repeat", cause)
+    cells = _cells(points, 4096)
+    repeats = [chance.repeats(run, 4096**2) for run in cells]
+    # Points on a coarse grid come again in other runs too.
+    is_coarse = near < 0.9 and np.isin(cells[0], cells[1]).mean() > 0.05
+    yield Suspicion(1.0 if is_coarse else len(repeats) * min(repeats), "draws repeat", cause)
+
+
+def _dependence(first: Array, second: Array) -> float:
+    cells = np.bincount((_bins(first, 4) * 4 + _bins(second, 4)).ravel(), minlength=16).reshape(4, 4)
+    own_law = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / first.size**2
+    return max(_joint(first, second), chance.frequency(cells, first.size, own_law)[0])

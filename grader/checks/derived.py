@@ -112,13 +112,19 @@ class Derived(Exact):
     def _recognise(self, failed: Run, runs: Sequence[Run]) -> Suspect | None:
         """The mistake that gives the student's results. Some can agree by luck, so it must give all of them."""
         for suspect in self.results.suspects:
-            if all(self._explains(suspect, run) for run in (failed, *runs)):
+            if self._explains(suspect, failed) and all(
+                self._explains(suspect, run) or not self._has_result(suspect, run.call) for run in runs
+            ):
                 return suspect
         return None
 
     def _explains(self, suspect: Suspect, run: Run) -> bool:
         result = self.results.mistaken(run.call, suspect)
         return not isinstance(result, Crash) and accepts(self.judge.compare, *run, result)
+
+    def _has_result(self, suspect: Suspect, call: Call) -> bool:
+        """False if the mistake crashes, or gives what is not even the same as itself, such as NaN."""
+        return self._explains(suspect, Run(call, self.results.mistaken(call, suspect)))
 
 
 def accepts(compare: Compare, call: Call, value: Any, expected: Any) -> bool:

@@ -17,8 +17,6 @@ from grader.statements import source_lines
 from grader.submission import Source
 from grader.text import excerpt
 
-_MAX_VARIABLES = 6
-
 
 def find_departure(
     trace: Any, expected: Any, needed: Sequence[CallbackUse], sources: Mapping[str, Source]
@@ -35,12 +33,18 @@ def find_departure(
     digits = 5 if show(yours[first]) != show(right[first]) else 9
     values = [excerpt(show(numbers[first], digits), 30) for numbers in (yours, right)]
     made, lacking = _differing_uses([CallbackUse(*use) for use in uses], needed, first)
-    line, variables = (made.line, {}) if made else origins[first] or (0, {})
-    location = _locate(sources.get(module), line)
-    if not (location or made or lacking):
+    # A result that only repeats its start was worked out nowhere.
+    origin = None if first and yours[first] == yours[0] else origins[first]
+    line, variables = (made.line, {}) if made else origin or (0, {})
+    source = sources.get(module)
+    if not ((location := locate_line(source, line)) or made or lacking):
         return None
-    names = dict.fromkeys(re.findall(r"\w+", _without_target(location.code) if location else ""))
-    shown = [f"{name} = {show(variables[name])}" for name in names if name in variables][:_MAX_VARIABLES]
+    shown = []
+    for name in dict.fromkeys(re.findall(r"\w+", _without_target(location.code) if location else "")):
+        if name in variables:
+            value, set_at = variables[name]
+            setter = locate_line(source, set_at) if set_at != line and not isinstance(value, int) else None
+            shown.append(f"{name} = {show(value)}" + (f" ({setter.line_name})" if setter else ""))
     return Departure(*values, _shown(made), _shown(lacking), excerpt(", ".join(shown), 300), location)
 
 
@@ -84,7 +88,7 @@ def _without_target(code: str) -> str:
     return re.sub(r"^\w+\s*=(?!=)", "", code.partition("#")[0])
 
 
-def _locate(source: Source | None, line: int) -> Location | None:
+def locate_line(source: Source | None, line: int) -> Location | None:
     lines = source_lines(source.text) if source else []
     if not (source and type(line) is int and 1 <= line <= len(lines)):
         return None

@@ -31,14 +31,15 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
         return verdict
     call, give_up = wrong.call, time.monotonic() + _SHRINK_SECONDS
 
-    def fails_alike(call: Call) -> bool:
+    def fails_alike(simpler: Call) -> bool:
         nonlocal verdict
         if time.monotonic() > give_up:
             raise Stopped("time")
-        smaller = decide(plan, check, [call], ask(plan, runner, trial, [call]))
-        found = smaller.wrong
-        if alike := found is not None and found.mistake == wrong.mistake and smaller.place == verdict.place:
-            verdict = smaller
+        # With the first call too, so that no other mistake is recognised from the simpler one alone.
+        tried = decide(plan, check, [simpler, call], ask(plan, runner, trial, [simpler, call]))
+        found = tried.wrong and (tried.wrong.call, tried.wrong.mistake, tried.place)
+        if alike := found == (simpler, wrong.mistake, verdict.place):
+            verdict = tried
         return alike
 
     with suppress(Stopped, Unloadable):

@@ -7,16 +7,16 @@ from contextlib import suppress
 
 from grader.checks import Call
 from grader.checks.kinds import Exact, Symbolic
-from grader.feedback import Feedback, Location
+from grader.feedback import Feedback
 from grader.i18n import _
+from grader.judge.departure import locate_line
 from grader.judge.diagnosis import ask
 from grader.judge.edits import small_edits
 from grader.judge.plan import Plan, Trial
 from grader.judge.trial import Verdict, decide
 from grader.run.probes import Edited
 from grader.run.runner import Runner, Stopped, Unloadable
-from grader.statements import source_lines, split
-from grader.text import excerpt
+from grader.statements import split
 
 SEARCH_SECONDS = 2.0
 # For an edit's first call, since an edit may make a loop endless.
@@ -38,9 +38,8 @@ def find_repair(plan: Plan, runner: Runner) -> Feedback:
         ]
         for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
             if line := _Search(plan, runner, give_up).line_to_edit(function):
-                code = excerpt(source_lines(source.text)[line - 1].strip(), 200)
                 cause = _("One small change at this line makes your function pass the checks here.")
-                return Feedback(cause, location=Location.of(source, line, code))
+                return Feedback(cause, location=locate_line(source, line))
     return Feedback()
 
 

@@ -133,7 +133,12 @@ def _judge(check: Check, runs: Sequence[Run]) -> Exhibit | None:
     except Wrong as wrong:
         if not (isinstance(check, Symbolic) and wrong.mistake == "wrong type"):
             raise
-    return check.decide([Run(call, _in_plain_containers(value)) for call, value in runs])
+        as_returned = wrong
+    try:
+        return check.decide([Run(call, _in_plain_containers(value)) for call, value in runs])
+    except Wrong as wrong:
+        # The first verdict names the type that the student really returned.
+        raise (as_returned if wrong.mistake == "wrong type" else wrong) from None
 
 
 def _in_plain_containers(value: Any) -> Any:

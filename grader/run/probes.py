@@ -38,6 +38,13 @@ class CallbackUse(NamedTuple):
     affects: list[int] | None = None
 
 
+class Origin(NamedTuple):
+    """A line of a function, about to run."""
+
+    line: int
+    variables: dict[str, tuple[Any, int]]  # each with the line that set it, or 0 for an argument
+
+
 class Probe(Call):
     @classmethod
     def of(cls, call: Call, **fields: object) -> Self:
@@ -47,9 +54,8 @@ class Probe(Call):
 
 
 class Traced(Probe):
-    """Gives (the function's module, the numbers of its result, its `CallbackUse`s, each number's origin).
+    """Gives (the function's module, the numbers of its result, its `CallbackUse`s, each number's `Origin`).
 
-    An origin is (the line at which the number first appeared, the variables before that line ran), or None.
     A run that is too long to follow, or that differs each time, gives None.
     """
 
@@ -82,7 +88,7 @@ class Traced(Probe):
             if not _changed(numbers, run()[0]):
                 uses = [use._replace(affects=affected_by(index)) for index, use in enumerate(uses)]
                 module = Path(code.co_filename).stem if code else ""
-                return module, numbers, uses, [*map(origins.found.get, numbers)]
+                return module, numbers, uses, [*map(origins.of, numbers)]
         return None
 
 
@@ -155,12 +161,20 @@ class _Spy:
 
 
 class _Origins:
-    """Watches a function line by line, and notes where each number first appears in its variables or its result."""
+    """Watches a function line by line, to tell which line put a number into a variable or the result."""
 
     def __init__(self, own: set[CodeType]) -> None:
-        self.found: dict[float, tuple[int, dict[str, Any]] | None] = {}
         self._own, self._lines = own, 0
-        self._running: dict[FrameType, tuple[int, dict[str, Any]]] = {}
+        self._given: set[float] = set()  # the numbers in the arguments
+        self._seen: dict[float, list[tuple[int, Origin]]] = {}  # each with the size of the value that held it
+        self._running: dict[FrameType, Origin] = {}
+
+    def of(self, number: float) -> Origin | None:
+        """Where the number was worked out. For one copied from an argument, where it was last held by itself."""
+        seen = self._seen.get(number, [])
+        if number in self._given:
+            seen = sorted(seen[::-1], key=lambda entry: entry[0])
+        return seen[0][1] if seen else None
 
     def on_event(self, frame: FrameType, event: str, returned: object) -> Any:
         if frame.f_code not in self._own:
@@ -168,21 +182,25 @@ class _Origins:
         self._lines += 1
         if self._lines > MAX_LINES:
             raise TooLong
-        variables = {name: value for name, value in frame.f_locals.items() if _is_numeric(value)}
-        # Whole numbers in variables are counters, which may equal a result by chance. Arguments have no origin.
-        held = [value for value in variables.values() if event == "call" or not isinstance(value, int)]
-        for value in (*held, returned):
-            for number in numbers_in(value):
-                self.found.setdefault(number, self._running.get(frame))
-        if event == "line":
-            self._running[frame] = frame.f_lineno, deepcopy(variables)
+        now = {name: value for name, value in frame.f_locals.items() if numbers_in(value)}
+        if self._lines == 1:
+            self._given = {number for value in now.values() for number in numbers_in(value)}
+        variables = {name: (value, 0) for name, value in now.items()}
+        if ran := self._running.get(frame):
+            variables = dict(ran.variables)
+            for name, value in now.items():
+                before = numbers_in(variables[name][0]) if name in variables else []
+                if numbers_in(value) != before:
+                    variables[name] = deepcopy(value), ran.line
+                    # A whole number is likely a counter, which may equal a result by chance.
+                    self._note(None if isinstance(value, int) else value, ran, before)
+            self._note(returned, ran, [])
+        self._running[frame] = Origin(frame.f_lineno, variables if ran else deepcopy(variables))
         return self.on_event
 
-
-def _is_numeric(value: object) -> bool:
-    return isinstance(value, int | float | np.number | np.ndarray | list | tuple | dict) and bool(
-        numbers_in(value)
-    )
+    def _note(self, value: object, origin: Origin, held_before: list[float]) -> None:
+        for number in set(numbers := numbers_in(value)).difference(held_before):
+            self._seen.setdefault(number, []).append((len(numbers), origin))
 
 
 def _changed(before: list[float], after: list[float]) -> list[int]:
