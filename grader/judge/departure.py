@@ -31,7 +31,7 @@ def find_departure(
         return None
     first = int(off.argmax())
     digits = 5 if show(yours[first]) != show(right[first]) else 9
-    values = [excerpt(show(numbers[first], digits), 30) for numbers in (yours, right)]
+    wrong, wanted = (excerpt(show(numbers[first], digits), 30) for numbers in (yours, right))
     made, lacking = _differing_uses([CallbackUse(*use) for use in uses], needed, first)
     # A result that only repeats its start was worked out nowhere.
     origin = None if first and yours[first] == yours[0] else origins[first]
@@ -45,7 +45,7 @@ def find_departure(
             value, set_at = variables[name]
             setter = locate_line(source, set_at) if set_at != line and not isinstance(value, int) else None
             shown.append(f"{name} = {show(value)}" + (f" ({setter.line_name})" if setter else ""))
-    return Departure(*values, _shown(made), _shown(lacking), excerpt(", ".join(shown), 300), location)
+    return Departure(wrong, wanted, _shown(made), _shown(lacking), excerpt(", ".join(shown), 300), location)
 
 
 def _differing_uses(

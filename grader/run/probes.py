@@ -173,7 +173,7 @@ class _Origins:
         """Where the number was worked out. For one copied from an argument, where it was last held by itself."""
         seen = self._seen.get(number, [])
         if number in self._given:
-            seen = sorted(seen[::-1], key=lambda entry: entry[0])
+            return min(reversed(seen), key=lambda entry: entry[0], default=(0, None))[1]
         return seen[0][1] if seen else None
 
     def on_event(self, frame: FrameType, event: str, returned: object) -> Any:
@@ -216,7 +216,8 @@ def _nested(code: object) -> Iterator[CodeType]:
 
 @lru_cache(maxsize=1)
 def _compiled(definition: str) -> CodeType:
-    return compile(definition, "<edited>", "exec", __future__.annotations.compiler_flag)
+    code: CodeType = compile(definition, "<edited>", "exec", __future__.annotations.compiler_flag)
+    return code
 
 
 @contextmanager
