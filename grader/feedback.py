@@ -65,37 +65,33 @@ class Departure:
 
     yours: str
     expected: str
-    made: str = ""  # a call of a callback that the wrong number depends on
+    used: str = ""  # a callback's call, or an argument, that the wrong number depends on
     needed: str = ""  # one that the expected number depends on, and the wrong one does not
-    variables: str = ""  # those of the line, just before it ran
-    location: Location | None = (
-        None  # of the call `made`, or else of the line where the number first appeared
-    )
+    location: Location | None = None  # of the call `used`, or else of a line that worked the number out
+    through: str = ""  # what that line gave, unless it is the number itself
+    variables: str = ""  # those of that line, just before it ran
 
     def parts(self) -> Iterator[Part]:
+        fields, sentences = vars(self), []
         if self.location:
             yield from self.location.parts()
-        fields = vars(self)
-        if self.made and self.needed:
-            yield Part(
-                "prose",
-                _("Your {yours} uses the call {made}. The expected {expected} uses {needed}.", **fields),
+        if self.through:
+            sentences.append(_("Your {yours} is worked out from {through}, which this line gave.", **fields))
+        elif self.location and (self.variables or not self.used):
+            sentences.append(_("Your {yours}, the first wrong value, comes from this line.", **fields))
+        if self.variables:
+            sentences.append(_("When it ran: {variables}.", **fields))
+        if self.used and self.needed:
+            sentences.append(
+                _("Your {yours} uses {used}, where the expected {expected} uses {needed}.", **fields)
             )
-        elif self.made:
-            yield Part(
-                "prose", _("Your {yours} uses the call {made}. The expected {expected} does not.", **fields)
+        elif self.used:
+            sentences.append(_("Your {yours} depends on {used}. The expected {expected} does not.", **fields))
+        elif self.needed:
+            sentences.append(
+                _("The expected {expected} depends on {needed}. Your {yours} does not.", **fields)
             )
-        elif self.location and self.variables:
-            yield Part(
-                "prose",
-                _("The first wrong value, {yours}, comes from this line, with {variables}.", **fields),
-            )
-        elif self.location:
-            yield Part("prose", _("The first wrong value, {yours}, comes from this line.", **fields))
-        if self.needed and not self.made:
-            yield Part(
-                "prose", _("The expected {expected} uses the call {needed}. Your {yours} does not.", **fields)
-            )
+        yield from (Part("prose", sentence) for sentence in sentences)
 
 
 @dataclass(frozen=True)

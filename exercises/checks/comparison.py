@@ -21,6 +21,11 @@ def read_distances(call: Call, value: Any) -> dict[int, Array]:
             expected=show(call.sizes),
         )
         raise Wrong("wrong keys", cause)
+    if all(as_array(distances).shape == (call.n,) for distances in value.values()) and call.n > call.w1.size:
+        raise Wrong(
+            "one distance missing",
+            _("There are n distances, not n + 1. The start has one, and so has each update."),
+        )
     return {m: as_array(value[m], (call.n + 1,)) for m in call.sizes}
 
 

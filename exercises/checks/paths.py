@@ -14,6 +14,9 @@ NO_LIMIT = N_(
     "The rule is the same however long the run. Look for a limit, a reset, a narrow type or a late test."
 )
 _PLOTTED = 40  # entries after the first wrong one
+_ONE_ARRAY = N_(
+    "The entries all equal the last. If you change one array in place, the list holds it many times."
+)
 _TRUNCATED = N_("The entries are cut to whole numbers. An array made from an int holds only ints.")
 
 
@@ -79,12 +82,24 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
     moved, move = path[k] - path[k - 1], expected[k] - expected[k - 1]
     if not np.isfinite(moved).all():
         return "not finite", _("Update {k} gives a value that is not a finite number.", k=k)
+    if len(path) == len(expected) > 2 and close(path[1:], expected[:-1]):
+        return "one update behind", _(
+            "The start is there twice. Each entry is stored before its update is made."
+        )
+    if (
+        k == 1
+        and 3 < len(path) == len(expected)
+        and (path[k:] == path[-1]).all()
+        and close(path[-1], expected[-1])
+    ):
+        return "one array repeated", _(_ONE_ARRAY)
     if k + 1 < len(path) and (path[k:] == path[k - 1]).all():
         if k == 1 and np.abs(move).max() > 1e-3:
             return "never moves", _("The path never leaves its start. Is the new iterate stored?")
-        return "stops early", _(
-            "The path stands still from update {k} on. Make every update, however small.", k=k
-        )
+        if k > LATE or np.abs(np.diff(expected[: k + 1], axis=0)[-2:]).min() < 1e-3:
+            return "stops early", _(
+                "The path stands still from update {k} on. Make every update, however small.", k=k
+            )
     if (path[: k + 1] == np.trunc(expected[: k + 1])).all() and (path == np.trunc(path)).all():
         return "integer array", _(_TRUNCATED)
     if k > LATE:
@@ -122,14 +137,21 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
         if LATE < len(path) < n:
             cause = _("Make every update, however long the run, and even if the path has stopped moving.")
             raise Wrong("stops early", f"{counted} {cause}")
-        raise Wrong("too few updates", f"{counted} {_('Does your loop end early, or start late?')}")
+        raise Wrong(
+            "too few updates",
+            f"{counted} {_('Does your loop end early, start late, or not store each iterate?')}",
+        )
+    if np.size(w1) > 1 and path.shape == ((n + 1) * np.size(w1),):
+        raise Wrong(
+            "path flattened",
+            _("The iterates are run together in one flat array. Each needs a row of its own."),
+        )
     path = as_array(path, (n + 1, *point))
     if close(path[0], w1):
         return path
     evidence = side_by_side(path[:1], [w1])
     if point and (path == path[0]).all():
-        cause = _("All entries are the same. If you change one array in place, the list holds it many times.")
-        raise Wrong("one array repeated", cause, evidence=evidence)
+        raise Wrong("one array repeated", _(_ONE_ARRAY), evidence=evidence)
     if (path[0] == np.trunc(w1)).all():
         raise Wrong("integer array", _(_TRUNCATED), evidence=evidence)
     raise Wrong(

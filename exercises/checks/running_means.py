@@ -15,7 +15,9 @@ def same_means(call: Call, value: Any, expected: Any) -> None:
     yours, expected = as_array(value), as_array(expected)
     if yours.ndim and len(yours) != len(expected):
         cause = _("There are {yours} means for {expected} samples.", yours=len(yours), expected=len(expected))
-        raise Wrong("wrong number of means", cause)
+        raise Wrong(
+            "wrong number of means", f"{cause} {_('Each sample, from the first on, should give one.')}"
+        )
     yours = as_array(yours, expected.shape)
     scale = max(np.abs(samples).max() for samples in call.arguments.values())
     agrees = np.abs(yours - expected).reshape(len(yours), -1).max(axis=1) <= tolerance(scale)

@@ -18,10 +18,22 @@ def lies_in_the_square(call: Call, value: Any) -> None:
     outside = ~(np.abs(points) <= call.side / 2 * (1 + 1e-6)).all(axis=1)
     if outside.any():
         evidence = _("The point {point} is outside the square.", point=show(points[outside][0]))
-        if len(points) > 20 and (points >= 0).all():
+        low, high = points.min(), points.max()
+        if len(points) > 20 and 0.8 < (high - low) / call.side <= 1:
             raise Wrong("not centred", _("The square is centred on the origin."), evidence=evidence)
-        cause = _("side is the whole width, from one edge to the other.")
-        raise Wrong("square too large", cause, evidence=evidence)
+        if len(points) > 20 and 0.8 < -low / call.side <= 1 and 0.8 < high / call.side <= 1:
+            raise Wrong(
+                "square too large",
+                _("side is the whole width, from one edge to the other."),
+                evidence=evidence,
+            )
+        cause = _(
+            "Your coordinates run from {low:.3g} to {high:.3g}, and the square is {side:g} wide.",
+            low=low,
+            high=high,
+            side=call.side,
+        )
+        raise Wrong("outside the square", cause, evidence=evidence)
 
 
 def _on_unit_square(runs: Sequence[Run]) -> Array:

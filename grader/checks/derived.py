@@ -14,7 +14,7 @@ from grader.checks.values import expect
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.run.calls import Call
-from grader.run.probes import CallbackUse
+from grader.run.probes import Input
 
 # compare(call, value, expected) raises Wrong, unless the value counts as the expected one.
 Compare = Callable[[Call, Any, Any], None]
@@ -47,6 +47,13 @@ class Suspect(NamedTuple):
     cause: str
 
 
+class Working(NamedTuple):
+    """How the reference reached a result, in numbers. It is empty for a run that is too long to follow."""
+
+    inputs: Sequence[Input] = ()
+    numbers: Sequence[float] = ()  # all that it met on the way, in order of size
+
+
 class Results(Protocol):
     @property
     def suspects(self) -> Collection[Suspect]: ...
@@ -57,8 +64,7 @@ class Results(Protocol):
     def mistaken(self, call: Call, suspect: Suspect) -> Any:
         """What the mistake returns, or a `Crash`."""
 
-    def uses(self, call: Call) -> list[CallbackUse]:
-        """The calls that the reference makes of its callable arguments. Empty if there are too many to follow."""
+    def working(self, call: Call) -> Working: ...
 
 
 class Crash:
@@ -69,7 +75,7 @@ class Entry(NamedTuple):
     call: Call
     expected: Any
     mistaken: Sequence[Any]  # each suspect's result
-    uses: list[CallbackUse]
+    working: Working
 
 
 @dataclass(frozen=True)
@@ -85,8 +91,8 @@ class StoredResults:
     def mistaken(self, call: Call, suspect: Suspect) -> Any:
         return self._entry(call).mistaken[self.suspects.index(suspect)]
 
-    def uses(self, call: Call) -> list[CallbackUse]:
-        return self._entry(call).uses
+    def working(self, call: Call) -> Working:
+        return self._entry(call).working
 
     def _entry(self, call: Call) -> Entry:
         return next(entry for entry in self.entries if entry.call is call)

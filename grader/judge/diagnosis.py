@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import starmap
 
 from grader.checks import Call, Wrong
 from grader.checks.derived import Derived
@@ -12,7 +13,7 @@ from grader.i18n import _
 from grader.judge.departure import find_departure
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
-from grader.run.probes import TooLong, Traced
+from grader.run.probes import Input, Step, TooLong, Trace, Traced
 from grader.run.runner import Runner, Stopped, Unloadable
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
@@ -46,8 +47,8 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
         may_vary = verdict.used_rng is not False and not verdict.place
         if may_vary and ask(plan, runner, trial, [call]) != ask(plan, runner, trial, [call]):
             cause = _(
-                "The same call, made twice, gave different results. Something is kept between calls: "
-                "a global variable, or a list as a default argument?"
+                "The same call, made twice, gave different results. Is something kept between calls, as in a global "
+                "variable or a default argument? Or is it drawn at random, or left unfilled by np.empty?"
             )
             return Verdict(blame(Wrong("state between calls", cause), call))
         if any(map(fails_alike, check.simple)):
@@ -69,11 +70,27 @@ def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Dep
         return None
     # The trace is the student's process's own word, and may be of any form.
     with suppress(
-        Stopped, Unloadable, Garbled, TooLarge, TooLong, TypeError, ValueError, LookupError, OverflowError
+        Stopped,
+        Unloadable,
+        Garbled,
+        TooLarge,
+        TooLong,
+        TypeError,
+        ValueError,
+        LookupError,
+        OverflowError,
+        AttributeError,
     ):
-        reply = ask(plan, runner, trial, [Traced.of(call)])
-        outcome = next(read_outcomes(plan.course, Decoder(reply, {})))
-        if isinstance(outcome, Returned) and outcome.value:
-            expected, needed = check.results.expected(call), check.results.uses(call)
-            return find_departure(outcome.value, expected, needed, runner.sources)
+        others = [
+            e.name
+            for e in plan.course.offered
+            if e.module == plan.exercise.module and e.id != plan.exercise.id
+        ]
+        reply = ask(plan, runner, trial, [Traced.of(call, others=others)])
+        match next(read_outcomes(plan.course, Decoder(reply, {}))):
+            case Returned((module, numbers, inputs, steps)):
+                trace = Trace(module, numbers, [*starmap(Input, inputs)], [*starmap(Step, steps)])
+                return find_departure(
+                    trace, check.results.expected(call), check.results.working(call), runner.sources
+                )
     return None

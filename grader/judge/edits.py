@@ -86,8 +86,10 @@ def _other_expressions(
         if not is_called:
             yield from ((1, ast.BinOp(node, kind(), ast.Constant(1))) for kind in (ast.Add, ast.Sub))
             yield 1, ast.UnaryOp(ast.USub(), node)
+            yield 2, ast.Call(ast.Attribute(node, "copy"), [], [])
+            yield from ((2, ast.Call(ast.Name(name), [node], [])) for name in ("float", "abs"))
             yield from (
-                (2, _filled(form, node)) for form in ("_.copy()", "float(_)", "abs(_)", "_ / 2", "_ ** 0.5")
+                (2, ast.BinOp(node, kind(), ast.Constant(n))) for kind, n in [(ast.Div, 2), (ast.Pow, 0.5)]
             )
             for name in names:
                 yield from ((3, ast.BinOp(node, kind(), ast.Name(name))) for kind in _ARITHMETIC)
@@ -135,7 +137,3 @@ def _with(node: Any, **fields: object) -> Any:
     other = copy(node)
     vars(other).update(fields)
     return other
-
-
-def _filled(form: str, node: ast.expr) -> ast.expr:
-    return ast.parse(form.replace("_", f"({ast.unparse(node)})"), mode="eval").body

@@ -2,13 +2,14 @@
 
 import __future__
 
+import ast
 import io
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,9 +17,9 @@ import numpy as np
 
 from grader.checks import Call, Check
 from grader.checks.declaring import Declaration
-from grader.checks.derived import Agrees, Crash, Derived, Suspect, accepts
+from grader.checks.derived import Agrees, Crash, Derived, Suspect, Working, accepts
 from grader.checks.kinds import Exact
-from grader.run.probes import CallbackUse, Traced
+from grader.run.probes import TooLong, Traced, numbers_in
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]
@@ -54,7 +55,10 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
             return Derived(**vars(check), results=long if check.long_run else short)
         return check
 
-    short, long = ComputedResults(reference, all_mistakes), ComputedResults(reference, late_mistakes)
+    short, long = (
+        ComputedResults(reference, source, all_mistakes),
+        ComputedResults(reference, source, late_mistakes),
+    )
     checks = [*map(joined, declaration.checks)]
     return replace(declaration, checks=checks, hidden=[*map(joined, declaration.hidden)])
 
@@ -64,10 +68,11 @@ class ComputedResults:
     """Works out each result when it is first needed. A right answer never needs the mistakes'."""
 
     reference: Solver
+    source: Function
     make_mistakes: Callable[[], dict[Suspect, Solver]]
     _expected: WeakKeyDictionary[Call, Any] = field(default_factory=WeakKeyDictionary)
     _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
-    _uses: WeakKeyDictionary[Call, list[CallbackUse]] = field(default_factory=WeakKeyDictionary)
+    _working: WeakKeyDictionary[Call, Working] = field(default_factory=WeakKeyDictionary)
 
     @cached_property
     def suspects(self) -> dict[Suspect, Solver]:
@@ -87,12 +92,36 @@ class ComputedResults:
                 results[suspect] = Crash()
         return results[suspect]
 
-    def uses(self, call: Call) -> list[CallbackUse]:
-        if call not in self._uses:
-            has_callbacks = any(map(callable, call.arguments.values()))
-            trace = _quietly(Traced.of(call), self.reference) if has_callbacks else None
-            self._uses[call] = [use._replace(line=0) for use in trace[2]] if trace else []
-        return self._uses[call]
+    def working(self, call: Call) -> Working:
+        if call not in self._working:
+            self._working[call] = _working(call, self.reference, self.source)
+        return self._working[call]
+
+
+def _working(call: Call, reference: Solver, source: Function) -> Working:
+    numbers: set[float] = set()
+
+    def note(value: Any) -> Any:
+        numbers.update(number for number in numbers_in(value) if np.isfinite(number))
+        return value
+
+    if not source.members and (trace := _quietly(Traced.of(call), reference)):
+        with suppress(TooLong):
+            _quietly(call, _variant(reference, source, _noting(source.body), _note=note))
+            return Working([one._replace(line=0) for one in trace.inputs], sorted(numbers))
+    return Working()
+
+
+@cache
+def _noting(body: str) -> str:
+    """The code with each operation and call passed through `_note`."""
+
+    class Noter(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            node = self.generic_visit(node)
+            return ast.Call(ast.Name("_note"), [node], []) if isinstance(node, ast.BinOp | ast.Call) else node
+
+    return ast.unparse(Noter().visit(ast.parse(body)))
 
 
 def _quietly(call: Call, solver: Solver) -> Any:
@@ -100,9 +129,9 @@ def _quietly(call: Call, solver: Solver) -> Any:
         return call.result_of(solver)
 
 
-def _variant(reference: Solver, source: Function, body: str) -> Solver:
+def _variant(reference: Solver, source: Function, body: str, **names: object) -> Solver:
     """The reference with another body, among a copy of its module's names."""
-    namespace = dict(vars(sys.modules[reference.__module__]))
+    namespace = dict(vars(sys.modules[reference.__module__]), **names)
     name, flags = f"<a mistake of {reference.__name__}>", __future__.annotations.compiler_flag
     exec(compile(source.source(body), name, "exec", flags), namespace)
     variant: Solver = namespace[reference.__name__]

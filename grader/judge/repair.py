@@ -54,11 +54,13 @@ class _Search:
         first = self._trials[0]
         if isinstance(first.check, Exact):
             self._hurdles.append((first, first.calls[0]))
-        tried = {ast.unparse(function)}
-        if self._passes(ast.unparse(function)):
+        tried = {original := ast.unparse(function)}
+        if self._passes(original):
             return None
         for edit in sorted(small_edits(function), key=lambda edit: edit.rarity):
-            with edit.applied():
+            definition = original
+            # Not every edit makes sense where it stands, as within an f-string.
+            with edit.applied(), suppress(ValueError):
                 definition = ast.unparse(function)
             if definition not in tried and self._passes(definition):
                 return edit.line

@@ -76,7 +76,9 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
         return replace(check, examples=home, spares=spares, cases=None)
     results, suspects = check.results, [*check.results.suspects]
     entries = [
-        Entry(call, results.expected(call), [results.mistaken(call, s) for s in suspects], results.uses(call))
+        Entry(
+            call, results.expected(call), [results.mistaken(call, s) for s in suspects], results.working(call)
+        )
         for call in (*home, *spares, *check.simple)
     ]
     return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(suspects, entries))

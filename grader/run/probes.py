@@ -6,7 +6,7 @@ import inspect
 import random
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import lru_cache
@@ -20,29 +20,40 @@ from grader.run.calls import After, Call
 from grader.run.signatures import Signatures
 
 # Only a run that could be followed by hand is traced.
-MAX_USES, MAX_NUMBERS, MAX_LINES = 40, 120, 2000
+MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS = 30, 5, 120, 500
 
 
 class TooLong(BaseException):
     """A probed run went on for too long. Student code that catches `Exception` does not catch this."""
 
 
-class CallbackUse(NamedTuple):
-    """One call that a function made of a callable argument."""
+class Input(NamedTuple):
+    """An argument, a row of one, or what one call of a callable argument returned.
+
+    The function is run again with this value changed, to see which numbers of its result depend on it.
+    """
 
     name: str
-    arguments: list[Any]
-    returned: Any
-    line: int  # within the function itself, or 0
-    # Which numbers of the function's result change if this call returns something else. None if unknown.
-    affects: list[int] | None = None
+    arguments: list[Any] | None  # of the call, if it is one
+    value: Any
+    line: int  # of the call
+    surely: list[int]  # the places of the numbers that a slight change moves clearly
+    possibly: list[int]  # those that a large change moves at all
 
 
-class Origin(NamedTuple):
-    """A line of a function, about to run."""
+class Step(NamedTuple):
+    """A line that has run, and the variables that it changed. Line 0 gives the arguments, and "" is a result."""
 
+    frame: int  # which call of which function
     line: int
-    variables: dict[str, tuple[Any, int]]  # each with the line that set it, or 0 for an argument
+    changed: dict[str, Any]
+
+
+class Trace(NamedTuple):
+    module: str
+    numbers: list[float]  # of the result
+    inputs: list[Input]
+    steps: list[Step]
 
 
 class Probe(Call):
@@ -54,41 +65,18 @@ class Probe(Call):
 
 
 class Traced(Probe):
-    """Gives (the function's module, the numbers of its result, its `CallbackUse`s, each number's `Origin`).
+    """Gives a `Trace`, or None for a run that is too long to follow or that differs each time."""
 
-    A run that is too long to follow, or that differs each time, gives None.
-    """
+    others: Collection[str] = ()  # the functions of the same file that are not to be looked into
 
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
-    ) -> Any:
+    ) -> Trace | None:
         code = getattr(inspect.unwrap(function), "__code__", None)
-        own, states = set(_nested(code)), (random.getstate(), np.random.get_state())
-
-        def run(nudged: int | None = None) -> tuple[list[float], list[CallbackUse]]:
-            random.setstate(states[0])
-            np.random.set_state(states[1])
-            call = deepcopy(self)
-            uses: list[CallbackUse] = []
-            spied = [
-                _Spy(name, value, own, uses, nudged) if callable(value) else value
-                for name, value in call.arguments.items()
-            ]
-            return numbers_in(Call.make(call, function, spied, signatures)), uses
-
-        def affected_by(index: int) -> list[int] | None:
-            with suppress(Exception):
-                return _changed(numbers, run(index)[0])
-            return None
-
+        path = code.co_filename if code else ""
+        tracer = _Tracer(self, lambda call, values: Call.make(call, function, values, signatures), path)
         with suppress(TooLong):
-            origins = _Origins(own)
-            with _tracing(origins.on_event):
-                numbers, uses = run()
-            if not _changed(numbers, run()[0]):
-                uses = [use._replace(affects=affected_by(index)) for index, use in enumerate(uses)]
-                module = Path(code.co_filename).stem if code else ""
-                return module, numbers, uses, [*map(origins.of, numbers)]
+            return tracer.trace()
         return None
 
 
@@ -133,85 +121,103 @@ def numbers_in(value: Any, depth: int = 0) -> list[float]:
     return found
 
 
-class _Spy:
-    """Stands for a callable argument, and records its uses. Use number `nudged` gets a slightly wrong answer."""
+class _Tracer:
+    def __init__(self, call: Traced, make: Callable[[Call, Iterable[Any]], Any], path: str) -> None:
+        self._call, self._make, self._path = call, make, path
+        self._random = random.getstate(), np.random.get_state()
+        self._uses: list[Input] = []  # of callable arguments, in the latest run
+        self._steps: list[Step] = []
+        self._frames: dict[FrameType, tuple[int, int, dict[str, list[float]]]] = {}
 
-    def __init__(
-        self, name: str, callback: Any, own: set[CodeType], uses: list[CallbackUse], nudged: int | None
-    ) -> None:
-        self._name, self._callback, self._own, self._uses, self._nudged = name, callback, own, uses, nudged
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("_callback"), name)
-
-    def __call__(self, *values: Any, **named: Any) -> Any:
-        if len(self._uses) >= MAX_USES:
-            raise TooLong
-        ordered = inspect.signature(self._callback).bind(*values, **named).args if named else values
-        arguments = deepcopy(list(ordered))
-        returned = self._callback(*values, **named)
-        numbers_in([arguments, returned])  # Raises TooLong if there are too many to show.
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_code not in self._own:
-            frame = frame.f_back
-        self._uses.append(
-            CallbackUse(self._name, arguments, deepcopy(returned), frame.f_lineno if frame else 0)
-        )
-        return returned * 1.001 + 0.001 if len(self._uses) - 1 == self._nudged else returned
-
-
-class _Origins:
-    """Watches a function line by line, to tell which line put a number into a variable or the result."""
-
-    def __init__(self, own: set[CodeType]) -> None:
-        self._own, self._lines = own, 0
-        self._given: set[float] = set()  # the numbers in the arguments
-        self._seen: dict[float, list[tuple[int, Origin]]] = {}  # each with the size of the value that held it
-        self._running: dict[FrameType, Origin] = {}
-
-    def of(self, number: float) -> Origin | None:
-        """Where the number was worked out. For one copied from an argument, where it was last held by itself."""
-        seen = self._seen.get(number, [])
-        if number in self._given:
-            return min(reversed(seen), key=lambda entry: entry[0], default=(0, None))[1]
-        return seen[0][1] if seen else None
-
-    def on_event(self, frame: FrameType, event: str, returned: object) -> Any:
-        if frame.f_code not in self._own:
+    def trace(self) -> Trace | None:
+        # What np.empty leaves in an array is often the result of the run before.
+        unfilled, np.empty = np.empty, np.zeros
+        try:
+            with _tracing(self._on_event):
+                numbers = self._run()
+        finally:
+            np.empty = unfilled
+        if repr(numbers) != repr(self._run()):
             return None
-        self._lines += 1
-        if self._lines > MAX_LINES:
+        inputs = []
+        for target, found in [*enumerate(self._uses), *self._arguments()]:
+            surely, possibly = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
+            with suppress(Exception, TooLong), np.errstate(all="ignore"):
+                slight, large = (np.abs(np.subtract(self._run(target, by), numbers)) for by in (0.01, -1.7))
+                surely, possibly = slight > 1e-6 * np.abs(numbers) + 1e-9, slight + large != 0
+            inputs.append(
+                found._replace(
+                    surely=np.flatnonzero(surely).tolist(), possibly=np.flatnonzero(possibly).tolist()
+                )
+            )
+        return Trace(Path(self._path).stem, numbers, inputs, self._steps)
+
+    def _arguments(self) -> Iterator[tuple[tuple[str, int | None], Input]]:
+        """Right code may draw any rows, so with a generator an array is taken as a whole."""
+        draws = any(isinstance(value, np.random.Generator) for value in self._call.arguments.values())
+        for name, value in self._call.arguments.items():
+            if isinstance(value, np.ndarray | list) and len(value) <= MAX_ROWS and not draws:
+                for row, item in enumerate(value):
+                    yield (name, row), Input(f"{name}[{row}]", None, item, 0, [], [])
+            elif isinstance(value, int | float | np.ndarray) and numbers_in(value):
+                yield (name, None), Input(name, None, value, 0, [], [])
+
+    def _run(self, target: object = None, by: float = 0.0) -> list[float]:
+        """The result's numbers. `target` is changed `by` a share: the number of a use, or (an argument, a row)."""
+        random.setstate(self._random[0])
+        np.random.set_state(self._random[1])
+        call, self._uses = deepcopy(self._call), []
+
+        def spy(name: str, callback: Callable[..., Any]) -> Callable[..., Any]:
+            def use(*values: Any, **named: Any) -> Any:
+                ordered = inspect.signature(callback).bind(*values, **named).args if named else values
+                arguments, returned = deepcopy(list(ordered)), callback(*values, **named)
+                numbers_in([arguments, returned])  # Raises TooLong if they are too many to show.
+                if len(self._uses) >= MAX_USES:
+                    raise TooLong
+                frame: FrameType | None = sys._getframe()
+                while frame and not self._is_watched(frame):
+                    frame = frame.f_back
+                self._uses.append(
+                    Input(name, arguments, deepcopy(returned), frame.f_lineno if frame else 0, [], [])
+                )
+                return _nudged(returned, by) if target == len(self._uses) - 1 else returned
+
+            return use
+
+        arguments = {
+            name: spy(name, value) if callable(value) else value for name, value in call.arguments.items()
+        }
+        match target:
+            case (name, None):
+                arguments[name] = _nudged(arguments[name], by)
+            case (name, row):
+                arguments[name][row] = _nudged(arguments[name][row], by)
+        return numbers_in(self._make(call, arguments.values()))
+
+    def _is_watched(self, frame: FrameType) -> bool:
+        code = frame.f_code
+        return code.co_filename == self._path and code.co_qualname.partition(".")[0] not in self._call.others
+
+    def _on_event(self, frame: FrameType, event: str, returned: object) -> Any:
+        if not self._is_watched(frame):
+            return None
+        if len(self._steps) > MAX_STEPS:
             raise TooLong
-        now = {name: value for name, value in frame.f_locals.items() if numbers_in(value)}
-        if self._lines == 1:
-            self._given = {number for value in now.values() for number in numbers_in(value)}
-        variables = {name: (value, 0) for name, value in now.items()}
-        if ran := self._running.get(frame):
-            variables = dict(ran.variables)
-            for name, value in now.items():
-                before = numbers_in(variables[name][0]) if name in variables else []
-                if numbers_in(value) != before:
-                    variables[name] = deepcopy(value), ran.line
-                    # A whole number is likely a counter, which may equal a result by chance.
-                    self._note(None if isinstance(value, int) else value, ran, before)
-            self._note(returned, ran, [])
-        self._running[frame] = Origin(frame.f_lineno, variables if ran else deepcopy(variables))
-        return self.on_event
-
-    def _note(self, value: object, origin: Origin, held_before: list[float]) -> None:
-        for number in set(numbers := numbers_in(value)).difference(held_before):
-            self._seen.setdefault(number, []).append((len(numbers), origin))
+        number, line, before = self._frames.get(frame, (len(self._frames), 0, {}))
+        variables = {**frame.f_locals, "": returned}
+        now = {name: numbers for name, value in variables.items() if (numbers := numbers_in(value))}
+        changed = {
+            name: deepcopy(variables[name]) for name in now if not name or now[name] != before.get(name)
+        }
+        self._steps.append(Step(number, line, changed))
+        self._frames[frame] = number, frame.f_lineno, now
+        return self._on_event
 
 
-def _changed(before: list[float], after: list[float]) -> list[int]:
-    return [index for index, (a, b) in enumerate(zip(before, after, strict=True)) if repr(a) != repr(b)]
-
-
-def _nested(code: object) -> Iterator[CodeType]:
-    if isinstance(code, CodeType):
-        yield code
-        for constant in code.co_consts:
-            yield from _nested(constant)
+def _nudged(value: Any, by: float) -> Any:
+    """A whole number stays one, since it may be a count."""
+    return value + (1 if by > 0 else -1) if isinstance(value, int) else value + by * (abs(value) + 1)
 
 
 @lru_cache(maxsize=1)
