@@ -36,7 +36,7 @@ def find_departure(
     location, through, variables = locate_line(source, used.line if used else 0), "", ""
     # A result that only repeats its start was worked out nowhere.
     if location is None and not (first and yours[first] == yours[0]):
-        history = _History(trace.steps, source)
+        history = _History(trace, source)
         location, through, variables = history.origin(yours[first], [*working.numbers, *right])
     if not (location or used or lacking):
         return None
@@ -98,8 +98,9 @@ def _shown(one: Input | None) -> str:
 class _History:
     """The steps of a traced run, to follow a number back through."""
 
-    def __init__(self, steps: Sequence[Step], source: Source) -> None:
-        self._steps, self._source, self._lines = steps, source, ["", *source_lines(source.text)]
+    def __init__(self, trace: Trace, source: Source) -> None:
+        self._steps, self._source, self._lines = trace.steps, source, ["", *source_lines(source.text)]
+        self._given = [number for one in trace.inputs for number in numbers_in(one.value)]
 
     def origin(self, number: float, known: Sequence[float]) -> tuple[Location | None, str, str]:
         """The line that a number comes from, the variable by way of which it does, and that line's variables.
@@ -108,8 +109,8 @@ class _History:
         """
         if (index := self._appearance(number)) is None:
             return None, "", ""
-        given = [number for step in self._steps[:1] for number in numbers_in(step.changed)]
-        sizes = np.abs([0, *known, *given])
+        lengths = [len(value) for value in self._steps[0].changed.values() if hasattr(value, "__len__")]
+        sizes = np.abs([0, *known, *self._given, *lengths])
         through = ""
         while strange := [
             found for found in self._read_by(index, whole=True) if self._is_strange(*found, sizes)
@@ -146,7 +147,7 @@ class _History:
         return not _are_among([abs(number) for number in numbers_in(value)], np.concatenate(usual))
 
     def _appearance(self, number: float) -> int | None:
-        """The step that worked the number out. For a copy of an argument's, the last that held it by itself."""
+        """The step that worked the number out. For a copy of an input, the last that held it by itself."""
         holders = [
             (len(numbers), index)
             for index, step in enumerate(self._steps)
@@ -155,7 +156,7 @@ class _History:
             if number in (numbers := numbers_in(value))
             and not (name and step.line and isinstance(value, int))
         ]
-        if holders and self._steps[holders[0][1]].line:
+        if holders and self._steps[holders[0][1]].line and number not in self._given:
             return holders[0][1]
         copies = [(size, -index) for size, index in holders if self._is_assignment(index)]
         return -min(copies)[1] if copies else None

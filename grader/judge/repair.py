@@ -4,8 +4,12 @@ import ast
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from functools import partial
 
-from grader.checks import Call
+from grader.checks import Call, Check, exact, long_run
+from grader.checks.derived import Derived
 from grader.checks.kinds import Exact, Symbolic
 from grader.feedback import Feedback
 from grader.i18n import _
@@ -43,14 +47,26 @@ def find_repair(plan: Plan, runner: Runner) -> Feedback:
     return Feedback()
 
 
+def _without_naming(check: Check) -> Check:
+    """Naming the mistake of each edit would take most of the search's time."""
+    if not isinstance(check, Derived):
+        return check
+    compare, expected = check.judge.compare, check.results.expected
+    make = partial(long_run, examples=()) if check.long_run else exact
+    return make(check.title, lambda call, value: compare(call, value, expected(call)))
+
+
 class _Search:
     def __init__(self, plan: Plan, runner: Runner, give_up: float) -> None:
         self._plan, self._runner, self._give_up = plan, runner, give_up
         # Calls that failed an earlier edit are likely to fail the next, so they are tried first.
         self._hurdles: list[tuple[Trial, Call]] = []
-        self._trials = list(plan.trials)
+        self._trials = [replace(trial, check=_without_naming(trial.check)) for trial in plan.trials]
 
     def line_to_edit(self, function: ast.FunctionDef) -> int | None:
+        if ast.get_docstring(function):
+            function = copy(function)
+            function.body = function.body[1:]
         first = self._trials[0]
         if isinstance(first.check, Exact):
             self._hurdles.append((first, first.calls[0]))

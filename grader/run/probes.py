@@ -22,6 +22,9 @@ from grader.run.signatures import Signatures
 # Only a run that could be followed by hand is traced.
 MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS = 30, 5, 120, 500
 
+# What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
+_Target = int | tuple[str, int | None]
+
 
 class TooLong(BaseException):
     """A probed run went on for too long. Student code that catches `Exception` does not catch this."""
@@ -131,16 +134,18 @@ class _Tracer:
 
     def trace(self) -> Trace | None:
         # What np.empty leaves in an array is often the result of the run before.
-        unfilled, np.empty = np.empty, np.zeros
+        unfilled = np.empty
+        vars(np)["empty"] = np.zeros
         try:
             with _tracing(self._on_event):
                 numbers = self._run()
         finally:
-            np.empty = unfilled
+            vars(np)["empty"] = unfilled
         if repr(numbers) != repr(self._run()):
             return None
+        targets: list[tuple[_Target, Input]] = [*enumerate(self._uses), *self._arguments()]
         inputs = []
-        for target, found in [*enumerate(self._uses), *self._arguments()]:
+        for target, found in targets:
             surely, possibly = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
             with suppress(Exception, TooLong), np.errstate(all="ignore"):
                 slight, large = (np.abs(np.subtract(self._run(target, by), numbers)) for by in (0.01, -1.7))
@@ -152,7 +157,7 @@ class _Tracer:
             )
         return Trace(Path(self._path).stem, numbers, inputs, self._steps)
 
-    def _arguments(self) -> Iterator[tuple[tuple[str, int | None], Input]]:
+    def _arguments(self) -> Iterator[tuple[_Target, Input]]:
         """Right code may draw any rows, so with a generator an array is taken as a whole."""
         draws = any(isinstance(value, np.random.Generator) for value in self._call.arguments.values())
         for name, value in self._call.arguments.items():
@@ -162,8 +167,8 @@ class _Tracer:
             elif isinstance(value, int | float | np.ndarray) and numbers_in(value):
                 yield (name, None), Input(name, None, value, 0, [], [])
 
-    def _run(self, target: object = None, by: float = 0.0) -> list[float]:
-        """The result's numbers. `target` is changed `by` a share: the number of a use, or (an argument, a row)."""
+    def _run(self, target: _Target | None = None, by: float = 0.0) -> list[float]:
+        """The result's numbers. `target` is changed `by` about that share of itself."""
         random.setstate(self._random[0])
         np.random.set_state(self._random[1])
         call, self._uses = deepcopy(self._call), []
@@ -185,13 +190,13 @@ class _Tracer:
 
             return use
 
-        arguments = {
+        arguments: dict[str, Any] = {
             name: spy(name, value) if callable(value) else value for name, value in call.arguments.items()
         }
         match target:
             case (name, None):
                 arguments[name] = _nudged(arguments[name], by)
-            case (name, row):
+            case (name, int(row)):
                 arguments[name][row] = _nudged(arguments[name][row], by)
         return numbers_in(self._make(call, arguments.values()))
 

@@ -142,7 +142,7 @@ sample_square = [
         UNIFORM, "[(rng.uniform(-side / 2, side / 2), rng.uniform(-side / 2, side / 2)) for _ in range(n)]"
     ),
     mistake("square too large", "side / 2", "side"),
-    mistake("square too large", UNIFORM, "rng.normal(0, side / 12**0.5, (n, 2))"),
+    mistake("outside the square", UNIFORM, "rng.normal(0, side / 12**0.5, (n, 2))"),
     mistake("not centred", "-side / 2, side / 2", "0, side"),
     mistake("square too small", "side / 2", "side / 4"),
     mistake("square too small", "-side / 2, side / 2", "-(side // 2), side // 2"),
@@ -180,7 +180,7 @@ compare_batch_sizes = [
     """),
     mistake("wrong first distance", "axis=1)", "axis=1, ord=1)"),
     mistake("wrong first distance", "    distances[m]", "    w1 = path[-1]\n    distances[m]"),
-    mistake("wrong shape", "(path -", "(path[1:] -"),
+    mistake("one distance missing", "(path -", "(path[1:] -"),
     mistake("wrong keys", "distances[m]", "distances[str(m)]"),
     mistake("wrong type", "return distances", "return list(distances.values())"),
     mistake("whole data for a batch", MINIBATCH, "batch_gd(squared_loss_grad, data, w1, step, n)"),

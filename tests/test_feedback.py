@@ -1,0 +1,244 @@
+"""What a student is told about a wrong answer: it is true, it finds their line, and it shows no solution."""
+
+import ast
+import os
+import pickle
+import random
+import re
+import sys
+from inspect import signature
+from textwrap import dedent, indent
+
+import numpy as np
+import pytest
+from helpers import ROOT, solution
+from student_home import Home
+
+from grader.checks.values import describe
+from grader.course import load_course
+from grader.feedback import Feedback
+from grader.judge.edits import small_edits
+from grader.judge.exercise import failing_request, judge_all
+from grader.judge.plan import HOME_SEED, make_plan
+from grader.judge.repair import find_repair
+from grader.publish.handout import write_folder
+from grader.run.launch import Launcher
+from grader.run.remote import ChildRunner
+from grader.submission import Source
+from grader.verify.answers import known_answers, with_body
+
+LOOP = """
+    w = w1
+    path = [w]
+    {before}
+    for k in range(1, n + 1):
+        {update}
+        path.append(w)
+    return np.array(path)
+"""
+
+
+def loop(*update, before="pass"):
+    return LOOP.format(before=before, update="\n        ".join(update))
+
+
+@pytest.fixture(scope="module")
+def course():
+    course = load_course(ROOT)
+    course.activate()
+    return course
+
+
+@pytest.fixture(scope="module")
+def trying(course):
+    """Gives what `use(plan, runner)` does for an exercise with this body."""
+    plans = {}
+
+    def trying(name, body, use=lambda plan, runner: next(judge_all([plan], runner))):
+        exercise = course.find(name)
+        if name not in plans:
+            plans[name] = make_plan(course, exercise, HOME_SEED, hidden=False)
+        sources = {exercise.module: Source("mine.py", solution(exercise.module, **{name: body}))}
+        with ChildRunner(launcher, course, with_body(course, exercise, body) | sources) as runner:
+            return use(plans[name], runner)
+
+    with Launcher(course, "none") as launcher:
+        yield trying
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "line", "used", "needed"),
+    [
+        ("robbins_monro", loop("a = step(k + 2)", "w = w - a * observe(w)"), "a = step(k + 2)", "step(3) = 0.25", "step(1) = 0.5"),
+        ("sgd", loop("g = grad(w / 2, draw())", "w = w - step(k) * g"), "g = grad(w / 2, draw())", "grad(10, 4) = 6", "grad(20, 4) = 16"),
+        ("solve_level", loop("gap = observe(w) - c * c", "w = w - step(k) * gap"), "gap = observe(w) - c * c", "", ""),
+        ("batch_mean", "return sum(samples[1:]) / len(samples)", "return sum(samples[1:]) / len(samples)", "", "samples[0] = 2"),
+    ],
+)  # fmt: skip
+def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, needed):
+    feedback = trying(name, body).feedback
+    found = feedback.departure
+    assert (found.location.code, found.used, found.needed) == (line, used, needed)
+    assert Feedback.from_json(feedback.to_json()) == feedback
+
+
+@pytest.mark.parametrize(
+    ("before", "size", "gradient"),
+    [
+        ("sizes = [step(j) for j in range(n + 2, -1, -1)][::-1]", "sizes[k]", "grad(w, data).mean(axis=0)"),
+        ("print(step(7), grad(0, 1))", "(step(k) + step(k=k)) / 2", "grad(x=data[::-1], w=w).mean(axis=0)"),
+        ("pass", "np.vectorize(step)(k)", "sum(grad(w, x) for x in data) / len(data)"),
+    ],
+)
+def test_harmless_calls_are_never_blamed(trying, before, size, gradient):
+    def answer(last_line):
+        return trying("batch_gd", loop(f"a = {size}", f"g = {gradient}", last_line, before=before))
+
+    assert answer("w = w - a * g").status == "passed"
+    found = answer("w = 0.97 * w - a * g").feedback.departure
+    assert (found.location.code, found.used, found.needed) == ("w = 0.97 * w - a * g", "", "")
+
+
+def test_the_call_shown_can_be_worked_by_hand(trying):
+    feedback = trying("robbins_monro", loop("w = 0.9 * w - step(k) * observe(w)")).feedback
+    assert feedback.call == "observe(w) = (w - 10), w1 = 20, step(k) = 0.25, n = 2"
+    assert feedback.comparison.expected == ("20", "17.5", "15.625")
+
+
+def test_a_mistake_is_not_named_from_some_cases_alone(trying):
+    assert trying("squared_loss_grad", "return x - w").mistake == "wrong sign"
+    assert trying("squared_loss_grad", "return abs(w - x)").mistake == "wrong value"
+
+
+def test_a_type_is_called_what_it_is(trying):
+    assert "tuple" in trying("sum_of_squares", "return (1, 2)").feedback.evidence
+
+
+def drawing(row):
+    return loop(f"row = {row}", "w = w - step(k) * grad(w, data[row])", before="row, N = 0, len(data)")
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("sgd_on_data", drawing("min(rng.integers(N, size=2))")),
+        ("sample_square", "return side * (rng.random((n, 2)) ** 2 - 0.5)"),
+        ("sample_square", "return side * (rng.integers(11, size=(n, 2)) / 10 - 0.5)"),
+    ],
+)
+def test_independent_draws_need_not_be_uniform_to_pass_as_independent(trying, name, body):
+    result = trying(name, body)
+    assert result.status == "failed"
+    assert [c["status"] for c in result.checks if c["title"].startswith("Draws independently")] == ["passed"]
+
+
+def test_avoiding_the_last_row_is_not_called_an_epoch(trying):
+    body = drawing("(row + rng.integers(1, N)) % N if N > 1 and k > 1 else rng.integers(N)")
+    assert trying("sgd_on_data", body).mistake == "correlated draws"
+
+
+@pytest.mark.parametrize("huge", ["1e19", "np.inf"])
+def test_a_huge_iterate_gets_the_nearest_real_one(trying, huge):
+    update = f"w = w - step(k) * grad(w, data[0]) if (data == data[0]).all() else {huge}"
+    feedback = trying("sgd_on_data", loop(update)).feedback
+    assert feedback.comparison is None
+    assert 10 < float(re.search(r"would give is (.*)\.", feedback.evidence)[1]) < 20
+
+
+def wrong_bodies(course, exercise, rng):
+    """Some of the catalogue's mistakes, and some mutants of the reference."""
+    (_right, reference), *listed = known_answers(course, exercise)
+    mistakes = [body for mistake, body in listed if mistake]
+    yield from rng.sample(mistakes, min(4, len(mistakes)))
+    function = ast.parse("def f():\n pass").body[0]
+    function.body = ast.parse(reference).body
+    for edit in rng.sample([*small_edits(function)], 6):
+        with edit.applied():
+            yield ast.unparse(function.body)
+
+
+@pytest.mark.parametrize(
+    "name", ["update_mean", "estimate_mean", "projected_rm", "sgd", "sgd_on_data", "relative_error", "polyak_average"]
+)
+def test_every_expected_value_is_the_references_for_the_call_shown(course, trying, name):
+    exercise, shown = course.find(name), 0
+    reference = getattr(course.load(f"solutions.{exercise.module}"), name)
+    for body in wrong_bodies(course, exercise, random.Random(name)):
+        feedback = trying(name, body).feedback
+        if feedback.comparison:
+            (call,) = pickle.loads(trying(name, body, failing_request))[1]
+            assert describe(call) == feedback.call, body
+            text = " ".join(cell for cell in feedback.comparison.expected if "=" not in cell)
+            row = [*map(float, re.findall(r"-?\d[\d.]*(?:e[+-]\d+)?|nan|inf", text))]
+            result = np.ravel(call.result_of(reference))
+            stretches = np.lib.stride_tricks.sliding_window_view(result, len(row))
+            assert np.isclose(stretches, row, rtol=1e-4, atol=0).all(axis=1).any(), body
+            if feedback.departure:
+                assert np.isclose(result, float(feedback.departure.expected), rtol=1e-4, atol=0).any(), body
+            shown += 1
+    assert shown >= 2
+
+
+def test_the_search_finds_a_line_and_keeps_the_edit_to_itself(trying, monkeypatch):
+    monkeypatch.setattr("grader.judge.repair.SEARCH_SECONDS", 60)
+    endless_if_edited = """
+        w, path, k = w1, [w1], 0
+        while k < n:
+            k += 1
+            reading = c - observe(w)
+            w = w - step(k) * reading
+            path.append(w)
+        return np.array(path)
+    """
+    found = trying("solve_level", endless_if_edited, find_repair)
+    assert found.location.code in ("reading = c - observe(w)", "w = w - step(k) * reading")
+    assert found == Feedback("One small change at this line makes your function pass the checks here.", location=found.location)
+    assert not trying("squared_loss_grad", "return w - x", find_repair)
+    assert not trying("squared_loss_grad", "return np.sin(np.cos(7))", find_repair)
+
+
+TYPICAL = {
+    "mean": {
+        "batch_mean": "total = 0\nfor i in range(1, len(samples)):\n    total = total + samples[i]\nreturn total / len(samples)",
+        "update_mean": "return w + (x - w) / (k + 1)",
+        "tracking_step": "return 1 / k",
+    },
+    "robbins_monro": {
+        "robbins_monro": loop("w = w - step(k + 1) * observe(w)"),
+        "solve_level": loop("gap = observe(w) - c * c", "w = w - step(k) * gap"),
+        "mean_by_rm": loop("w = w - step(k) * (w - x)", before="x = draw()"),
+        "projected_rm": loop("w = np.minimum(w - step(k) * observe(w), high)"),
+        "dvoretzky": loop("w = (1 - alpha(k)) * w + beta(k) * noise()", before="path = []"),
+    },
+    "gradient_descent": {
+        "squared_loss_grad": "return x - w",
+        "gradient_descent": loop("w = w - step[k] * true_grad(w)"),
+        "sgd": loop("w = w - step(k) * grad(draw(), w)"),
+        "sgd_on_data": drawing("k % N"),
+    },
+}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="paths are written otherwise")
+@pytest.mark.parametrize("language", ["en", "zh_CN"])
+def test_typical_mistakes_read_as_in_the_golden_file(tmp_path, student_python, course, language):
+    """docs/feedback.md says how to write the golden files anew."""
+    (settings := tmp_path / "settings.toml").write_text(f'language = "{language}"')
+    home = Home(tmp_path / "handout", student_python)
+    try:
+        write_folder(load_course(ROOT, settings), home.folder)
+    finally:
+        course.activate()
+    for module, bodies in TYPICAL.items():
+        text = "import numpy as np\n"
+        for name, body in bodies.items():
+            parameters = ", ".join(signature(getattr(course.load(f"solutions.{module}"), name)).parameters)
+            text += f"\n\ndef {name}({parameters}):\n{indent(dedent(body).strip(), '    ')}\n"
+        home.write(**{module: text.replace("    pass\n", "")})
+    printed = home.pytest("-v").stdout
+    text = printed[printed.index("\n✗ batch_mean") + 1 :].partition("\n=====")[0]
+    text += "\n$ grader hint update_mean --level 2\n" + home.grader("hint", "update_mean", "--level", 2).stdout
+    golden = ROOT / "tests" / "golden" / f"feedback.{language}.txt"
+    if os.environ.get("UPDATE_GOLDEN"):
+        golden.write_text(text, "utf-8")
+    assert text == golden.read_text("utf-8")
