@@ -69,12 +69,36 @@ def trying(course):
 @pytest.mark.parametrize(
     ("name", "body", "line", "used", "needed"),
     [
-        ("robbins_monro", loop("a = step(k + 2)", "w = w - a * observe(w)"), "a = step(k + 2)", "step(3) = 0.25", "step(1) = 0.5"),
-        ("sgd", loop("g = grad(w / 2, draw())", "w = w - step(k) * g"), "g = grad(w / 2, draw())", "grad(10, 4) = 6", "grad(20, 4) = 16"),
-        ("solve_level", loop("gap = observe(w) - c * c", "w = w - step(k) * gap"), "gap = observe(w) - c * c", "", ""),
-        ("batch_mean", "return sum(samples[1:]) / len(samples)", "return sum(samples[1:]) / len(samples)", "", "samples[0] = 2"),
+        (
+            "robbins_monro",
+            loop("a = step(k + 2)", "w = w - a * observe(w)"),
+            "a = step(k + 2)",
+            "step(3) = 0.25",
+            "step(1) = 0.5",
+        ),
+        (
+            "sgd",
+            loop("g = grad(w / 2, draw())", "w = w - step(k) * g"),
+            "g = grad(w / 2, draw())",
+            "grad(10, 4) = 6",
+            "grad(20, 4) = 16",
+        ),
+        (
+            "solve_level",
+            loop("gap = observe(w) - c / 8", "w = w - step(k) * gap"),
+            "gap = observe(w) - c / 8",
+            "",
+            "",
+        ),
+        (
+            "batch_mean",
+            "return sum(samples[1:]) / len(samples)",
+            "return sum(samples[1:]) / len(samples)",
+            "",
+            "samples[0] = 2",
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, needed):
     feedback = trying(name, body).feedback
     found = feedback.departure
@@ -158,7 +182,16 @@ def wrong_bodies(course, exercise, rng):
 
 
 @pytest.mark.parametrize(
-    "name", ["update_mean", "estimate_mean", "projected_rm", "sgd", "sgd_on_data", "relative_error", "polyak_average"]
+    "name",
+    [
+        "update_mean",
+        "estimate_mean",
+        "projected_rm",
+        "sgd",
+        "sgd_on_data",
+        "relative_error",
+        "polyak_average",
+    ],
 )
 def test_every_expected_value_is_the_references_for_the_call_shown(course, trying, name):
     exercise, shown = course.find(name), 0
@@ -192,7 +225,9 @@ def test_the_search_finds_a_line_and_keeps_the_edit_to_itself(trying, monkeypatc
     """
     found = trying("solve_level", endless_if_edited, find_repair)
     assert found.location.code in ("reading = c - observe(w)", "w = w - step(k) * reading")
-    assert found == Feedback("One small change at this line makes your function pass the checks here.", location=found.location)
+    assert found == Feedback(
+        "One small change at this line makes your function pass the checks here.", location=found.location
+    )
     assert not trying("squared_loss_grad", "return w - x", find_repair)
     assert not trying("squared_loss_grad", "return np.sin(np.cos(7))", find_repair)
 
@@ -205,7 +240,7 @@ TYPICAL = {
     },
     "robbins_monro": {
         "robbins_monro": loop("w = w - step(k + 1) * observe(w)"),
-        "solve_level": loop("gap = observe(w) - c * c", "w = w - step(k) * gap"),
+        "solve_level": loop("gap = observe(w) - c / 8", "w = w - step(k) * gap"),
         "mean_by_rm": loop("w = w - step(k) * (w - x)", before="x = draw()"),
         "projected_rm": loop("w = np.minimum(w - step(k) * observe(w), high)"),
         "dvoretzky": loop("w = (1 - alpha(k)) * w + beta(k) * noise()", before="path = []"),
@@ -236,8 +271,10 @@ def test_typical_mistakes_read_as_in_the_golden_file(tmp_path, student_python, c
             text += f"\n\ndef {name}({parameters}):\n{indent(dedent(body).strip(), '    ')}\n"
         home.write(**{module: text.replace("    pass\n", "")})
     printed = home.pytest("-v").stdout
-    text = printed[printed.index("\n✗ batch_mean") + 1 :].partition("\n=====")[0]
-    text += "\n$ grader hint update_mean --level 2\n" + home.grader("hint", "update_mean", "--level", 2).stdout
+    text = printed[printed.index("\n✗ ") + 1 :].partition("\n=====")[0]
+    text += (
+        "\n$ grader hint update_mean --level 2\n" + home.grader("hint", "update_mean", "--level", 2).stdout
+    )
     golden = ROOT / "tests" / "golden" / f"feedback.{language}.txt"
     if os.environ.get("UPDATE_GOLDEN"):
         golden.write_text(text, "utf-8")

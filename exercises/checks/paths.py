@@ -153,7 +153,9 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
     if point and (path == path[0]).all():
         raise Wrong("one array repeated", _(_ONE_ARRAY), evidence=evidence)
     if point and n > 1 and (path[0] == path[-1]).all():
-        cause = _("The first entry is the last iterate. An array that you store and then change in place changes there too.")
+        cause = _(
+            "The first entry is the last iterate. An array that you store and then change in place changes there too."
+        )
         raise Wrong("start overwritten", cause, evidence=evidence)
     if (path[0] == np.trunc(w1)).all():
         raise Wrong("integer array", _(_TRUNCATED), evidence=evidence)

@@ -13,7 +13,7 @@ import numpy as np
 from grader.checks import Array, show, tolerance
 from grader.checks.derived import Working
 from grader.feedback import Departure, Location
-from grader.run.probes import MAX_ROWS, Input, Step, Trace, numbers_in
+from grader.run.probes import MAX_ROWS, Input, Trace, numbers_in
 from grader.statements import source_lines
 from grader.submission import Source
 from grader.text import excerpt
