@@ -20,7 +20,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from grader.course import Course, load_course
+from grader.course import Course, Exercise, load_course
 from grader.errors import UserError
 from grader.feedback import Feedback, Location
 from grader.i18n import N_, _
@@ -28,6 +28,7 @@ from grader.intake import Unreadable, read_notebook, read_submission
 from grader.judge.declared import hints_for
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, make_plan
+from grader.judge.repair import find_repair
 from grader.results import ExerciseResult, ProofExhibit, relation_signs
 from grader.run.importer import PACKAGE
 from grader.run.job import Reading, job_for
@@ -36,6 +37,8 @@ from grader.run.loader import Workspace
 from grader.run.remote import ChildRunner
 from grader.screen import Screen
 from grader.statements import split
+from grader.student.console import Console
+from grader.student.hints import hint_lines
 from grader.submission import Source, decode_source
 
 LINE_MARKS = {True: "✓", False: "✗", None: ""}
@@ -109,7 +112,7 @@ class Lesson:
         return _Points(0 if provisional else min(max(result.score or 0, 0), exercise.points))
 
     def hint(self, name: str) -> None:
-        """Show one more hint at each call."""
+        """Show one more hint at each call, and from the second on, a line that may be at fault."""
         if self._purpose:
             return
         try:
@@ -120,8 +123,10 @@ class Lesson:
             return
         self._askings[name] += 1
         hints = hints_for(self._course, exercise)
-        for number, text in enumerate(hints[: self._askings[name]], 1):
-            print(_("Hint {number} of {count}", number=number, count=len(hints)), text, "", sep="\n")
+        console = Console.detect()
+        console.show(
+            hint_lines(console, exercise, hints, self._askings[name], lambda: self._repair(exercise))
+        )
         if self._askings[name] < len(hints):
             print(_("For a stronger hint, run this cell again."))
         else:
@@ -140,6 +145,13 @@ class Lesson:
                 self._show({"image/png": image.read_bytes(), "text/plain": name})
             else:
                 print(said.getvalue(), end="")
+
+    def _repair(self, exercise: Exercise) -> Feedback:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            ChildRunner(self._launcher, self._course, self._sources(exercise.name)) as runner,
+        ):
+            return find_repair(make_plan(self._course, exercise, self._seed, hidden=False), runner)
 
     def _sources(self, name: str | None = None) -> dict[str, Source]:
         """The student's files, with this notebook as the test cell of exercise `name` sees it."""

@@ -126,8 +126,9 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     steps = {
         "raises": answer("batch_mean", "x = 1\nreturn samples.nothing"),
         "raised": 'lesson.check("batch_mean")',
-        "asks": 'lesson.hint("batch_mean")',
-        "asks again": 'lesson.hint("batch_mean")',
+        "errs": answer("update_mean", "return w + (w - x) / k"),
+        "asks": 'lesson.hint("update_mean")',
+        "asks again": 'lesson.hint("update_mean")',
         "imports": "from exercises.proofs import total\nimport proofs\nprint(proofs.total([1, 2]), total([4]))",
         "fixes": "def batch_mean(samples):\n    return total(samples) / len(samples)",
         "fixed": 'lesson.check("batch_mean")',
@@ -149,6 +150,7 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     assert f"mean.ipynb, cell [{number}], line {line}:\n    return samples.nothing" in said["raised"]
     assert 'lesson.hint("batch_mean")' in said["raised"]
     assert [said[step].count("Hint ") for step in ("asks", "asks again")] == [1, 2]
+    assert "return w + (w - x) / k" in said["asks again"]
     points = cell_named(notebook, "test_incremental_mean").outputs[-1].data
     assert points == {"text/plain": "3.0", "text/html": "<span></span>"}
     assert said["imports"] == "3 4\n"

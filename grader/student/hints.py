@@ -1,6 +1,7 @@
 """Graded hints, one more at each asking."""
 
 import difflib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from grader.course import Course, Exercise
@@ -27,17 +28,7 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
         return
     hints = hints_for(course, exercise)
     level = level or _count_asking(course, exercise)
-    lines = [console.paint(exercise.name, "bold")]
-    for number, text in enumerate(hints[:level], 1):
-        lines += [
-            "",
-            _("Hint {number} of {count}", number=number, count=len(hints)),
-            *console.wrap(text, "  "),
-        ]
-    # A student who asks again has not been helped by the first hint.
-    if level > 1 and (repair := _find_repair(course, exercise)):
-        lines += ["", _("Where to look"), *console.wrap(repair.text(), "  ")]
-    lines.append("")
+    lines = hint_lines(console, exercise, hints, level, lambda: _find_repair(course, exercise))
     if level < len(hints):
         lines.append(
             _("For a stronger hint, ask again: grader hint {name}", name=course.short_id(exercise.id))
@@ -47,6 +38,24 @@ def hint(course: Course, name: str | None, level: int | None) -> None:
         if lesson := lesson_for(course, exercise.id):
             lines.append(_("Lesson: {lesson}", lesson=lesson))
     console.show(lines)
+
+
+def hint_lines(
+    console: Console, exercise: Exercise, hints: Sequence[str], level: int, search: Callable[[], Feedback]
+) -> list[str]:
+    """The first `level` hints, and then the line that `search` finds."""
+    lines = [console.paint(exercise.name, "bold")]
+    for number, text in enumerate(hints[:level], 1):
+        lines += [
+            "",
+            _("Hint {number} of {count}", number=number, count=len(hints)),
+            *console.wrap(text, "  "),
+        ]
+    # A student who asks again has not been helped by the first hint.
+    if level > 1 and (repair := search()):
+        lines += ["", _("Where to look"), *console.wrap(repair.text(), "  ")]
+    lines.append("")
+    return lines
 
 
 def _named(course: Course, name: str) -> Exercise:
