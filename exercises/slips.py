@@ -13,7 +13,6 @@ STEP = r"(?:Step|Stages)"
 OPERANDS = r"(?:unsupported operand|not supported between|bad operand).*"
 
 NOTATION = [
-    Slip(N_("Write an expectation with round brackets, as E(...)."), r"type 'E' is not subscriptable"),
     Slip(
         N_("sp.E is the number e. The expectation is plain E(...), from exercises.notation."),
         r"'Exp1' object is not callable",
