@@ -234,7 +234,12 @@ def test_the_search_finds_a_line_and_keeps_the_edit_to_itself(trying, monkeypatc
 
 TYPICAL = {
     "mean": {
-        "batch_mean": "total = 0\nfor i in range(1, len(samples)):\n    total = total + samples[i]\nreturn total / len(samples)",
+        "batch_mean": """
+            total = 0
+            for i in range(1, len(samples)):
+                total = total + samples[i]
+            return total / len(samples)
+        """,
         "update_mean": "return w + (x - w) / (k + 1)",
         "tracking_step": "return 1 / k",
     },

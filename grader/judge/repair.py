@@ -88,7 +88,7 @@ class _Search:
             if not self._judge(definition, trial, [call], _FIRST_CALL_SECONDS).passed:
                 return False
         for trial in self._trials:
-            verdict = self._judge(definition, trial, trial.calls, None)
+            verdict = self._judge(definition, trial, trial.calls, self._give_up - time.monotonic())
             if not verdict.passed:
                 self._trials.sort(key=lambda other: other is not trial)
                 if (
@@ -101,7 +101,7 @@ class _Search:
                 return False
         return True
 
-    def _judge(self, definition: str, trial: Trial, calls: Sequence[Call], seconds: float | None) -> Verdict:
+    def _judge(self, definition: str, trial: Trial, calls: Sequence[Call], seconds: float) -> Verdict:
         if time.monotonic() > self._give_up:
             raise Stopped("time")
         edited = [Edited.of(call, definition=definition, seconds=seconds) for call in calls]

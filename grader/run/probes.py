@@ -84,10 +84,10 @@ class Traced(Probe):
 
 
 class Edited(Probe):
-    """A call of the function as `definition` has it. With `seconds`, a run that takes longer is given up."""
+    """A call of the function as `definition` has it. A run is given up after `seconds` of processor time."""
 
     definition: str
-    seconds: float | None = None
+    seconds: float
 
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
@@ -95,14 +95,14 @@ class Edited(Probe):
         original = inspect.unwrap(function)
         namespace = dict(original.__globals__)
         exec(_compiled(self.definition), namespace)
-        give_up = time.process_time() + (self.seconds or 0)
+        give_up = time.process_time() + self.seconds
 
         def watch(frame: FrameType, event: str, argument: object) -> Any:
             if time.process_time() > give_up:
                 raise TooLong
             return watch if frame.f_globals is namespace else None
 
-        with _tracing(watch if self.seconds else None):
+        with _tracing(watch):
             return super().make(namespace[original.__name__], values, signatures)
 
 
@@ -232,7 +232,7 @@ def _compiled(definition: str) -> CodeType:
 
 
 @contextmanager
-def _tracing(on_event: Callable[[FrameType, str, Any], Any] | None) -> Iterator[None]:
+def _tracing(on_event: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
     before = sys.gettrace()
     sys.settrace(on_event)
     try:
