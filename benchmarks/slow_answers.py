@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 from grader.course import load_course
-from grader.grading.marker import Marker, choose_isolation
+from grader.pipeline.marker import Marker, choose_isolation
 from grader.verify import known_answers, with_body
 
 SLOWED = """\

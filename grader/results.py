@@ -366,7 +366,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Run:
+class FolderFacts:
     """What is known of a folder of results as a whole."""
 
     out: Path

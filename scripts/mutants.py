@@ -12,9 +12,9 @@ from copy import deepcopy
 from functools import partial
 
 from grader.course import Exercise, load_course
-from grader.grading.marker import Marker, choose_isolation
-from grader.grading.pool import Pool, core_count
 from grader.judge.plan import HOME_SEED, make_plan
+from grader.pipeline.marker import Marker, choose_isolation
+from grader.pipeline.pool import Pool, core_count
 from grader.publish.stubs import read_solution
 from grader.verify import with_body
 

@@ -14,7 +14,7 @@ from platforms import Person, blackboard, zipped
 
 from grader.cli import main
 from grader.course import load_course
-from grader.grading.marker import Marker
+from grader.pipeline.marker import Marker
 from grader.results import ExerciseResult
 from grader.store import fingerprints
 from grader.submission import Source
@@ -127,8 +127,8 @@ def desk(tmp_path, monkeypatch):
                 for result in marker.mark(sources, [e.id for e in course.exercises if f'"{e.id}"' in BOTH]):
                     source = sources.get(result.module)
                     RememberingMarker.verdicts[result.id, source and source.text] = result
-    monkeypatch.setattr("grader.grading.pipeline.Marker", RememberingMarker)
-    monkeypatch.setattr("grader.grading.pipeline.choose_isolation", lambda _trust: "none")
+    monkeypatch.setattr("grader.pipeline.whole_class.Marker", RememberingMarker)
+    monkeypatch.setattr("grader.pipeline.whole_class.choose_isolation", lambda _trust: "none")
     monkeypatch.setattr(fingerprints, "_reach", _remembered_reach)
     monkeypatch.setenv("COLUMNS", "500")
     monkeypatch.chdir(tmp_path)

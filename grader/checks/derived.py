@@ -71,7 +71,7 @@ class Crash:
     """Stands for the result of a mistake that raises an error."""
 
 
-class Entry(NamedTuple):
+class StoredCase(NamedTuple):
     call: Call
     expected: Any
     mistaken: Sequence[Any]  # each suspect's result
@@ -83,7 +83,7 @@ class StoredResults:
     """The results that a handout carries in place of the reference."""
 
     suspects: Sequence[Suspect]
-    entries: Sequence[Entry]
+    entries: Sequence[StoredCase]
 
     def expected(self, call: Call) -> Any:
         return self._entry(call).expected
@@ -94,7 +94,7 @@ class StoredResults:
     def working(self, call: Call) -> Working:
         return self._entry(call).working
 
-    def _entry(self, call: Call) -> Entry:
+    def _entry(self, call: Call) -> StoredCase:
         return next(entry for entry in self.entries if entry.call is call)
 
 

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.decisions import Decisions
+    from grader.pipeline.decisions import Decisions
     from grader.store.gradebook import open_gradebook
 
     student, reason = arguments.student, arguments.reason

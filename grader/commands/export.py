@@ -30,8 +30,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.exports import note_export, outdated_exports
-    from grader.grading.outputs import is_own_file, publish, write_report
+    from grader.pipeline.exports import note_export, outdated_exports
+    from grader.pipeline.outputs import is_own_file, publish, write_report
     from grader.report.terminal import print_lines
     from grader.store.gradebook import open_gradebook
 
@@ -102,7 +102,7 @@ def _transfer(book: "Gradebook", folder: Path, assignment: str | None) -> None:
     from grader.nbgrader import require_nbgrader
 
     require_nbgrader()
-    from grader.nbgrader.transfer import transfer
+    from grader.jupyter.transfer import transfer
 
     for line in transfer(book, folder, assignment):
         print(line)

@@ -44,8 +44,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.pipeline import grade_class
-    from grader.grading.request import Request
+    from grader.pipeline.request import Request
+    from grader.pipeline.whole_class import grade_class
 
     if arguments.student is not None and not (arguments.path and arguments.student.strip()):
         raise UserError("--student needs an id, and the PATH of that student's work.")

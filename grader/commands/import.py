@@ -19,8 +19,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.decisions import Decisions
-    from grader.grading.marksheet import read_marksheet
+    from grader.pipeline.decisions import Decisions
+    from grader.pipeline.marksheet import read_marksheet
     from grader.report.terminal import print_lines
     from grader.store.gradebook import open_gradebook
 

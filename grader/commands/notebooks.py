@@ -12,8 +12,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from grader.jupyter.source_notebooks import write_notebooks
     from grader.nbgrader import require_nbgrader
-    from grader.publish.notebooks import write_notebooks
 
     require_nbgrader()
     course, folder = chosen_course(arguments), arguments.folder

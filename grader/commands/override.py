@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.decisions import Decisions
+    from grader.pipeline.decisions import Decisions
     from grader.store.gradebook import open_gradebook
 
     with open_gradebook(arguments.out) as book:

@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.marker import Marker, choose_isolation
+    from grader.pipeline.marker import Marker, choose_isolation
     from grader.store.fingerprints import fingerprints
     from grader.store.gradebook import open_gradebook
 

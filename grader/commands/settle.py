@@ -9,7 +9,7 @@ from grader.errors import UserError
 from grader.text import visible
 
 if TYPE_CHECKING:
-    from grader.grading.decisions import Decisions
+    from grader.pipeline.decisions import Decisions
     from grader.results import Change
 
 
@@ -33,10 +33,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.grading.decisions import Decisions
-    from grader.grading.marker import choose_isolation
-    from grader.grading.pipeline import grade_class
-    from grader.grading.request import Request
+    from grader.pipeline.decisions import Decisions
+    from grader.pipeline.marker import choose_isolation
+    from grader.pipeline.request import Request
+    from grader.pipeline.whole_class import grade_class
     from grader.store.gradebook import open_gradebook
 
     with open_gradebook(arguments.out) as book:

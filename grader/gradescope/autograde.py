@@ -10,9 +10,9 @@ from pathlib import Path
 from grader.course import Course, load_course
 from grader.errors import UserError
 from grader.gradescope.report import Report, graded, not_graded
-from grader.grading.marker import Marker
 from grader.i18n import _
 from grader.intake import read_submission
+from grader.pipeline.marker import Marker
 from grader.results import StudentResult
 from grader.run.launch import Isolation, require_confinement
 from grader.store.grades import with_file_doubts

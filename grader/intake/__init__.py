@@ -8,8 +8,8 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.intake.entries import Unreadable, escape_name, on_disk
 from grader.intake.groups import same_person, to_members, with_group_ids
+from grader.intake.ipynb import notebook_source, read_notebook
 from grader.intake.layout import ONE, Layout, find_layout
-from grader.intake.notebooks import notebook_source, read_notebook
 from grader.intake.platforms import named_alone
 from grader.intake.student import Student, read_student
 from grader.intake.walk import Upload

@@ -8,7 +8,7 @@ from grader.course import Course
 from grader.i18n import _
 from grader.intake.code import CodeFile, File, words
 from grader.intake.helpers import Helpers
-from grader.intake.notebooks import written_files
+from grader.intake.ipynb import written_files
 
 # Each costs a search through all the files, and someone may hand in hundreds of copies of a module.
 _MOST_COPIES_FOLLOWED = 24

@@ -7,8 +7,8 @@ from grader.course import Course
 from grader.i18n import _
 from grader.intake.choose import Choice, some
 from grader.intake.entries import Entry, Unreadable
+from grader.intake.ipynb import text_cell_remarks
 from grader.intake.names import Names
-from grader.intake.notebooks import text_cell_remarks
 from grader.intake.notes import CHOOSE, REPLACE, file_notes
 from grader.intake.walk import Refused, Upload, Walk, is_unpacked_as
 from grader.submission import FileNote, Source, Submission

@@ -9,7 +9,7 @@ from grader.i18n import _
 from grader.intake.clutter import clutter, is_course_copy
 from grader.intake.code import CodeFile, File, is_code, module_named, unnumbered
 from grader.intake.entries import MB, Entry, Unreadable, unzip
-from grader.intake.notebooks import MAX_CODE, with_notebook
+from grader.intake.ipynb import MAX_CODE, with_notebook
 from grader.submission import FileNote, decode_source
 
 # For one student. Clutter counts only towards the two limits on a zip's index, and as part of an inner zip.

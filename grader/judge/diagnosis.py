@@ -13,7 +13,7 @@ from grader.i18n import _
 from grader.judge.departure import find_departure
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
-from grader.run.probes import Input, Step, TooLong, Trace, Traced
+from grader.run.probes import Input, RanLine, TooLong, Trace, Traced
 from grader.run.runner import Runner, Stopped, Unloadable
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
@@ -89,7 +89,7 @@ def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Dep
         reply = ask(plan, runner, trial, [Traced.of(call, others=others)])
         match next(read_outcomes(plan.course, Decoder(reply, {}))):
             case Returned((module, numbers, inputs, steps)):
-                trace = Trace(module, numbers, [*starmap(Input, inputs)], [*starmap(Step, steps)])
+                trace = Trace(module, numbers, [*starmap(Input, inputs)], [*starmap(RanLine, steps)])
                 return find_departure(
                     trace, check.results.expected(call), check.results.working(call), runner.sources
                 )

@@ -15,7 +15,7 @@ from types import FunctionType
 from typing import Any
 
 from grader.checks import Call, Check
-from grader.checks.derived import Derived, Entry, StoredResults
+from grader.checks.derived import Derived, StoredCase, StoredResults
 from grader.checks.kinds import Exact, Statistical
 from grader.course import Exercise
 from grader.errors import UserError
@@ -76,7 +76,7 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
         return replace(check, examples=home, spares=spares, cases=None)
     results, suspects = check.results, [*check.results.suspects]
     entries = [
-        Entry(
+        StoredCase(
             call, results.expected(call), [results.mistaken(call, s) for s in suspects], results.working(call)
         )
         for call in (*home, *spares, *check.simple)

@@ -13,10 +13,11 @@ from grader.versions import installed_versions
 TEMPLATES = Path(__file__).with_name("handout_files")
 _STUDENT_ENGINE = (
     "*",
+    *(f"jupyter/{name}" for name in ("__init__", "lesson", "screen")),
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
-_INSTRUCTORS_ONLY = ("run/confine.py", "shell.py")
+_INSTRUCTORS_ONLY = ("nbgrader.py", "run/confine.py", "shell.py")
 
 
 def archive(course: Course, course_files: Mapping[str, bytes]) -> bytes:

@@ -29,14 +29,14 @@ _DOUBTS = {
 }
 
 
-class Line(NamedTuple):
+class ArithmeticLine(NamedTuple):
     label: str
     working: str  # such as 7.1 × 80%
     result: float
     reason: str
 
 
-def arithmetic(student: StudentResult) -> list[Line]:
+def arithmetic(student: StudentResult) -> list[ArithmeticLine]:
     """Empty if the grade is the plain sum of the exercises."""
     steps = list(student.steps)
     if student.override and student.points is not None:
@@ -45,7 +45,7 @@ def arithmetic(student: StudentResult) -> list[Line]:
         return []
     before = [0.0, *(step.result for step in steps)]
     return [
-        Line(*_describe(student, step, points(so_far)), step.result, step.reason)
+        ArithmeticLine(*_describe(student, step, points(so_far)), step.result, step.reason)
         for step, so_far in zip(steps, before, strict=False)
     ]
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from grader.course import Course
-from grader.results import Adjustment, Doubt, Override, Run, StudentResult
+from grader.results import Adjustment, Doubt, FolderFacts, Override, StudentResult
 from grader.shell import command
 from grader.submission import FileNote
 from grader.text import count, one_line, points
@@ -86,7 +86,7 @@ _KINDS = {
 }
 
 
-def needs_attention(course: Course, students: Iterable[StudentResult], run: Run) -> list[Concerns]:
+def needs_attention(course: Course, students: Iterable[StudentResult], run: FolderFacts) -> list[Concerns]:
     found: dict[str, list[Concern]] = defaultdict(list)
     unlisted, waiting = set(run.unlisted), 0
     for student in students:
@@ -103,7 +103,7 @@ def needs_attention(course: Course, students: Iterable[StudentResult], run: Run)
     ]
 
 
-def _of_class(course: Course, run: Run, waiting: int) -> Iterator[tuple[str, Concern]]:
+def _of_class(course: Course, run: FolderFacts, waiting: int) -> Iterator[tuple[str, Concern]]:
     settle = partial(command, run.out, "settle")
     if run.unstarted:
         effect = f" {count(waiting, 'total')} will be provisional until you act." if waiting else ""
@@ -121,7 +121,7 @@ def _of_class(course: Course, run: Run, waiting: int) -> Iterator[tuple[str, Con
         yield "outdated", Concern("Do not upload it.", path=path, ways=(Way("Export again", renew),))
 
 
-def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tuple[str, Concern]]:
+def _of_student(student: StudentResult, run: FolderFacts, unlisted: bool) -> Iterator[tuple[str, Concern]]:
     settle = partial(command, run.out, "settle", student.id)
 
     def concern(detail: str, *ways: Way, exercise: str | None = None, path: str | None = None) -> Concern:
@@ -179,7 +179,7 @@ def _of_student(student: StudentResult, run: Run, unlisted: bool) -> Iterator[tu
 
 
 def _stale_override(
-    run: Run, student: str, exercise: str, override: Override, maximum: float
+    run: FolderFacts, student: str, exercise: str, override: Override, maximum: float
 ) -> tuple[str, Way, Way]:
     then = maximum if override.maximum is None else override.maximum
     computed = (
@@ -198,7 +198,9 @@ def _stale_override(
     )
 
 
-def _stale_adjustment(run: Run, student: StudentResult, adjustment: Adjustment) -> tuple[str, Way, Way]:
+def _stale_adjustment(
+    run: FolderFacts, student: StudentResult, adjustment: Adjustment
+) -> tuple[str, Way, Way]:
     then, now = adjustment.maximum or student.max_score, student.max_score
     detail = (
         f"You added {points(adjustment.amount)} to a grade out of {points(then)}, "

@@ -36,7 +36,7 @@ class Tally:
 
 
 @dataclass
-class Mistake:
+class MistakeCount:
     """One named mistake, in all the exercises where it was made."""
 
     name: str
@@ -64,7 +64,7 @@ class Losses:
         self.undecided = 0
         self.ungraded_students = 0
         self._tallies: dict[str, Tally] = {}
-        self._mistakes: dict[str, Mistake] = {}
+        self._mistakes: dict[str, MistakeCount] = {}
         for place, student in enumerate(students):
             self._add(place, student)
 
@@ -75,7 +75,7 @@ class Losses:
         return sorted(lossy, key=lambda tally: (tally.share, -tally.outcomes["failed"]))
 
     @property
-    def mistakes(self) -> list[Mistake]:
+    def mistakes(self) -> list[MistakeCount]:
         """From the one that most students made."""
         return sorted(self._mistakes.values(), key=lambda m: (-len(m.students), -m.exercises.total(), m.name))
 
@@ -102,7 +102,7 @@ class Losses:
             self.inherited += 1
             return Loss(result.id, f"uses {result.fix_first}, which has not passed")
         name = one_line(result.mistake or "unnamed")
-        mistake = self._mistakes.get(name) or self._mistakes.setdefault(name, Mistake(name))
+        mistake = self._mistakes.get(name) or self._mistakes.setdefault(name, MistakeCount(name))
         mistake.students.add(place)
         mistake.exercises[result.id] += 1
         if result.feedback.cause:

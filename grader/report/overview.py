@@ -11,13 +11,13 @@ from grader.report.attention import Concern, needs_attention
 from grader.report.history import describe_change
 from grader.report.losses import Losses
 from grader.report.names import page_name
-from grader.report.summary import Summary
+from grader.report.summary import ClassSummary
 from grader.report.templating import render
-from grader.results import Run, StudentResult
+from grader.results import FolderFacts, StudentResult
 from grader.versions import describe_versions
 
 
-def class_page(course: Course, students: Sequence[StudentResult], run: Run) -> str:
+def class_page(course: Course, students: Sequence[StudentResult], run: FolderFacts) -> str:
     """A self-contained page that links to the students' pages in feedback/ beside it."""
     losses = Losses(students)
     changes = [*run.changes, *(change for student in students for change in student.history)]
@@ -25,7 +25,7 @@ def class_page(course: Course, students: Sequence[StudentResult], run: Run) -> s
         "overview.html",
         course=course,
         run=run,
-        summary=Summary(students, run.strays),
+        summary=ClassSummary(students, run.strays),
         attention=needs_attention(course, students, run),
         losses=losses,
         who_lost=[[*loss, places] for loss, places in losses.students.items()],

@@ -14,7 +14,7 @@ BANDS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class StudentRow:
     id: str
     name: str
     score: float | None
@@ -44,11 +44,11 @@ class Ignored:
     examples: list[str] = field(default_factory=list)
 
 
-class Summary:
+class ClassSummary:
     """Keeps a small row for each student, and none of their feedback."""
 
     def __init__(self, students: Iterable[StudentResult], strays: Sequence[FileNote]) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[StudentRow] = []
         self.ignored: dict[str, Ignored] = {}
         for student in students:
             self._add_row(student)
@@ -82,7 +82,7 @@ class Summary:
     def _add_row(self, student: StudentResult) -> None:
         statuses = [outcome(result) for result in student.exercises if result.max_score > 0]
         self.rows.append(
-            Row(
+            StudentRow(
                 id=student.id,
                 name=student.name,
                 score=student.score,

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from grader.course import Course
 from grader.report.attention import Concerns, needs_attention
-from grader.report.summary import BANDS, Row, Summary
-from grader.results import Move, Run, StudentResult
+from grader.report.summary import BANDS, ClassSummary, StudentRow
+from grader.results import FolderFacts, Move, StudentResult
 from grader.text import count, one_line, points, visible
 
 SMALL_CLASS = 40
@@ -26,8 +26,8 @@ def print_lines(lines: Iterable[str]) -> None:
         terminal.line(line)
 
 
-def print_summary(course: Course, students: Sequence[StudentResult], run: Run) -> None:
-    summary = Summary(students, run.strays)
+def print_summary(course: Course, students: Sequence[StudentResult], run: FolderFacts) -> None:
+    summary = ClassSummary(students, run.strays)
     terminal = _Terminal()
     if len(summary.rows) <= SMALL_CLASS:
         terminal.students(summary.rows, course.out_of)
@@ -46,7 +46,7 @@ def print_summary(course: Course, students: Sequence[StudentResult], run: Run) -
 
 
 def print_changed(
-    pairs: Sequence[tuple[StudentResult, StudentResult]], run: Run, notes: Sequence[str]
+    pairs: Sequence[tuple[StudentResult, StudentResult]], run: FolderFacts, notes: Sequence[str]
 ) -> None:
     """`pairs` are the students whom a decision was about, before and after it."""
     terminal = _Terminal()
@@ -103,7 +103,7 @@ class _Terminal:
     def __init__(self) -> None:
         self._console = Console(highlight=False)
 
-    def students(self, rows: Sequence[Row], max_score: float) -> None:
+    def students(self, rows: Sequence[StudentRow], max_score: float) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         table.add_column("Student", overflow="fold")
         for heading in (f"Score /{points(max_score)}", "Passed", "Failed", "Not started"):
@@ -130,7 +130,7 @@ class _Terminal:
             table.add_row(f"from {points(max_score * band / BANDS)}", str(number), bar)
         self._console.print(table)
 
-    def totals(self, summary: Summary) -> None:
+    def totals(self, summary: ClassSummary) -> None:
         standings = Counter(row.standing for row in summary.rows if row.standing)
         exceptions = "".join(f", {number} {standing}" for standing, number in sorted(standings.items()))
         self.line(f"\n{count(len(summary.rows), 'student')}{exceptions}.", "bold")

@@ -44,7 +44,7 @@ class Input(NamedTuple):
     possibly: list[int]  # those that a large change moves at all
 
 
-class Step(NamedTuple):
+class RanLine(NamedTuple):
     """A line that has run, and the variables that it changed. Line 0 gives the arguments, and "" is a result."""
 
     frame: int  # which call of which function
@@ -56,7 +56,7 @@ class Trace(NamedTuple):
     module: str
     numbers: list[float]  # of the result
     inputs: list[Input]
-    steps: list[Step]
+    steps: list[RanLine]
 
 
 class Probe(Call):
@@ -129,7 +129,7 @@ class _Tracer:
         self._call, self._make, self._path = call, make, path
         self._random = random.getstate(), np.random.get_state()
         self._uses: list[Input] = []  # of callable arguments, in the latest run
-        self._steps: list[Step] = []
+        self._steps: list[RanLine] = []
         self._frames: dict[FrameType, tuple[int, int, dict[str, list[float]]]] = {}
 
     def trace(self) -> Trace | None:
@@ -215,7 +215,7 @@ class _Tracer:
         changed = {
             name: deepcopy(variables[name]) for name in now if not name or now[name] != before.get(name)
         }
-        self._steps.append(Step(number, line, changed))
+        self._steps.append(RanLine(number, line, changed))
         self._frames[frame] = number, frame.f_lineno, now
         return self._on_event
 

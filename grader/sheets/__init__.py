@@ -2,12 +2,12 @@
 
 from grader.sheets.fill import Filled, fill_sheet
 from grader.sheets.roster import Roster, match_roster, read_roster
-from grader.sheets.table import Entry, read_table
+from grader.sheets.table import TableLine, read_table
 
 __all__ = [
-    "Entry",
     "Filled",
     "Roster",
+    "TableLine",
     "fill_sheet",
     "match_roster",
     "read_roster",

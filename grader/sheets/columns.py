@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.course import Course
 from grader.errors import UserError
 from grader.sheets.grid import Row, label, number, readings, without_brackets
-from grader.sheets.layouts import MAXIMUM_HEADINGS, Layout
+from grader.sheets.layouts import MAXIMUM_HEADINGS, SheetLayout
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*?) ?[(（](\d+)[)）]")
 _GRADE = ("grade", "成绩", "成績", "评分", "分数", "得分", "score", "mark", "points")
@@ -50,8 +50,8 @@ class GradeColumn:
 
 
 def find_grade_columns(
-    layouts: list[Layout], course: Course, wanted: str | None
-) -> dict[Layout, GradeColumn]:
+    layouts: list[SheetLayout], course: Course, wanted: str | None
+) -> dict[SheetLayout, GradeColumn]:
     """The column of each table that has it. Only in a platform's sheet is it found without being named."""
     found = {}
     for layout in layouts:
@@ -66,7 +66,7 @@ def find_grade_columns(
     return found
 
 
-def _canvas(layout: Layout, course: Course, wanted: str | None) -> GradeColumn:
+def _canvas(layout: SheetLayout, course: Course, wanted: str | None) -> GradeColumn:
     header = layout.header
     assignments = {c: m for c in range(header.width) if (m := _CANVAS_ASSIGNMENT.fullmatch(header[c]))}
     if not assignments:
@@ -98,7 +98,7 @@ def _this_assignment(titles: dict[int, str], course: Course) -> list[int]:
     return list(titles) if len(titles) == 1 else []
 
 
-def _moodle(layout: Layout, wanted: str | None) -> GradeColumn:
+def _moodle(layout: SheetLayout, wanted: str | None) -> GradeColumn:
     def headed(headings: tuple[str, ...]) -> int | None:
         return next(iter(layout.header.columns(headings)), None)
 
@@ -118,7 +118,7 @@ def _moodle(layout: Layout, wanted: str | None) -> GradeColumn:
     return GradeColumn(index, layout.header[index], None, maximum, changeable)
 
 
-def _named(layout: Layout, wanted: str) -> GradeColumn | None:
+def _named(layout: SheetLayout, wanted: str) -> GradeColumn | None:
     headings = [(column, heading) for column in _candidates(layout) for heading in layout.headings(column)]
     exact = {column: heading for column, heading in headings if _alike(heading, wanted)}
     found = exact or {
@@ -138,7 +138,7 @@ def _named(layout: Layout, wanted: str) -> GradeColumn | None:
     return GradeColumn(column, heading, maximum, None if maximum else beside)
 
 
-def _maximum_row(layout: Layout, column: int) -> float | None:
+def _maximum_row(layout: SheetLayout, column: int) -> float | None:
     """The maximum in a row such as Canvas's "Points Possible". 最高分 in a row is the class's best score."""
     rows = [
         row
@@ -148,7 +148,7 @@ def _maximum_row(layout: Layout, column: int) -> float | None:
     return number(rows[0][column]) if rows else None
 
 
-def _stated_maximum(layout: Layout, column: int) -> float | None:
+def _stated_maximum(layout: SheetLayout, column: int) -> float | None:
     """The maximum in the column's heading or, if that is only "Grade" or the like, in the sheet's title."""
     texts = [(_MAXIMUM_IN_HEADING, heading) for heading in layout.headings(column)]
     if column in layout.header.columns(_GRADE):
@@ -164,13 +164,13 @@ def _stated_maximum(layout: Layout, column: int) -> float | None:
     return None
 
 
-def _candidates(layout: Layout) -> list[int]:
+def _candidates(layout: SheetLayout) -> list[int]:
     who = {*layout.id_columns, *layout.name_columns, layout.group_column}
     width = max(row.width for row in (layout.header, *layout.more_headers))
     return [column for column in range(width) if column not in who and layout.headings(column)]
 
 
-def _own_heading(layout: Layout, column: int) -> str:
+def _own_heading(layout: SheetLayout, column: int) -> str:
     """The lowest of the headings over a column, which is the one that tells it from its neighbours."""
     return next((h for h in reversed(layout.headings(column)) if number(h) is None), layout.header[column])
 
@@ -184,7 +184,7 @@ def _numbers(text: str) -> set[str]:
     return set(re.findall(r"\d+", unicodedata.normalize("NFKC", text)))
 
 
-def _choose(layout: Layout, wanted: str | None, columns: list[int]) -> UserError:
+def _choose(layout: SheetLayout, wanted: str | None, columns: list[int]) -> UserError:
     if not columns:
         return UserError(f"{layout.grid.path} has no column for grades. Add a heading for one.")
     problem = (

@@ -12,7 +12,7 @@ from grader.sheets.delimited import DelimitedFile
 from grader.sheets.files import open_sheets
 from grader.sheets.grid import Cell, Grid, Row, label, number
 from grader.sheets.ids import tidy_id
-from grader.sheets.layouts import Layout, Platform, find_layouts
+from grader.sheets.layouts import Platform, SheetLayout, find_layouts
 from grader.sheets.listing import Listed, list_students
 from grader.sheets.matching import find_id_heading, match_results
 from grader.sheets.workbook import WorkbookFile
@@ -122,7 +122,7 @@ def fill_sheet(
 
 def _tables(
     path: Path, grids: list[Grid], column: str | None, results: Mapping[str, StudentResult]
-) -> list[Layout]:
+) -> list[SheetLayout]:
     layouts = find_layouts(grids)
     if not layouts and column and (heading := find_id_heading(grids, column, results)):
         layouts = find_layouts(grids, [heading])
@@ -165,7 +165,7 @@ def _grades_by_cell(slots: list[_Slot]) -> dict[Cell, float]:
     return {cell: grade for cell, grade in grades.items() if grade is not None}
 
 
-def _repaired(layout: Layout) -> Iterator[Row]:
+def _repaired(layout: SheetLayout) -> Iterator[Row]:
     """Undo what a spreadsheet did and the platform would misread: ragged rows, and Canvas's id 1,234 as 1."""
     yield layout.header
     width = len(layout.header.cells)

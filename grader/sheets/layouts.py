@@ -45,7 +45,7 @@ Platform = Literal["Canvas", "Moodle"]
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class SheetLayout:
     """One table of students. A sheet can have several, below or beside each other."""
 
     platform: Platform | None
@@ -104,12 +104,12 @@ class Layout:
         return list(dict.fromkeys(row[column] for row in rows if row[column]))
 
 
-def find_layouts(grids: Iterable[Grid], id_headings: Sequence[str] = ID_HEADINGS) -> list[Layout]:
+def find_layouts(grids: Iterable[Grid], id_headings: Sequence[str] = ID_HEADINGS) -> list[SheetLayout]:
     """The tables of the visible sheets. Titles may stand above each."""
     return [layout for grid in grids if not grid.hidden for layout in _layouts(grid, id_headings)]
 
 
-def _layouts(grid: Grid, id_headings: Sequence[str]) -> Iterator[Layout]:
+def _layouts(grid: Grid, id_headings: Sequence[str]) -> Iterator[SheetLayout]:
     if moodle := _moodle(grid):
         yield moodle
         return
@@ -145,7 +145,7 @@ def _is_another_header(row: Row, header: Row, id_headings: Sequence[str]) -> boo
 
 def _side_by_side(
     grid: Grid, heads: list[Row], rows: list[Row], id_headings: Sequence[str]
-) -> Iterator[Layout]:
+) -> Iterator[SheetLayout]:
     """The tables under one header: as many as it repeats its heading for ids."""
     heads = [*heads[:-1], _without_numbering(heads[-1], id_headings)]
     labels = heads[-1].labels
@@ -161,7 +161,7 @@ def _side_by_side(
         inside = [part for row in rows if (part := row.within(start, stop)).filled]
         who = set(header.columns((*id_headings, *_ANY_NAME_HEADINGS)))
         first = next((position for position, row in enumerate(inside) if who & set(row.filled)), 0)
-        yield Layout(None, grid, header, inside, header.columns(id_headings), [*above, *inside[:first]])
+        yield SheetLayout(None, grid, header, inside, header.columns(id_headings), [*above, *inside[:first]])
 
 
 def _without_numbering(header: Row, id_headings: Sequence[str]) -> Row:
@@ -175,14 +175,14 @@ def _without_numbering(header: Row, id_headings: Sequence[str]) -> Row:
     return renamed if more_names else header
 
 
-def _platforms_layout(platform: Platform, grid: Grid, header: Row, id_column: int) -> Layout:
+def _platforms_layout(platform: Platform, grid: Grid, header: Row, id_column: int) -> SheetLayout:
     # Pasting two downloads together leaves a copy of the header.
     rows = [
         row
         for row in grid.rows
         if row.line > header.line and label(row[id_column]) != header.labels[id_column]
     ]
-    return Layout(
+    return SheetLayout(
         platform, grid, header, rows, list(dict.fromkeys([id_column, *header.columns(ID_HEADINGS)]))
     )
 
@@ -203,7 +203,7 @@ def _repeated_maximum(rows: list[Row]) -> int | None:
     return columns[0] if len(columns) == 1 else None
 
 
-def _moodle(grid: Grid) -> Layout | None:
+def _moodle(grid: Grid) -> SheetLayout | None:
     """Moodle translates its headings, so its sheet is known by its cells: "Participant 123"."""
     for position, first in enumerate(grid.rows[1:HEADER_WITHIN], start=1):
         header = max(reversed(grid.rows[:position]), key=lambda row: sum(map(bool, row.labels)))

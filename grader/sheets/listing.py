@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from grader.errors import UserError
 from grader.sheets.grid import Grid, Row, label
 from grader.sheets.ids import pair_ids, require_intact, tidy_id
-from grader.sheets.layouts import NAME_HEADINGS, Layout
+from grader.sheets.layouts import NAME_HEADINGS, SheetLayout
 from grader.text import one_line
 
 _SUMMARY = re.compile(
@@ -28,7 +28,7 @@ _CANVAS_TEST_STUDENT = ("Student, Test", "Test Student")
 class Listed:
     """A student's row."""
 
-    layout: Layout
+    layout: SheetLayout
     row: Row
     id_column: int
 
@@ -55,7 +55,7 @@ class Listed:
 
 
 def list_students(
-    grids: list[Grid], layouts: list[Layout], known_ids: Collection[str]
+    grids: list[Grid], layouts: list[SheetLayout], known_ids: Collection[str]
 ) -> tuple[list[Listed], list[str]]:
     """The students of all the tables, and a note on each row or sheet that was passed over or is in doubt."""
     students: list[Listed] = []
@@ -137,7 +137,7 @@ def _require_one_block(students: list[Listed]) -> None:
             )
 
 
-def _id_columns(layouts: list[Layout], known_ids: Collection[str]) -> dict[Layout, int]:
+def _id_columns(layouts: list[SheetLayout], known_ids: Collection[str]) -> dict[SheetLayout, int]:
     """Each table's column of ids: the usual one, unless another heading's fit the known ids better."""
     fit: Counter[str] = Counter()
     for layout in layouts:

@@ -10,7 +10,7 @@ from grader.errors import UserError
 from grader.sheets.files import open_sheets
 from grader.sheets.grid import Grid, Row, label
 from grader.sheets.ids import pair_ids
-from grader.sheets.layouts import NAME_HEADINGS, Layout, find_layouts
+from grader.sheets.layouts import NAME_HEADINGS, SheetLayout, find_layouts
 from grader.sheets.listing import Listed, id_form, list_students
 from grader.text import count, one_line
 
@@ -76,7 +76,7 @@ def _plain_lists(grids: list[Grid], submission_ids: Collection[str]) -> tuple[li
     grids = [replace(grid, rows=[_id_and_name(row) for row in grid.rows]) for grid in grids]
     widest = max(len(row.cells) for grid in grids for row in grid.rows)
     header = Row(0, ["id", "name", *[""] * widest])
-    layouts = [Layout(None, grid, header, grid.rows, [0]) for grid in grids if not grid.hidden]
+    layouts = [SheetLayout(None, grid, header, grid.rows, [0]) for grid in grids if not grid.hidden]
     students, notes = list_students(grids, layouts, submission_ids)
     for listed in students:
         name = listed.name

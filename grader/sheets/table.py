@@ -8,12 +8,12 @@ from grader.errors import UserError
 from grader.sheets.files import open_sheets
 from grader.sheets.grid import label, number, readings
 from grader.sheets.ids import pair_ids
-from grader.sheets.layouts import Layout, find_layouts
+from grader.sheets.layouts import SheetLayout, find_layouts
 from grader.sheets.listing import Listed, is_summary, list_students
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableLine:
     id: str
     place: str  # the file and the line
     cells: Mapping[str, str]  # by the caller's names for the columns
@@ -37,7 +37,7 @@ class Entry:
 
 def read_table(
     path: Path, columns: Mapping[str, Sequence[str]], known_ids: Collection[str] = ()
-) -> list[Entry]:
+) -> list[TableLine]:
     """The students' rows. `columns` gives each column's name, and the other headings that it may have."""
     grids = open_sheets(path).grids
     found = {layout: _find_columns(layout, columns) for layout in find_layouts(grids)}
@@ -60,7 +60,7 @@ def read_table(
     return entries
 
 
-def _find_columns(layout: Layout, columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+def _find_columns(layout: SheetLayout, columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
     found = {}
     for name, others in columns.items():
         # Not Row.columns, which drops brackets: "score (out of 10)" need not mean what "score" does.
@@ -74,14 +74,14 @@ def _find_columns(layout: Layout, columns: Mapping[str, Sequence[str]]) -> dict[
     return found
 
 
-def _entry(listed: Listed, student_id: str, named: dict[str, int]) -> Entry:
+def _entry(listed: Listed, student_id: str, named: dict[str, int]) -> TableLine:
     layout, row = listed.layout, listed.row
     read = {*named.values(), *layout.id_columns, *layout.name_columns}
     unread = {layout.header[c] or f"column {c + 1}": row[c] for c in row.filled if c not in read}
-    return Entry(student_id, listed.place, {name: row[column] for name, column in named.items()}, unread)
+    return TableLine(student_id, listed.place, {name: row[column] for name, column in named.items()}, unread)
 
 
-def _require_nothing_lost(layout: Layout, named: dict[str, int], lines: set[int]) -> None:
+def _require_nothing_lost(layout: SheetLayout, named: dict[str, int], lines: set[int]) -> None:
     """A number on a row that is nobody's may be meant for the student above it."""
     for row in layout.rows:
         numbers = [row[column] for column in named.values() if number(row[column].rstrip("%")) is not None]

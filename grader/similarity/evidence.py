@@ -7,7 +7,7 @@ from typing import Any
 from grader.feedback import Location
 from grader.similarity.course_code import Reader
 from grader.similarity.passages import Passage, lines_with
-from grader.similarity.search import Finding
+from grader.similarity.search import Likeness
 from grader.similarity.weighing import Match, Rarity
 from grader.statements import source_lines
 from grader.submission import Source
@@ -27,7 +27,7 @@ class Files:
     mistakes: Mapping[str, str | None]  # by exercise
 
 
-def describe(finding: Finding, one: Files, other: Files, reader: Reader, most: int) -> Json:
+def describe(finding: Likeness, one: Files, other: Files, reader: Reader, most: int) -> Json:
     """An entry of `similar` (docs/similarity.md), with at most so many passages."""
     earlier = finding.other[0].earlier if finding.other else ""
     sides = [[author.id for author in side] for side in (finding.one, finding.other)]

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
-from grader.similarity.tokens import Comment, Statement, read
+from grader.similarity.tokens import Comment, Phrase, read
 
 # A hash of something that was written, with its size in the last byte. A size is roughly a number of tokens.
 Mark = int
@@ -131,7 +131,7 @@ def _blocks(text: str, exercises: Collection[str]) -> list[_Block]:
     return blocks
 
 
-def _add(block: _Block, statement: Statement, *, is_head: bool) -> None:
+def _add(block: _Block, statement: Phrase, *, is_head: bool) -> None:
     if statement.is_text:
         block.comments.append(statement.clauses[0][0])
     elif not is_head and statement.clauses[0][0] not in _IDLE:

@@ -21,7 +21,7 @@ class Author(NamedTuple):
     group: str = ""
 
 
-class Finding(NamedTuple):
+class Likeness(NamedTuple):
     """The matches are between the first author of each side."""
 
     one: Sequence[Author]  # all have the same code, and are in this class
@@ -46,7 +46,7 @@ class Search:
         class_bits = math.log2(max(len(works), 2))
         self.threshold, self.threshold_for_solutions = MARGIN + 2 * class_bits, MARGIN + class_bits
 
-    def findings(self, solutions: Work, with_alternatives: Work) -> list[Finding]:
+    def findings(self, solutions: Work, with_alternatives: Work) -> list[Likeness]:
         """Strongest first."""
         sides = list(self._sides())
         found = [
@@ -59,7 +59,7 @@ class Search:
         found = [f for f in found if not (f.other and self._is_explained(f, copied, theirs))]
         return sorted(found, key=lambda finding: (-finding.bits, finding.one, finding.other))
 
-    def _is_explained(self, finding: Finding, copied: set[Author], solutions: set[Mark]) -> bool:
+    def _is_explained(self, finding: Likeness, copied: set[Author], solutions: set[Mark]) -> bool:
         if not (finding.one[0] in copied and finding.other[0] in copied):
             return False
         beyond = [match.bits for match in finding.matches if not match.lines | match.comments <= solutions]
@@ -75,21 +75,21 @@ class Search:
                 sides[author.earlier, is_telling or author.group or (author.id,)].append(author)
             yield from sides.values()
 
-    def _twin_findings(self, sides: Sequence[list[Author]]) -> Iterator[Finding]:
+    def _twin_findings(self, sides: Sequence[list[Author]]) -> Iterator[Likeness]:
         for authors in sides:
             first = authors[0]
             team = [author for author in authors if author == first or _are_partners(author, first)]
             if not first.earlier and (rest := [author for author in authors if author not in team]):
                 bits, matches = weigh(self._works[first], self._works[rest[0]], self._for_one)
-                yield Finding(team, rest, bits, matches, self._for_one)
+                yield Likeness(team, rest, bits, matches, self._for_one)
 
-    def _pair_findings(self, sides: Sequence[list[Author]]) -> Iterator[Finding]:
+    def _pair_findings(self, sides: Sequence[list[Author]]) -> Iterator[Likeness]:
         works = [self._works[authors[0]] for authors in sides]
         for i, j in sorted(self._candidates(sides, works)):
             rarity = self._for_one if works[i].code == works[j].code else self._for_two
             bits, matches = weigh(works[i], works[j], rarity)
             if bits >= self.threshold:
-                yield Finding(sides[i], sides[j], bits, matches, rarity)
+                yield Likeness(sides[i], sides[j], bits, matches, rarity)
 
     def _candidates(self, sides: Sequence[list[Author]], works: Sequence[Work]) -> set[tuple[int, int]]:
         """For each side in this class, the few that share most with it of what few have."""
@@ -115,7 +115,7 @@ class Search:
 
     def _solution_findings(
         self, sides: Sequence[list[Author]], solutions: Work, with_alternatives: Work
-    ) -> Iterator[Finding]:
+    ) -> Iterator[Likeness]:
         # Solutions that have spread through the class are no longer rare in it, so each work is also weighed alone.
         ways = [
             (solutions, Rarity(Counter(), 0, 0), _STRICT_ALONE),
@@ -126,7 +126,7 @@ class Search:
             bits, matches = max((weigh(work, *way) for way in ways), key=lambda result: result[0])
             bits += _answers_in_verbatim_modules(work, solutions)
             if bits >= self.threshold_for_solutions:
-                yield Finding(authors, (), bits, matches, self._for_one)
+                yield Likeness(authors, (), bits, matches, self._for_one)
 
 
 def _answers_in_verbatim_modules(work: Work, solutions: Work) -> int:

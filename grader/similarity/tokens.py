@@ -16,7 +16,7 @@ _PUNCTUATION = _OPENING | _CLOSING | {",", ":", ";", "\\\n", ""}
 
 
 @dataclass
-class Statement:
+class Phrase:
     """A simple statement or the head of a block. Brackets and commas are left out, since formatters add them."""
 
     line: int
@@ -42,10 +42,10 @@ class Comment:
     text: str
 
 
-def read(text: str) -> Iterator[Statement | Comment]:
+def read(text: str) -> Iterator[Phrase | Comment]:
     """The statements and comments, each as it ends. Lines of the text must end in \\n."""
     line, clause_line, brackets, clause = 1, 1, list[str](), list[str]()
-    statement = Statement(line, True)
+    statement = Phrase(line, True)
     for token in _TOKEN.findall(text + "\n"):
         if token in _PUNCTUATION:
             if token in _OPENING:
@@ -64,7 +64,7 @@ def read(text: str) -> Iterator[Statement | Comment]:
             continue
         elif token[0] != "\n":
             if token == "def" and brackets:  # One was never closed.
-                brackets, clause, statement = [], [], Statement(line, True)
+                brackets, clause, statement = [], [], Phrase(line, True)
             if not clause:
                 clause_line = line
             clause.append(token)
@@ -79,4 +79,4 @@ def read(text: str) -> Iterator[Statement | Comment]:
             statement.last_line = line
             yield statement
         line += token[0] == "\n"
-        clause, statement = [], Statement(line, token == "\n")
+        clause, statement = [], Phrase(line, token == "\n")

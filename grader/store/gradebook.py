@@ -19,7 +19,7 @@ from grader.shell import command
 from grader.store.database import FORMAT, checksum, connect, damaged, format_of, transaction
 from grader.store.grades import CLASS, Terms, grade_of, in_force
 from grader.store.migration import migrate
-from grader.store.records import Entry, Record, Row
+from grader.store.records import Receipt, Record, StoredRow
 from grader.submission import FileNote
 from grader.text import visible
 
@@ -134,15 +134,15 @@ class Gradebook:
 
     # Records and grades
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, Receipt]:
         """By id, for every record that is intact, whether or not its student is still in the class."""
         return {
-            row[0]: Entry(**json.loads(row[1]))
+            row[0]: Receipt(**json.loads(row[1]))
             for *row, stored in self._db.execute(_ROW)
             if checksum(*row) == stored
         }
 
-    def save(self, row: Row, page: str = "") -> None:
+    def save(self, row: StoredRow, page: str = "") -> None:
         """`page` is the digest of the page that was written with it."""
         with self.transaction():
             if self["published"]:
@@ -158,20 +158,20 @@ class Gradebook:
             raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
         return visible(id)
 
-    def entry(self, id: str) -> Entry:
-        return Entry(**json.loads(self.row(id).entry))
+    def entry(self, id: str) -> Receipt:
+        return Receipt(**json.loads(self.row(id).entry))
 
     def record(self, id: str, *, whole: bool = True) -> Record:
         return Record.from_row(self.row(id), whole=whole)
 
-    def row(self, id: str) -> Row:
+    def row(self, id: str) -> StoredRow:
         found = self._db.execute(f"{_ROW} WHERE id = ?", (id,)).fetchone()
         if found is None or checksum(*found[:-1]) != found[-1]:
             raise UserError(
                 f"The record of {id} in {self.folder} is damaged. Grade the download again to make it anew: "
                 f"{command(self.folder, 'grade', 'PATH')}. Overrides are kept."
             )
-        return Row(*found[:-1])
+        return StoredRow(*found[:-1])
 
     def checksums(self) -> dict[str, int]:
         """By id. Each changes with that student's record."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.feedback import Feedback
 from grader.results import Change
 from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
-from grader.store.records import Entry, Record, Row, started_modules, work_digest
+from grader.store.records import Receipt, Record, StoredRow, started_modules, work_digest
 
 BACKUP = "gradebook-format-1.sqlite"
 
@@ -46,7 +46,7 @@ def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]
         "SELECT id, digest, summary, details FROM old_students"
     ):
         try:
-            record = _converted(Record.from_row(Row(id, '{"work": ""}', summary, details)))
+            record = _converted(Record.from_row(StoredRow(id, '{"work": ""}', summary, details)))
         except (ValueError, KeyError, TypeError, zlib.error):
             continue  # A student without a row counts as damaged, and is graded again from the download.
         works[id, old] = record.entry.work
@@ -63,7 +63,7 @@ def _converted(record: Record) -> Record:
         )
         for id, result in record.results.items()
     }
-    entry = Entry(
+    entry = Receipt(
         work_digest(record.submission),
         absent=record.reason in _ABSENT,
         is_graded=record.reason is None,

@@ -31,7 +31,7 @@ def version(submission: Submission) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Receipt:
     """The little that is needed of every student at once."""
 
     work: str  # see work_digest
@@ -47,7 +47,7 @@ class Entry:
     replaced: list[str] = field(default_factory=list)  # versions that a repair or a late file has replaced
 
 
-class Row(NamedTuple):
+class StoredRow(NamedTuple):
     """A record as it is saved. Workers make these, so that saving is quick."""
 
     id: str
@@ -59,7 +59,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Record:
     submission: Submission
-    entry: Entry
+    entry: Receipt
     results: dict[str, ExerciseResult] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)  # of the checks that gave each result
     reason: str | None = None  # why there are no results
@@ -67,9 +67,9 @@ class Record:
     @classmethod
     def of_absentee(cls, id: str) -> Self:
         submission = Submission(id, problem=_("Nothing was handed in."))
-        return cls(submission, Entry(work_digest(submission), absent=True), reason=submission.problem)
+        return cls(submission, Receipt(work_digest(submission), absent=True), reason=submission.problem)
 
-    def row(self) -> Row:
+    def row(self) -> StoredRow:
         submission = self.submission
         summary = {
             **submission.particulars,
@@ -85,10 +85,10 @@ class Record:
             "fingerprints": self.fingerprints,
         }
         packed = zlib.compress(json.dumps(details).encode(), 1)
-        return Row(submission.id, json.dumps(vars(self.entry)), json.dumps(summary), packed)
+        return StoredRow(submission.id, json.dumps(vars(self.entry)), json.dumps(summary), packed)
 
     @classmethod
-    def from_row(cls, row: Row, *, whole: bool = True) -> Self:
+    def from_row(cls, row: StoredRow, *, whole: bool = True) -> Self:
         """Unless it is whole, it has no code, exhibits or fingerprints, and is much quicker to read."""
         summary = json.loads(row.summary)
         details: dict[str, Any] = json.loads(zlib.decompress(row.details)) if whole else {}
@@ -105,7 +105,7 @@ class Record:
             data["id"]: ExerciseResult.from_json({**data, "exhibit": exhibits.get(data["id"])})
             for data in summary["exercises"]
         }
-        entry = Entry(**json.loads(row.entry))
+        entry = Receipt(**json.loads(row.entry))
         return cls(submission, entry, results, details.get("fingerprints", {}), summary["reason"])
 
 

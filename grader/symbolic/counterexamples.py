@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from grader.i18n import _
 from grader.symbolic.operators import At, D, E, Kept, Random, Samples, Var
 from grader.symbolic.polynomials import MAX_BITS, TooHard, bits
-from grader.symbolic.syntax import COMPARISONS, Facts, Statement, division_by_zero, exact, nested
+from grader.symbolic.syntax import COMPARISONS, Claim, Facts, division_by_zero, exact, nested
 
 MAX_STEPS = 40_000  # nodes evaluated in one search
 MAX_DRAWS = 10  # under one E
@@ -54,7 +54,7 @@ class Counterexample:
 
 
 def refute(
-    statement: Statement,
+    statement: Claim,
     facts: Facts,
     *,
     certain: bool = False,

@@ -20,7 +20,7 @@ from grader.symbolic.rewriting import (
     SAMPLES,
     Rewriter,
 )
-from grader.symbolic.syntax import Facts, Statement, as_expression, require_expression
+from grader.symbolic.syntax import Claim, Facts, as_expression, require_expression
 from grader.symbolic.typeset import text
 
 _RULES = LINEARITY | {"interchange", "differentiate", "split", "shift"}
@@ -68,7 +68,7 @@ class Formula:
         if equal(found, wanted):
             return
         try:
-            example = refute(Statement(found, "=", wanted), Facts())
+            example = refute(Claim(found, "=", wanted), Facts())
             if example is None:
                 require_value(found, Facts())
         except TooHard:

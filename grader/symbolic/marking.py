@@ -14,7 +14,7 @@ from grader.symbolic.progress import is_side_calculation, share, shows_a_part
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import FACTORS, MULTIPLY_OUT, SAMPLES
 from grader.symbolic.steps import justify, objection, require_defined, require_no_luck, undecided
-from grader.symbolic.syntax import Statement, require_expression
+from grader.symbolic.syntax import Claim, require_expression
 from grader.symbolic.typeset import text, typeset
 from grader.text import columns, pad
 
@@ -31,7 +31,7 @@ class Marking:
 
     def __init__(
         self,
-        claim: Statement,
+        claim: Claim,
         prover: Prover,
         shown: list[ProofLine],
         functions: Collection[type],
@@ -39,11 +39,11 @@ class Marking:
         needs_work: bool = True,
     ) -> None:
         self.fault: Wrong | None = None  # the first
-        self.lemmas: list[Statement] = []  # what the valid chains have shown
+        self.lemmas: list[Claim] = []  # what the valid chains have shown
         self._claim, self._prover, self._shown = claim, prover, shown
         self._functions, self._needs_work = functions, needs_work
-        self._remainders: list[tuple[Statement, Prover]] = []
-        self._after_slip: list[Statement] = []
+        self._remainders: list[tuple[Claim, Prover]] = []
+        self._after_slip: list[Claim] = []
         self._is_reached = self._turns_round = False
         self._head = self._last = claim.left  # of the latest chain
 
@@ -92,7 +92,7 @@ class Marking:
             same(line.expr, side) for chain in anchored for line in chain.lines for side in self._ends()
         ):
             for position, (lines, fault) in enumerate(anchored):
-                if lines and self._is_true(Statement(start, "=", lines[0].expr)):
+                if lines and self._is_true(Claim(start, "=", lines[0].expr)):
                     opening = [Line("", start), lines[0]._replace(relation="=")]
                     anchored[position] = Chain([*opening, *lines[1:]], fault)
                     break
@@ -111,19 +111,19 @@ class Marking:
         start, claimed, goal = self._claim
         return relation == claimed and self._prover.same(left, start) and self._prover.same(right, goal)
 
-    def _is_true(self, statement: Statement) -> bool:
+    def _is_true(self, statement: Claim) -> bool:
         return self._prover.proves(statement, self._prover.everything(statement))
 
     def _mark_chain(self, lines: Sequence[Line]) -> None:
         head = self._head = lines[0].expr
         prover = self._prover.knowing(LEMMA, *self.lemmas)
-        self._attempt(Statement(head, "=", head), lines[0], prover)
+        self._attempt(Claim(head, "=", head), lines[0], prover)
         # The last line that is validly linked to the head, and what each such line has shown.
-        sound, conclusions = head, list[Statement]()
+        sound, conclusions = head, list[Claim]()
         relation: str | None = "="
         before, earns = head, True
         for line in lines[1:]:
-            step, before = Statement(before, line.relation, line.expr), line.expr
+            step, before = Claim(before, line.relation, line.expr), line.expr
             if step.left is not sound and self._resumes(step._replace(left=sound), prover):
                 step = step._replace(left=sound)
             fault = self._attempt(step, line, prover)
@@ -135,16 +135,16 @@ class Marking:
                 if sound == head and conclusions and self._needs_work:  # a circle has shown nothing
                     conclusions, relation = [], "="
                     continue
-                conclusions += [Statement(head, relation, sound)] if relation else []
+                conclusions += [Claim(head, relation, sound)] if relation else []
             elif earns:
                 self._after_slip.append(step)
         self._conclude(conclusions, prover)
 
-    def _resumes(self, step: Statement, prover: Prover) -> bool:
+    def _resumes(self, step: Claim, prover: Prover) -> bool:
         """Whether a line follows from the last sound one, so that the slip between them was not carried on."""
         return justify(step, prover, self._is_too_much) is not None
 
-    def _attempt(self, step: Statement, line: Line, prover: Prover) -> Wrong | None:
+    def _attempt(self, step: Claim, line: Line, prover: Prover) -> Wrong | None:
         """Mark one line, and give its fault."""
         number = len(self._shown)
         try:
@@ -163,7 +163,7 @@ class Marking:
         self._show(line, valid=True, rule=", ".join(names), note=_note(line, names, step, number, prover))
         return None
 
-    def _rules_of(self, step: Statement, number: int, prover: Prover) -> Rules:
+    def _rules_of(self, step: Claim, number: int, prover: Prover) -> Rules:
         try:
             everywhere = self._claim.relation != "=" or prover.may_estimate(step)
             require_defined(step.right, number, prover, everywhere=everywhere)
@@ -174,14 +174,14 @@ class Marking:
         if rules is None and (step.left.has(Kept) or step.right.has(Kept)):
             # Brackets that lay out a square in terms must not make a step look larger than it is without them.
             left, right = (side.replace(Kept, lambda inside: inside) for side in (step.left, step.right))
-            rules = justify(Statement(left, step.relation, right), prover, self._is_too_much)
+            rules = justify(Claim(left, step.relation, right), prover, self._is_too_much)
         if rules is None and self._shows_work(step):
             rules = justify(step, prover, lambda rules: False)
         if rules is None:
             raise self._assumes_the_claim(step, number) or objection(step, number, prover)
         return rules
 
-    def _shows_work(self, step: Statement) -> bool:
+    def _shows_work(self, step: Claim) -> bool:
         """Whether a step that uses every rule of the proof still does only a part of it."""
         claim, prover = self._claim, self._prover
         if self._head == step.left and is_side_calculation(step.left, claim, prover):
@@ -189,7 +189,7 @@ class Marking:
         if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
             return True
         # Midway through a proof, it may finish one term and leave as much to do on another.
-        rest = Statement(step.right, claim.relation, claim.right)
+        rest = Claim(step.right, claim.relation, claim.right)
         is_midway = self._head == claim.left and not prover.same(step.left, claim.left)
         return is_midway and self._is_true(rest) and justify(rest, prover, self._is_too_much) is None
 
@@ -200,7 +200,7 @@ class Marking:
             self._needs_work and prover.proves(claim, rules - {LEMMA}) and len(prover.fewest(claim) or ()) > 1
         )
 
-    def _assumes_the_claim(self, step: Statement, number: int) -> Wrong | None:
+    def _assumes_the_claim(self, step: Claim, number: int) -> Wrong | None:
         if not any(known.rule == HYPOTHESIS for known in self._prover.known):
             return None
         if not self._prover.knowing(LEMMA, self._claim).proves(step, frozenset({FACTORS, LEMMA})):
@@ -211,7 +211,7 @@ class Marking:
         )
         return Wrong("hypothesis used at k + 1", _(cause, line=number))
 
-    def _conclude(self, conclusions: Sequence[Statement], prover: Prover) -> None:
+    def _conclude(self, conclusions: Sequence[Claim], prover: Prover) -> None:
         """Record what a chain has shown, and whether that settles the claim with the chains before it."""
         start, claimed, goal = self._claim
         for conclusion in reversed(conclusions):
@@ -219,7 +219,7 @@ class Marking:
             if conclusion.left != start:
                 self._remainders.append((self._claim, informed))
             elif joined(claimed, conclusion.relation) and (claimed != "=" or conclusion.relation == "="):
-                self._remainders.append((Statement(conclusion.right, claimed, goal), self._prover))
+                self._remainders.append((Claim(conclusion.right, claimed, goal), self._prover))
             if not (self.fault or self._is_reached):
                 # Two inequalities that were shown apart may be put together without a further line.
                 apart = sum(lemma.relation != "=" for lemma in (*self.lemmas, conclusion)) > 1
@@ -232,7 +232,7 @@ class Marking:
             wanted = conclusions[-1:] if conclusions[0].left == start else conclusions[::-1][:MAX_LEMMAS]
             self.lemmas += [lemma for lemma in wanted if not self._restates_a_fact(lemma)]
 
-    def _restates_a_fact(self, statement: Statement) -> bool:
+    def _restates_a_fact(self, statement: Claim) -> bool:
         """Copying out what is given is no work, so it must not make a later step look smaller."""
         facts = [{given.left, given.right} for given in self._prover.facts.given]
         facts += [{known.left, known.right} for rule, known in self._prover.known if rule != CITED]
@@ -268,7 +268,7 @@ def _names(rules: Rules, prover: Prover) -> list[str]:
     return list(dict.fromkeys(ideas)) or ["linearity"]
 
 
-def _note(line: Line, names: Sequence[str], step: Statement, number: int, prover: Prover) -> str:
+def _note(line: Line, names: Sequence[str], step: Claim, number: int, prover: Prover) -> str:
     """A remark on a label that names only rules which the step does not use."""
     named = named_rules(line.label)
     # Steps that use these have no one usual name.
@@ -285,7 +285,7 @@ def _note(line: Line, names: Sequence[str], step: Statement, number: int, prover
     return _(note, line=number, right=", ".join(names), named=", ".join(named))
 
 
-def _excerpt(step: Statement, number: int) -> str:
+def _excerpt(step: Claim, number: int) -> str:
     labels = [_("line {line}", line=number - 1) if number > 1 else _("start"), _("line {line}", line=number)]
     width = max(map(columns, labels))
     sign = "" if step.relation == "=" else f"{step.relation} "

@@ -58,7 +58,7 @@ _FUNCTIONS: dict[str, Any] = {
 _KEYWORDS = ("sum", "Sum", "frac", "dfrac", "tfrac", "star", *_GREEK.values())
 
 
-class Unreadable(Exception):
+class Unparsable(Exception):
     """The text is not a formula."""
 
 
@@ -117,9 +117,9 @@ class Parser:
         try:
             expr = self._terms()
         except (TypeError, ValueError, IndexError, AttributeError, RecursionError) as error:
-            raise Unreadable from error
+            raise Unparsable from error
         if self._peek() or not isinstance(expr, sp.Expr):
-            raise Unreadable
+            raise Unparsable
         return expr
 
     def define(self, tokens: Sequence[str], value: sp.Expr, *, overrides: bool) -> bool:
@@ -159,7 +159,7 @@ class Parser:
 
     def _expect(self, *wanted: str) -> str:
         if not (token := self._take(*wanted)):
-            raise Unreadable
+            raise Unparsable
         return token
 
     def _terms(self) -> sp.Expr:
@@ -173,7 +173,7 @@ class Parser:
             sign = self._take("+", "-")
         values = [sign * term for sign, term in terms]
         if dots is not None:
-            with suppress(Unreadable):
+            with suppress(Unparsable):
                 return _with_dots(values[:dots], values[dots:])
             return _with_dots(_in_pairs(values[:dots]), _in_pairs(values[dots:]))
         total = sp.Add(*values)
@@ -226,7 +226,7 @@ class Parser:
             variable = self._script() if self._take("_") else self.names["w"]
             return D(self._product(), variable)
         if not token[:1].isalpha():
-            raise Unreadable
+            raise Unparsable
         return self._named(token)
 
     def _arguments(self) -> list[Any]:
@@ -246,7 +246,7 @@ class Parser:
             return self._primary()
         self._at += 1
         if not token.isalnum():
-            raise Unreadable
+            raise Unparsable
         return self._symbol(token)
 
     def _symbol(self, name: str) -> Any:
@@ -311,7 +311,7 @@ class Parser:
             if high is not None:
                 self._limits = (sp.S.One if low is None else low, high)
         if (limits := self._limits) is None:
-            raise Unreadable
+            raise Unparsable
         body = self._product()
         if is_off_diagonal:
             body *= 1 - sp.KroneckerDelta(*indices)
@@ -379,4 +379,4 @@ def _with_dots(before: Sequence[sp.Expr], after: Sequence[sp.Expr]) -> sp.Expr:
             return sp.Add(
                 *first, sp.Sum(body.subs(index, index + shift), (index, low - shift, high - shift)), *rest
             )
-    raise Unreadable
+    raise Unparsable

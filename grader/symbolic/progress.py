@@ -9,10 +9,10 @@ from grader.symbolic.operators import E, Kept, Var
 from grader.symbolic.polynomials import Atom, Monomial, Polynomial, Ring, TooHard
 from grader.symbolic.prover import Prover
 from grader.symbolic.rewriting import FACTORS, LINEARITY, Rewriter
-from grader.symbolic.syntax import Statement
+from grader.symbolic.syntax import Claim
 
 
-def shows_a_part(line: sp.Expr, claim: Statement, prover: Prover) -> bool:
+def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     """Whether the line, as written, has one of the start's terms fully worked out.
 
     That is work even if the line is equal to the goal by algebra, as E(X) - E(X) is to 0. The term must bring
@@ -44,7 +44,7 @@ def shows_a_part(line: sp.Expr, claim: Statement, prover: Prover) -> bool:
     )
 
 
-def is_side_calculation(head: sp.Expr, claim: Statement, prover: Prover) -> bool:
+def is_side_calculation(head: sp.Expr, claim: Claim, prover: Prover) -> bool:
     """Whether a chain with this head works out one quantity that is not the start in disguise."""
     if not isinstance(head.as_coeff_Mul()[1], E | Var | sp.Abs):
         return False
@@ -77,10 +77,10 @@ def _written_terms(expr: sp.Expr) -> Iterator[sp.Expr]:
 
 
 def share(
-    claim: Statement,
+    claim: Claim,
     prover: Prover,
-    remainders: Sequence[tuple[Statement, Prover]],
-    later: Sequence[Statement],
+    remainders: Sequence[tuple[Claim, Prover]],
+    later: Sequence[Claim],
 ) -> float:
     """The share of the points that a faulty or unfinished proof earns.
 
@@ -100,7 +100,7 @@ def share(
     return max(done, min(done + len(used & missing), whole - 1)) / (whole + 1)
 
 
-def _has_work_left(line: sp.Expr, claim: Statement) -> bool:
+def _has_work_left(line: sp.Expr, claim: Claim) -> bool:
     """Whether a line is more than the goal in a wrapping that linearity takes off."""
     try:
         rewriter = Rewriter(Ring(), {FACTORS})
@@ -112,7 +112,7 @@ def _has_work_left(line: sp.Expr, claim: Statement) -> bool:
     return bool(items) or any(atom.args[0].atoms() for atom in foreign)
 
 
-def _obstacles(statement: Statement) -> tuple[float, float]:
+def _obstacles(statement: Claim) -> tuple[float, float]:
     """How many bodies on the left are still to be multiplied out, and how many E, D and Sum the right lacks."""
     ring = Ring()
     algebra = Rewriter(ring)

@@ -13,7 +13,7 @@ from grader.symbolic.marking import Marking
 from grader.symbolic.operators import E, Random
 from grader.symbolic.polynomials import MAX_WORK
 from grader.symbolic.prover import BOUND, CITED, HYPOTHESIS, LEMMA, Budget, OverBudget, Prover
-from grader.symbolic.syntax import Facts, Given, Statement
+from grader.symbolic.syntax import Claim, Facts, Given
 
 __all__ = ["RULES", "Induction", "Theorem"]
 
@@ -46,7 +46,7 @@ class Theorem:
     ) -> None:
         self.start = sp.sympify(start, strict=True)
         self.goal = sp.sympify(goal, strict=True)
-        self.claim = Statement(self.start, relation, self.goal)
+        self.claim = Claim(self.start, relation, self.goal)
         self._facts = Facts(
             tuple(Given(left, sp.sympify(right, strict=True)) for left, right in (given or {}).items()),
             _statements(bounds),
@@ -150,7 +150,7 @@ def _with(chains: list[Chain], k: sp.Symbol, value: sp.Expr) -> list[Chain]:
     ]
 
 
-def _statements(relations: Sequence[sp.Rel]) -> tuple[Statement, ...]:
+def _statements(relations: Sequence[sp.Rel]) -> tuple[Claim, ...]:
     """SymPy turns a relation that follows from its symbols' assumptions into True. The solver knows those."""
     stated = [relation for relation in relations if relation is not sp.true]
-    return tuple(Statement(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in stated)
+    return tuple(Claim(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in stated)

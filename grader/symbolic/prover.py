@@ -17,7 +17,7 @@ from grader.symbolic.merging import follows_by_linearity
 from grader.symbolic.operators import D, E, Var
 from grader.symbolic.polynomials import Polynomial, Ring, TooHard
 from grader.symbolic.rewriting import DOUBLE_SUM, INDEPENDENCE, LINEARITY, MULTIPLY_OUT, SAMPLES, Rewriter
-from grader.symbolic.syntax import Facts, Statement
+from grader.symbolic.syntax import Claim, Facts
 
 BOUND = "given bound"
 HYPOTHESIS = "hypothesis"
@@ -30,7 +30,7 @@ Rules = frozenset[str]
 
 class Known(NamedTuple):
     rule: str  # by which a proof uses it
-    statement: Statement
+    statement: Claim
 
 
 class Budget:
@@ -55,10 +55,10 @@ class Prover:
     known: tuple[Known, ...]
     budget: Budget
 
-    def knowing(self, rule: str, *statements: Statement) -> "Prover":
+    def knowing(self, rule: str, *statements: Claim) -> "Prover":
         return replace(self, known=(*self.known, *(Known(rule, statement) for statement in statements)))
 
-    def proves(self, statement: Statement, rules: Rules) -> bool:
+    def proves(self, statement: Claim, rules: Rules) -> bool:
         known = tuple(known.statement for known in self.known if known.rule in rules)
         proven, work = _attempt(statement, rules, known, self.facts)
         self.budget.spend(work)
@@ -66,9 +66,9 @@ class Prover:
 
     def same(self, one: sp.Expr, other: sp.Expr) -> bool:
         """Whether the two are equal by algebra alone."""
-        return one == other or self.proves(Statement(one, "=", other), frozenset())
+        return one == other or self.proves(Claim(one, "=", other), frozenset())
 
-    def ideas(self, statement: Statement) -> list[str]:
+    def ideas(self, statement: Claim) -> list[str]:
         """The rules beyond the routine ones that could bear on the statement."""
         parts = sp.Tuple(statement.left, statement.right, *(given.right for given in self.facts.given))
         rules = ["given"] * bool(self.facts.given)
@@ -82,14 +82,14 @@ class Prover:
         """The rules that come with any step."""
         return LINEARITY | {MULTIPLY_OUT} | ({DOUBLE_SUM} if self.facts.independent else set())
 
-    def may_estimate(self, statement: Statement) -> bool:
+    def may_estimate(self, statement: Claim) -> bool:
         """Whether the solver is worth loading. For an identity in an exercise about identities, it is not."""
         return statement.relation != "=" or bool(self.facts.bounds or self.facts.conditions)
 
-    def everything(self, statement: Statement) -> Rules:
+    def everything(self, statement: Claim) -> Rules:
         return self.routine | {*self.ideas(statement), *[ESTIMATE] * self.may_estimate(statement)}
 
-    def fewest(self, statement: Statement) -> list[str] | None:
+    def fewest(self, statement: Claim) -> list[str] | None:
         """The fewest rules that prove the statement, with linearity counted as one. None if no rules do."""
         names = ["linearity", *sorted(self.everything(statement) - LINEARITY)]
 
@@ -107,7 +107,7 @@ class Prover:
         )
         return next(filter(suffice, sets))
 
-    def counterexample(self, statement: Statement) -> Counterexample | None:
+    def counterexample(self, statement: Claim) -> Counterexample | None:
         with suppress(TooHard, ZeroDivisionError):
             if example := refute(statement, self.facts):
                 return example
@@ -128,9 +128,7 @@ _SOLVER_WORK = 1_000  # what one call of the solver counts as
 
 
 @lru_cache(maxsize=20_000)
-def _attempt(
-    statement: Statement, rules: Rules, known: tuple[Statement, ...], facts: Facts
-) -> tuple[bool, int]:
+def _attempt(statement: Claim, rules: Rules, known: tuple[Claim, ...], facts: Facts) -> tuple[bool, int]:
     """Whether the rules prove the statement, and the work that the attempt took."""
     ring = Ring()
     try:
@@ -139,9 +137,7 @@ def _attempt(
         return False, ring.work
 
 
-def _follows(
-    ring: Ring, statement: Statement, rules: Rules, known: Sequence[Statement], facts: Facts
-) -> bool:
+def _follows(ring: Ring, statement: Claim, rules: Rules, known: Sequence[Claim], facts: Facts) -> bool:
     rewriter = Rewriter(ring, rules, facts.given)
     gap = _difference(rewriter, statement)
     allows_equality = statement.relation in ("=", "<=", ">=")
@@ -163,11 +159,11 @@ def _follows(
     return solver.implies(_premises(rewriter, statement, known, facts), (gap, statement.relation))
 
 
-def _difference(rewriter: Rewriter, statement: Statement) -> Polynomial:
+def _difference(rewriter: Rewriter, statement: Claim) -> Polynomial:
     return rewriter.read(statement.left) - rewriter.read(statement.right)
 
 
-def _says_as_much(fact: Statement, relation: str, gap: Polynomial, rewriter: Rewriter) -> bool:
+def _says_as_much(fact: Claim, relation: str, gap: Polynomial, rewriter: Rewriter) -> bool:
     """Whether a known inequality is `gap relation 0` rearranged, or its strict form. That needs no solver."""
     mirrored = fact.relation.translate(str.maketrans("<>", "><"))
     known = _difference(rewriter, fact)
@@ -177,7 +173,7 @@ def _says_as_much(fact: Statement, relation: str, gap: Polynomial, rewriter: Rew
     )
 
 
-def _vanishes(gap: Polynomial, rewriter: Rewriter, known: Sequence[Statement]) -> bool:
+def _vanishes(gap: Polynomial, rewriter: Rewriter, known: Sequence[Claim]) -> bool:
     """Whether the gap is zero if the two sides of each known statement are equal."""
     zeros = [_difference(rewriter, statement) for statement in known]
     if any(gap in (zero, zero.scaled(-1)) or gap.reduced_by(zero) == gap.ring.zero for zero in zeros):
@@ -193,7 +189,7 @@ def _vanishes(gap: Polynomial, rewriter: Rewriter, known: Sequence[Statement]) -
 
 
 def _premises(
-    rewriter: Rewriter, claim: Statement, known: Sequence[Statement], facts: Facts
+    rewriter: Rewriter, claim: Claim, known: Sequence[Claim], facts: Facts
 ) -> list[tuple[Polynomial, str]]:
     stated = [*facts.conditions, *known]
     sides = [side for statement in (claim, *stated) for side in (statement.left, statement.right)]
@@ -201,18 +197,18 @@ def _premises(
     return [(_difference(rewriter, statement), statement.relation) for statement in stated]
 
 
-def _signs(expr: sp.Expr) -> Iterator[Statement]:
+def _signs(expr: sp.Expr) -> Iterator[Claim]:
     """What the solver cannot see inside E and Sum: that a mean or sum of squares is not negative."""
     if isinstance(expr, Var):
         expr = expr.meaning
     if isinstance(expr, E) and _is_square(body := expr.args[0]):
-        yield Statement(expr, ">=", sp.S.Zero)
+        yield Claim(expr, ">=", sp.S.Zero)
         if body.is_Pow and body.exp == 2:  # a variance is not negative either
-            yield Statement(expr, ">=", E(body.base) ** 2)
+            yield Claim(expr, ">=", E(body.base) ** 2)
     elif isinstance(expr, sp.Sum):
         (_index, low, high), *outer = expr.limits
         if _is_square(expr.function) and not outer and (high - low + 1).is_nonnegative:
-            yield Statement(expr, ">=", sp.S.Zero)
+            yield Claim(expr, ">=", sp.S.Zero)
     elif not isinstance(expr, E | D | sp.Derivative | sp.Indexed):
         for arg in expr.args:
             yield from _signs(arg)

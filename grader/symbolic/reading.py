@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.parsing import OPENERS, Parser, Unreadable, normalised
+from grader.symbolic.parsing import OPENERS, Parser, Unparsable, normalised
 
 RELATIONS = ("=", "<=", "<", ">=", ">")
 HEADING = "heading"  # an entry that ends the chain before it
@@ -84,7 +84,7 @@ class _Reader:
         for (code, comment), (following, _comment) in zip(lines, [*lines[1:], ("", "")], strict=False):
             try:
                 self._line(code, comment, is_continued=following.lstrip().startswith(RELATIONS))
-            except Unreadable:
+            except Unparsable:
                 return [*self._entries, (UNREADABLE, code.strip())]
         return self._entries
 
@@ -113,7 +113,7 @@ class _Reader:
                     is_reason = self._chain(formula, label) and (is_alone or formula.tokens[0] in RELATIONS)
                 else:
                     # Mathematics within a sentence may be loose talk, such as "E[c] = c".
-                    with suppress(Unreadable):
+                    with suppress(Unparsable):
                         self._chain(formula, label)
             elif is_continued and (is_alone or self._introduces(formula, formulas)):
                 self._entries.append(("", self._parser.parse(formula.tokens)))

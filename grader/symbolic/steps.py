@@ -22,7 +22,7 @@ from grader.symbolic.rewriting import (
     SAMPLES,
     Rewriter,
 )
-from grader.symbolic.syntax import Statement
+from grader.symbolic.syntax import Claim
 from grader.symbolic.typeset import text
 
 MAX_IDEAS = 2  # rules in one step, beside the routine ones
@@ -47,7 +47,7 @@ _IDEAS = {
 }
 
 
-def justify(step: Statement, prover: Prover, is_too_much: Callable[[Rules], bool]) -> Rules | None:
+def justify(step: Claim, prover: Prover, is_too_much: Callable[[Rules], bool]) -> Rules | None:
     """A small set of rules that proves the step, or None. `is_too_much` says which sets a step may not use."""
     if prover.proves(step, frozenset()):
         return frozenset()
@@ -92,7 +92,7 @@ def require_defined(expr: sp.Expr, number: int, prover: Prover, *, everywhere: b
         prover.budget.spend(require_value(expr, prover.facts))
         return
     for divisor, ranges in divisors:
-        nonzero, within = Statement(divisor, "!=", sp.S.Zero), prover.knowing(LEMMA, *ranges)
+        nonzero, within = Claim(divisor, "!=", sp.S.Zero), prover.knowing(LEMMA, *ranges)
         if within.proves(nonzero, within.everything(nonzero)):
             continue
         if ranges or not (example := prover.counterexample(nonzero)):
@@ -101,9 +101,7 @@ def require_defined(expr: sp.Expr, number: int, prover: Prover, *, everywhere: b
         raise Wrong("division by zero", _(cause, line=number, divisor=text(divisor), setting=example.setting))
 
 
-def _divisors(
-    expr: sp.Basic, ranges: tuple[Statement, ...]
-) -> Iterator[tuple[sp.Expr, tuple[Statement, ...]]]:
+def _divisors(expr: sp.Basic, ranges: tuple[Claim, ...]) -> Iterator[tuple[sp.Expr, tuple[Claim, ...]]]:
     """Each divisor that is not plainly positive, with the ranges of the indices around it."""
     if isinstance(expr, sp.Sum):
         body = expr.function
@@ -111,7 +109,7 @@ def _divisors(
             # The course's index is declared positive, but a sum may run over any whole numbers.
             anywhere = sp.Symbol(f"index {len(ranges)}", integer=True)
             body = body.subs(index, anywhere)
-            ranges = (*ranges, Statement(low, "<=", anywhere), Statement(anywhere, "<=", high))
+            ranges = (*ranges, Claim(low, "<=", anywhere), Claim(anywhere, "<=", high))
         yield from _divisors(body, ranges)
         return
     if expr.is_Pow and not (expr.exp.is_Number and expr.exp > 0) and not _is_positive(expr.base):
@@ -124,7 +122,7 @@ def _is_positive(expr: sp.Expr) -> bool:
     return all(map(_is_positive, expr.args)) if expr.is_Add else bool(expr.is_Atom and expr.is_positive)
 
 
-def require_no_luck(step: Statement, number: int, prover: Prover) -> None:
+def require_no_luck(step: Claim, number: int, prover: Prover) -> None:
     """Constants under D may be dropped or added, but one that becomes another is an error that D hides."""
     before, _relation, after = step
     if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
@@ -144,7 +142,7 @@ def require_no_luck(step: Statement, number: int, prover: Prover) -> None:
         raise Wrong("constant changed inside D", _(cause, line=number))
 
 
-def objection(step: Statement, number: int, prover: Prover) -> Wrong | Undecided:
+def objection(step: Claim, number: int, prover: Prover) -> Wrong | Undecided:
     """Why a step is refused, when `justify` has found no rules for it."""
     if (needed := prover.fewest(step)) is not None:
         ideas = _("; ").join(_(words) for rule, words in _IDEAS.items() if rule in needed)
@@ -162,7 +160,7 @@ def undecided(line: int) -> Undecided:
     return Undecided(_("The checker can neither confirm nor refute line {line}.", line=line))
 
 
-def _false(step: Statement, number: int, example: Counterexample, prover: Prover) -> Wrong:
+def _false(step: Claim, number: int, example: Counterexample, prover: Prover) -> Wrong:
     cause = _(
         "Line {line} is false. With {setting}, it is {after}, and the line before it is {before}.",
         line=number,
@@ -176,20 +174,18 @@ def _false(step: Statement, number: int, example: Counterexample, prover: Prover
     return Wrong(mistake, f"{cause} {hint}".rstrip())
 
 
-def _likely_cause(step: Statement, prover: Prover) -> tuple[str, str]:
+def _likely_cause(step: Claim, prover: Prover) -> tuple[str, str]:
     before, relation, after = step
     rules = prover.everything(step)
     if relation != "=":
-        if prover.proves(Statement(before, f"{relation[0]}=", after), rules):
+        if prover.proves(Claim(before, f"{relation[0]}=", after), rules):
             return "inequality not strict", _("The two sides can be equal.")
-        if prover.proves(Statement(after, f"{relation[0]}=", before), rules):
+        if prover.proves(Claim(after, f"{relation[0]}=", before), rules):
             return "inequality flipped", _("The inequality points the wrong way.")
         return "false line", ""
-    if prover.proves(Statement(-before, "=", after), rules):
+    if prover.proves(Claim(-before, "=", after), rules):
         return "sign flipped", _("It has the wrong sign.")
-    if prover.may_estimate(step) and any(
-        prover.proves(Statement(before, r, after), rules) for r in ("<=", ">=")
-    ):
+    if prover.may_estimate(step) and any(prover.proves(Claim(before, r, after), rules) for r in ("<=", ">=")):
         return "false line", ""
     # An error that vanishes when nothing varies has treated something random as a constant.
     if (

@@ -27,13 +27,13 @@ COMPARISONS = {
 }
 
 
-class Statement(NamedTuple):
+class Claim(NamedTuple):
     left: sp.Expr
     relation: str  # a key of COMPARISONS
     right: sp.Expr
 
-    def replaced(self, old: sp.Expr, new: sp.Expr) -> "Statement":
-        return Statement(self.left.subs(old, new), self.relation, self.right.subs(old, new))
+    def replaced(self, old: sp.Expr, new: sp.Expr) -> "Claim":
+        return Claim(self.left.subs(old, new), self.relation, self.right.subs(old, new))
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Facts:
     """All that an exercise takes to be true."""
 
     given: tuple[Given, ...] = ()
-    bounds: tuple[Statement, ...] = ()  # given inequalities, whose use is a step of a proof
-    conditions: tuple[Statement, ...] = ()  # ranges and signs, which go without saying
+    bounds: tuple[Claim, ...] = ()  # given inequalities, whose use is a step of a proof
+    conditions: tuple[Claim, ...] = ()  # ranges and signs, which go without saying
     uniform: tuple[
         tuple[Random, sp.IndexedBase, sp.Symbol], ...
     ] = ()  # a variable, its data and their number

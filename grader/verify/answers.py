@@ -15,11 +15,11 @@ from grader.checks.derived import Derived
 from grader.checks.kinds import Exact
 from grader.course import Course, Exercise
 from grader.errors import UserError
-from grader.grading.marker import Marker
 from grader.judge.declared import declaration
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, Plan, make_plan
 from grader.judge.trial import decide
+from grader.pipeline.marker import Marker
 from grader.publish.stubs import read_solution
 from grader.results import ExerciseResult
 from grader.run.local import FunctionRunner

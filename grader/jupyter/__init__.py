@@ -1,0 +1,1 @@
+"""Jupyter: writing notebooks, what their cells call, and grading them through nbgrader."""

@@ -1,0 +1,116 @@
+"""A sheet of scores, adjustments and times, as an assistant fills one in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.pipeline.decisions import Decisions
+from grader.results import Change
+from grader.sheets import TableLine, read_table
+from grader.text import count
+
+# Each column, and its other headings. An exercise's name is a heading too.
+_COLUMNS = {
+    "exercise": ("question", "problem", "练习", "题目"),
+    "score": ("points", "mark", "grade", "override", "分数", "得分", "成绩"),
+    "total": ("总分",),
+    "add": ("bonus", "adjustment", "加分"),
+    "subtract": ("penalty", "deduction", "扣分"),
+    "scale": ("factor", "multiplier", "系数"),
+    "time": ("submitted", "submitted at", "提交时间"),
+    "reason": ("comment", "原因", "理由", "评语"),
+    "by": ("assistant", "TA", "grader", "marker", "助教", "批改人"),
+}
+# The column of Moodle's grading worksheet that says when the work came.
+_MOODLE_TIME = "Last modified (submission)"
+_MOODLE_COLUMNS = {_MOODLE_TIME: ("最后修改（学生）", "最後修改（學生）", "最後修改的(作業)")}
+_TOTAL = ("", "total", "总分")
+
+
+def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[list[Change], list[str]]:
+    """The changes that are new, and lines for the instructor. One bad row refuses the whole sheet."""
+    book = decide.book
+    exercises = {exercise.id: (book.course.short_id(exercise.id),) for exercise in book.course.offered}
+    shared = {e.name: () for e in book.course.offered if book.course.short_id(e.id) != e.name}
+    entries = read_table(path, {**_COLUMNS, **_MOODLE_COLUMNS, **exercises, **shared}, book["ids"])
+    if names := [name for name in shared for entry in entries if entry.cells.get(name)]:
+        raise UserError(
+            f"{path}: more than one exercise is named {names[0]}. Head the column MODULE.{names[0]}."
+        )
+    changes: dict[tuple[str, str, str], tuple[Change, TableLine]] = {}
+    for entry in entries:
+        try:
+            row = list(_changes(entry, replace(decide, by=entry["by"] or decide.by), list(exercises), reason))
+        except UserError as error:
+            message = (
+                str(error)
+                .removeprefix(f"{entry.place}: ")
+                .replace("with --", "in a column reason or with --")
+            )
+            raise entry.error(f"{message} Nothing was imported.") from error
+        for change in row:
+            first, source = changes.setdefault((change.student, change.kind, change.subject), (change, entry))
+            if first.value != change.value:
+                raise entry.error(f"this contradicts {source.place}. Nothing was imported.")
+
+    # A sheet that has grown is imported again. Its old rows must not undo what was decided since.
+    earlier = {_essence(change) for change in book.history}
+    new = [change for change, _entry in changes.values() if _essence(change) not in earlier]
+    notes = [f"{count(len(new), 'change')} from {path}."]
+    if repeated := len(changes) - len(new):
+        notes.append(f"{repeated} had been made before, and were not made again.")
+    if unread := dict.fromkeys(heading for entry in entries for heading in entry.unread):
+        notes.append(
+            f"Not read: {', '.join(unread)}. The columns are {', '.join(_COLUMNS)} and exercises' names."
+        )
+    return new, notes
+
+
+def _changes(
+    entry: TableLine, decide: Decisions, exercises: Sequence[str], reason: str | None
+) -> Iterator[Change]:
+    id, reason = entry.id, entry["reason"] or reason
+    if _MOODLE_TIME in entry.cells:
+        yield from _missing_time(entry, decide)
+        if not reason:
+            return  # The worksheet's grades are the platform's, unless a reason says that someone set them.
+    scores: list[tuple[str | None, float | None]] = [
+        (exercise, entry.number(exercise)) for exercise in exercises if entry[exercise]
+    ]
+    if entry["score"] and entry.cells.get("exercise") == "":
+        raise UserError('the score has no exercise. Name one, or write "total" there.')
+    if entry["score"]:
+        scores.append(
+            (None if entry["exercise"].lower() in _TOTAL else entry["exercise"], entry.number("score"))
+        )
+    if entry["total"]:
+        scores.append((None, entry.number("total")))
+    if len({exercise is None for exercise, _score in scores}) > 1:
+        raise UserError("a total would hide the exercises' scores beside it. Keep one or the other.")
+    for exercise, score in scores:
+        yield decide.override(id, exercise, score, reason)
+
+    # People write a penalty with or without its sign.
+    amount = (entry.number("add") or 0) - abs(entry.number("subtract") or 0)
+    factor = entry.number("scale", percent=True)
+    if (amount or factor is not None) and entry["exercise"].lower() not in _TOTAL and not entry["score"]:
+        raise UserError("an adjustment applies to the total. Leave out the exercise, or give it a score.")
+    if amount or (entry["add"] and ("add", reason) in decide.book.changes(id)):
+        yield decide.add(id, amount, reason)
+    if factor is not None and (factor != 1 or ("scale", reason) in decide.book.changes(id)):
+        yield decide.scale(id, factor, reason)
+    if entry["time"]:
+        yield decide.time(id, entry["time"])
+
+
+def _missing_time(entry: TableLine, decide: Decisions) -> Iterator[Change]:
+    """The worksheet's time, for work that has none. What the instructor has said of a time stands."""
+    if entry.id in decide.book.ids and entry[_MOODLE_TIME].strip("-"):
+        student = decide.book.result(entry.id, whole=False)
+        if not (student.absent or student.submitted_at or student.lateness):
+            yield decide.time(entry.id, entry[_MOODLE_TIME])
+
+
+def _essence(change: Change) -> tuple[object, ...]:
+    return change.student, change.kind, change.subject, change.value, change.reason

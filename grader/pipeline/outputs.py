@@ -1,0 +1,174 @@
+"""The files that are written from a gradebook. Each is replaced whole, or not at all."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from grader.course import Course
+from grader.feedback import Feedback
+from grader.pipeline.comparing import similar_work
+from grader.pipeline.exports import outdated_exports, renew_exports
+from grader.pipeline.pool import Pool, core_count
+from grader.report.feedback import feedback_page
+from grader.report.files import replace_file
+from grader.report.names import page_name
+from grader.report.overview import class_page
+from grader.report.table import grades_csv
+from grader.results import FORMAT, ExerciseResult, FolderFacts, Move, StudentResult
+from grader.store.database import FILE_NAME
+from grader.store.gradebook import Gradebook
+from grader.store.grades import Terms, grade_of
+from grader.store.records import Record, StoredRow, digest
+
+CLASS_FILES = ("results.json", "grades.csv", "report.html")
+_WORTH_WORKERS = 50  # pages
+
+
+def is_own_file(folder: Path, path: Path) -> bool:
+    """Whether a run in this folder writes that file."""
+    return os.path.realpath(path) in {os.path.realpath(folder / name) for name in (FILE_NAME, *CLASS_FILES)}
+
+
+def page_path(folder: Path, id: str) -> Path:
+    return folder / "feedback" / page_name(id)
+
+
+def json_line(student: StudentResult) -> str:
+    return json.dumps(student.to_json(), ensure_ascii=False)
+
+
+def page_digest(course: Course, student: str) -> str:
+    """A digest of what a student's page shows, beside the code. `student` is their line of results.json."""
+    rule = course.policy.late and replace(course.policy.late, extensions={})
+    return digest(course.title, course.language, rule, student)
+
+
+def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[StudentResult]:
+    """Bring every file up to date, and give the students in brief. What became of exports is added to `notes`.
+
+    Only a run changes the list of moved scores, so that the instructor can work through it.
+    """
+    folder = book.folder
+    book.update(folder=str(folder.absolute()))  # The report's commands name it.
+    paths = [*(folder / name for name in CLASS_FILES), *(page_path(folder, id) for id in book.ids)]
+    if book["published"] and all(path.exists() for path in paths):
+        return [_brief(student) for student in book.results()]
+
+    students, pages = _write_results(book)
+    _write_pages(book, pages)
+    totals, reported = {student.id: student.score for student in students}, book["reported"] or {}
+    if is_run:
+        book["moved from"] = {id: total for id, total in reported.items() if totals.get(id, total) != total}
+    notes += renew_exports(book, students)
+    replace_file(folder / "grades.csv", [grades_csv(book.course, students)])
+    write_report(book, students)
+    with book.transaction():
+        book["reported"], book["published"] = totals, True
+    return students
+
+
+def write_report(book: Gradebook, students: Sequence[StudentResult]) -> None:
+    replace_file(
+        book.folder / "report.html", [class_page(book.course, students, describe_run(book, students))]
+    )
+
+
+def describe_run(book: Gradebook, students: Sequence[StudentResult]) -> FolderFacts:
+    before, ids = book["moved from"] or {}, set(book.ids)
+    return FolderFacts(
+        book.folder,
+        versions=book["versions"] or {},
+        strays=tuple(book.strays),
+        moves=tuple(
+            Move(s.id, before[s.id], s.score) for s in students if before.get(s.id, s.score) != s.score
+        ),
+        unstarted=book.unstarted,
+        unlisted=tuple(book.unlisted),
+        has_roster=bool(book["roster"]),
+        unused_extensions=tuple(
+            key for id, key in (book["extensions"] or {}).items() if id not in book["ids"]
+        ),
+        changes=tuple(change for change in book.history if change.student not in ids),
+        similar=similar_work(book),
+        compared=(book["similar"] or {}).get("compared", {}),
+        outdated=outdated_exports(book, students),
+    )
+
+
+def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]]:
+    """Write results.json, and give the students in brief and the digests that their pages should have.
+
+    No other core can help with this, so the gradebook is read only once.
+    """
+    students: list[StudentResult] = []
+    pages = {}
+    heading = {
+        "format": FORMAT,
+        "seed": str(book.seed),
+        "title": book.course.title,
+        "versions": book["versions"],
+    }
+
+    def parts() -> Iterator[str]:
+        yield json.dumps(heading, ensure_ascii=False).removesuffix("}") + ', "students": ['
+        for student in book.results():
+            line = json_line(student)
+            yield ("," if students else "") + "\n" + line
+            pages[student.id] = page_digest(book.course, line)
+            students.append(_brief(student))
+        yield '\n], "similar": ' + json.dumps(similar_work(book), ensure_ascii=False) + "}\n"
+
+    replace_file(book.folder / "results.json", parts())
+    return students, pages
+
+
+# Most students' brief results are equal, so one object serves them all and memory stays flat.
+_shared_result = cache(ExerciseResult)
+
+
+def _brief(student: StudentResult) -> StudentResult:
+    """The student's result, with only what the class's files and the summary need."""
+    exercises = tuple(
+        _shared_result(
+            result.id,
+            result.status,
+            result.score,
+            result.max_score,
+            result.feedback if result.status == "undecided" else Feedback(result.feedback.cause),
+            result.mistake,
+            fix_first=result.fix_first,
+            override=result.override,
+        )
+        for result in student.exercises
+    )
+    return replace(student, exercises=exercises)
+
+
+def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
+    """Write the pages that no longer show what they should, and remove those of students who have left."""
+    written = book.pages()
+    ids = [id for id in digests if written[id] != digests[id] or not page_path(book.folder, id).exists()]
+    # Until a page is known to be written, an interrupted command leaves it to the next.
+    book.set_pages(dict.fromkeys(ids, ""))
+    items = ((book.row(id), book.terms(id)) for id in ids)
+    shared = book.course, book.folder
+    with Pool[None](core_count(), nullcontext) as pool:
+        alone = (_write_page(None, shared, item) for item in items)
+        done = alone if len(ids) < _WORTH_WORKERS else pool.map(_write_page, shared, items)
+        book.set_pages({id: digests[id] for id in done})
+    for id in written.keys() - digests.keys():
+        page_path(book.folder, id).unlink(missing_ok=True)
+
+
+def _write_page(_worker: None, shared: tuple[Course, Path], item: tuple[StoredRow, Terms]) -> str:
+    """Write one student's page, and give their id."""
+    (course, folder), (row, terms) = shared, item
+    course.activate()
+    record = Record.from_row(row)
+    page = feedback_page(course, grade_of(course, record, terms), record.submission.sources)
+    replace_file(page_path(folder, row.id), [page])
+    return row.id

@@ -1,0 +1,191 @@
+"""`grader grade`: bring a gradebook and its files up to date with submissions and settings."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from grader.course import Course
+from grader.errors import UserError
+from grader.i18n import _
+from grader.intake import Intake
+from grader.pipeline.admission import admit, chosen_options
+from grader.pipeline.arrivals import Arrivals, departures, find_work, is_superseded, succeed
+from grader.pipeline.comparing import compare, require_earlier_classes
+from grader.pipeline.marker import Marker, choose_isolation
+from grader.pipeline.outputs import describe_run, is_own_file, publish
+from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.request import Request
+from grader.pipeline.updates import Update
+from grader.report.terminal import print_lines, print_summary
+from grader.sheets import match_roster, read_roster
+from grader.store.database import FILE_NAME
+from grader.store.gradebook import Gradebook, open_gradebook
+from grader.store.records import Receipt, Record, work_digest
+from grader.submission import Submission
+from grader.text import one_line
+from grader.versions import installed_versions
+
+Roster = tuple[dict[str, str], dict[str, str]]  # names and groups, by id
+
+
+def grade_class(course: Course, request: Request) -> bool:
+    """Grade what is new or changed, and write the files. Gives whether every submission was graded."""
+    out, path = request.out, request.path
+    if path:
+        _require_own_folder(out, path)
+    elif not (out / FILE_NAME).exists():
+        raise UserError(f"{out} holds no gradebook. Name the submissions to grade: grader grade PATH.")
+    require_earlier_classes(request)
+    intake = find_work(course, request)
+    isolation = choose_isolation(request.trust)
+    # All that can be refused without a gradebook is refused before one is made.
+    first = None if (out / FILE_NAME).exists() else _read_class(None, intake, request)
+    with open_gradebook(out, create=True) as book:
+        if not path and not book["course"]:
+            book.require_finished()
+        intake, roster = first or _read_class(book, intake, request)
+        arrivals, entries = Arrivals(book, intake, request), book.entries()
+        admit(book, entries, course, arrivals, roster[0], request)
+        with book.transaction():
+            _begin(book, course, request)
+            notes = _enrol(book, entries, arrivals, roster, request)
+            if intake:
+                _note_download(book, intake, arrivals, request.origin)
+        hidden = [*([path] if path else []), out]
+        start = partial(Marker, course, book.seed, isolation, hidden)
+        with Pool(request.jobs or core_count(), start) as pool:
+            update = Update(book, entries, regrade=request.regrade)
+            update.run(pool, _records(book, entries, arrivals, update, request, notes))
+        compare(book, request, notes)
+        _finish(book)
+
+        is_news = not book["published"]
+        students = publish(book, notes, is_run=True)
+        print_lines([", ".join(f"{count} {what}" for what, count in update.counts.items()) + ".", *notes])
+        run = describe_run(book, students)
+        print_summary(course, students, run if is_news else replace(run, moves=()))
+        return not any(student.score is None and not student.absent for student in students)
+
+
+def _require_own_folder(out: Path, submissions: Path) -> None:
+    """Intake passes over the output folder, so it must not be, or hold, anyone's work."""
+    if out.is_dir() and Path(os.path.realpath(out)).is_relative_to(os.path.realpath(submissions)):
+        holds_other_files = any(out.iterdir()) and not (out / FILE_NAME).exists()
+        if holds_other_files or out.samefile(submissions):
+            raise UserError("Give --out a folder of its own, apart from the submissions.")
+
+
+def _read_class(
+    book: Gradebook | None, intake: Intake | None, request: Request
+) -> tuple[Intake | None, Roster]:
+    """The roster, which is the remembered one unless another is given, and the work with groups as their members."""
+    earlier = (book and book["ids"]) or []
+    names, groups = (book and book["roster"]) or {}, (book and book["groups"]) or {}
+    if request.roster:
+        if is_own_file(request.out, request.roster):
+            raise UserError(
+                f"The results would replace {request.roster}. Keep the roster under another name."
+            )
+        roster = read_roster(request.roster, {*earlier, *(intake.ids if intake else ())})
+        names, groups = dict(roster.names), dict(roster.groups)
+        print_lines(roster.notes)
+    if intake:
+        intake = intake.for_class(match_roster(names, intake.ids), match_roster(groups, intake.ids))
+    ids = [*(intake.ids if intake else ()), *earlier]
+    if request.roster and match_roster(names, ids).keys().isdisjoint(ids):
+        raise UserError(f"No id in {request.roster} is that of a submission. Their ids look like {ids[0]!r}.")
+    return intake, (names, groups)
+
+
+def _begin(book: Gradebook, course: Course, request: Request) -> None:
+    seed = next(seed for seed in (request.seed, book["seed"], secrets.randbits(128)) if seed is not None)
+    book.set_course(course)
+    book.update(seed=seed, versions=installed_versions(course), **chosen_options(course))
+    book["finished"] = False
+
+
+def _enrol(
+    book: Gradebook, entries: Mapping[str, Receipt], arrivals: Arrivals, roster: Roster, request: Request
+) -> list[str]:
+    """Settle who is in the class. Gives a line on those who have left, whose records and overrides are kept."""
+    before, origins = set(book["ids"] or ()), book["origins"] or {}
+    handed_in = {id for id in before if (not entries[id].absent if id in entries else id in origins)}
+    staying = handed_in - departures(book, arrivals, request.origin)
+    names = match_roster(roster[0], {*before, *arrivals.ids})
+    ids = sorted({*staying, *arrivals.ids, *names})
+    book.update(ids=ids, roster=roster[0], groups=roster[1], names=names)
+    book["pending"] = {"ids": arrivals.ids, "origin": request.origin, "command": request.command}
+    if rule := book.course.policy.late:
+        extensions = match_roster({key: key for key in rule.extensions}, ids)
+        now = datetime.now(UTC)
+        awaited = [id for id in names if now < rule.due(extensions.get(id, id)) + rule.grace]
+        book.update(extensions=extensions, awaited=awaited)
+    else:
+        book.update(extensions={}, awaited=[])
+    gone = one_line(", ".join(sorted(handed_in.difference(ids))))
+    return [f"No longer in {request.path}, and so left out of the files: {gone}."] if gone else []
+
+
+def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: str) -> None:
+    """A few late files say nothing of the class's platform, or of the stray files in its download."""
+    is_main = origin == book["download"]
+    others = [id for id in book["origins"] or () if id not in arrivals.ids]
+    strays = [vars(note) for note in intake.strays]
+    if book["layout"] is None or (arrivals.is_class and (is_main or len(arrivals.ids) > len(others))):
+        book.update(layout=intake.layout, strays=strays)
+        book["download"] = origin
+    else:
+        book.update(strays=[*book["strays"], *(note for note in strays if note not in book["strays"])])
+
+
+def _records(
+    book: Gradebook,
+    entries: Mapping[str, Receipt],
+    arrivals: Arrivals,
+    update: Update,
+    request: Request,
+    notes: list[str],
+) -> Iterator[tuple[Record, Record | None]]:
+    """For each student who may need it, the record to complete and the earlier one."""
+    origins, incoming = dict(book["origins"] or {}), set(arrivals.ids)
+    for id in book["ids"]:
+        entry, new = entries.get(id), arrivals.read(id) if id in incoming else None
+        if new and entry and is_superseded(entry, new, request):
+            again = replace(request, student=id).command
+            notes.append(f"{id} keeps the work that replaced what is in this download. To go back: {again}")
+            new = None
+        if new and (arrivals.is_class or id not in origins or (entry and entry.work != work_digest(new))):
+            origins[id] = request.origin
+        if entry and update.is_current(entry, new):
+            update.advance("unchanged")
+            continue
+        earlier = book.record(id) if entry else None
+        if new:
+            yield succeed(earlier, new, request), earlier
+        elif earlier and not earlier.entry.absent:
+            yield Record(earlier.submission, earlier.entry), earlier
+        else:
+            yield (_damaged(id) if id in origins and not entry else Record.of_absentee(id)), None
+    book["origins"] = {id: origins[id] for id in book["ids"] if id in origins}
+
+
+def _damaged(id: str) -> Record:
+    problem = _("The gradebook's copy of this work was damaged.")
+    submission = Submission(id, problem=problem, remedy="Grade the file or the download that holds it again.")
+    return Record(submission, Receipt(work_digest(submission)))
+
+
+def _finish(book: Gradebook) -> None:
+    entries = book.entries()
+    graded = [entries[id] for id in book.ids if entries[id].is_graded]
+    started = {module for entry in graded for module in entry.started}
+    counted = dict.fromkeys(exercise.module for exercise in book.course.exercises if exercise.points)
+    with book.transaction():
+        # One student is not a class.
+        book.update(unstarted=[module for module in counted if module not in started and len(graded) > 1])
+        book.update(group_flags=[(id, flag) for id in book.ids for flag in entries[id].group_flags])
+        book["pending"], book["finished"] = None, True
