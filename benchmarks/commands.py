@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.classes import make_class, write_files
+from benchmarks.classes import Work, make_class, write_files
 from benchmarks.measure import heading, measure
 from grader.course import load_course
 from grader.publish.stubs import read_solution
@@ -49,7 +49,7 @@ def main() -> None:
         for name, body in (("loops", "while True:\n    pass"), ("sleeps", "__import__('time').sleep(1000)")):
             functions = {module: read_solution(course, module).functions for module in course.modules}
             work = {m: [functions[m][e.name].source(body) for e in course.modules[m]] for m in course.modules}
-            write_files(folder / name, work)
+            write_files(folder / name, Work(work))
             show(f"Every function {name} for ever", "grade", name, "--out", f"out-{name}")
 
         print(heading("Command"))

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.classes import Work, make_class, write_files
+from benchmarks.classes import Work, code_cell, make_class, write_files, write_notebook
 from benchmarks.in_process import COURSE, SEED
 from benchmarks.measure import ROOT, Cost, heading, measure
 
@@ -33,30 +33,14 @@ def cell(source: str, name: str, points: float | None = None) -> dict[str, Any]:
         "solution": not is_test,
         "locked": is_test,
     }
-    metadata = {"nbgrader": {**marks, "points": points} if is_test else marks}
-    return {
-        "cell_type": "code",
-        "id": name,
-        "metadata": metadata,
-        "source": source,
-        "outputs": [],
-        "execution_count": None,
-    }
-
-
-def write_notebook(path: Path, cells: list[dict[str, Any]]) -> None:
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}, "cells": cells})
-    )
+    return code_cell(source, name, nbgrader={**marks, "points": points} if is_test else marks)
 
 
 def whole_course(work: Work) -> list[dict[str, Any]]:
     """A module's tests follow all of its answers, which may call each other."""
     cells = []
     for module, exercises in COURSE.modules.items():
-        cells += [cell(part, f"{module}-{n}") for n, part in enumerate(work[module])]
+        cells += [cell(part, f"{module}-{n}") for n, part in enumerate(work.modules[module])]
         for e in exercises:
             cells.append(
                 cell(f"from benchmarks.in_process import score\nscore({e.id!r}, {e.name})", e.name, e.points)
@@ -101,13 +85,14 @@ def time_otter(folder: Path, students: Class, otter: str) -> Cost:
 
 def time_pytest(folder: Path, students: Class) -> Cost:
     for id, work in students.items():
-        write_files(folder / id, work)
+        write_files(folder / id, Work(work.modules))
         (folder / id / "test_all.py").write_text(
             "import importlib, pytest\nfrom benchmarks.in_process import COURSE, score\n"
             "@pytest.mark.parametrize('e', COURSE.exercises)\ndef test(e):\n"
             "    assert score(e.id, getattr(importlib.import_module(e.module), e.name)) == e.points\n"
         )
-    return measure([[*PYTHON, "pytest", "-q", "--tb=line", id] for id in students], folder, check=False)
+    commands = [[*PYTHON, "pytest", "-q", "--tb=line", id] for id in students]
+    return measure(commands, folder, {"MPLBACKEND": "Agg"}, check=False)
 
 
 def main() -> None:
