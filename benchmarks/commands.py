@@ -48,8 +48,10 @@ def main() -> None:
             show("A second run, with nothing changed", *grade, count=size)
         for name, body in (("loops", "while True:\n    pass"), ("sleeps", "__import__('time').sleep(1000)")):
             functions = {module: read_solution(course, module).functions for module in course.modules}
-            work = {m: [functions[m][e.name].source(body) for e in course.modules[m]] for m in course.modules}
-            write_files(folder / name, Work(work))
+            stuck = {
+                m: [functions[m][e.name].source(body) for e in course.modules[m]] for m in course.modules
+            }
+            write_files(folder / name, Work(stuck))
             show(f"Every function {name} for ever", "grade", name, "--out", f"out-{name}")
 
         print(heading("Command"))

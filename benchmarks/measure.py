@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sysconfig
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -49,9 +50,11 @@ def measure(
 
     sampler = threading.Thread(target=sample, daemon=True)
     sampler.start()
+    # nbgrader runs `alembic` by name, which fails if this Python's environment is not activated.
+    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+    variables = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **environment}
     before, start = os.times(), time.perf_counter()
     for command in commands:
-        variables = {**os.environ, "PYTHONPATH": str(ROOT), **environment}
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
         if check and done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
