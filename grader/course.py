@@ -79,6 +79,11 @@ class Course:
         return round(sum(exercise.points for exercise in self.exercises), 2)
 
     @property
+    def counted(self) -> list[str]:
+        """The ids of the exercises that carry points."""
+        return [exercise.id for exercise in self.exercises if exercise.points]
+
+    @property
     def out_of(self) -> float:
         """What a grade in the gradebook is out of."""
         return self.policy.out_of or self.max_score

@@ -1,7 +1,7 @@
 """Verdicts and grades, as the judge and the gradebook make them and as results.json holds them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
@@ -58,7 +58,7 @@ class Override:
 
     score: float
     reason: str
-    stale: bool = False  # the work, or the maximum, has changed since
+    stale: bool = False  # the work or the maximum has changed since, or a total has more exercises to cover
     maximum: float | None = None  # what it was given out of
     computed: float | None = None  # what would stand in its place without it, if anything
 
@@ -203,12 +203,18 @@ class Change:
     replaced: float | str | None = None
     maximum: float | None = None  # that the value was given out of
     work: str = ""  # the digest of the work that it was made for
-    flagged: list[str] | None = (
-        None  # for an override, the digests of the flagged files that came with that work
-    )
+    # For an override, the digests of the files that a person had to read in that work.
+    flagged: list[str] | None = None
+    # For a total or a file that was seen, the exercises that carried points.
+    counted: list[str] | None = None
+
+    def covers(self, exercises: Iterable[str]) -> bool:
+        """Whether all these exercises counted when it was decided."""
+        return self.counted is None or set(exercises).issubset(self.counted)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("student", "work", "flagged")}
+        private = ("student", "work", "flagged", "counted")
+        return {key: value for key, value in vars(self).items() if key not in private}
 
 
 @dataclass(frozen=True)
@@ -342,7 +348,9 @@ class StudentResult:
             "override": self.override and self.override.to_json(),
             "adjustments": [vars(adjustment) for adjustment in self.adjustments],
             "history": [change.to_json() for change in self.history],
-            "files": [vars(note) for note in self.files],
+            "files": [
+                {key: value for key, value in vars(note).items() if key != "unset"} for note in self.files
+            ],
             "exercises": [exercise.to_json() for exercise in self.exercises],
         }
 

@@ -12,7 +12,8 @@ from typing import Any, Literal
 # Starts the key of a data file among a submission's sources. Its text is its bytes, read as Latin-1.
 DATA = "./"
 
-# What a flag is about. A "document" is anything that a person must read, beside exercises that are not started.
+# What a note is about. A "document" is anything that only a person can read. Intake does not flag it: whether
+# it matters depends on the verdicts, and so is decided with the grade.
 Topic = Literal["", "choice", "copy", "document", "group", "support", "text cell", "unreadable"]
 
 
@@ -40,6 +41,8 @@ class FileNote:
     # If the instructor can choose this file as the one that counts, its name in every download.
     choice: str = ""
     digest: str = ""  # of a file that a person must read, so that a new version is looked at again
+    # Its functions that were neither set nor graded. If later settings ask for one, the file is flagged.
+    unset: list[str] = field(default_factory=list, hash=False)
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class RememberingMarker:
             exercise = self.course.find(id)
             source = sources.get(exercise.module)
             # A comment makes other work of the same answer.
-            key = id, source and source.text.partition("#")[0]
+            key = id, (source and source.text.partition("#")[0]) or None
             verdict = self.verdicts[key] if f'"{id}"' in BOTH else ExerciseResult(id, "not started", 0.0, 0.0)
             yield replace(verdict, share=verdict.share or 0.0).out_of(exercise.points)
 

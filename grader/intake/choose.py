@@ -43,6 +43,10 @@ class Choice:
         """The functions that are started, as far as the text shows."""
         return {name for module, file in self.modules.items() for name in self._answers(file, module)}
 
+    def unset(self, functions: set[str]) -> list[str]:
+        """Those of these functions that are no exercise under the settings, and that no graded module answers."""
+        return sorted(functions - self.answered - {exercise.name for exercise in self.course.exercises})
+
     def is_answered(self, module: str) -> bool:
         file = self.modules.get(module)
         return file is not None and (bool(self._answers(file, module)) or self._is_opaque(file, module))

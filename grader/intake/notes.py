@@ -16,17 +16,17 @@ from grader.submission import FileNote, decode_source
 
 CHOOSE = "Choose the one that should count."
 REPLACE = "Replace it with a readable copy, or remove it, and grade again."
-_READ_IT = "Read it, and give any points that it earns with an override."
+READ_IT = "Read it, and give any points that it earns with an override."
 
 
 def file_notes(choice: Choice, walk: Walk, names: Names, *, graded: bool) -> Iterator[FileNote]:
     """`graded` is false when the submission as a whole waits for the instructor."""
     for file, note in _notes(choice, walk, graded):
-        yield replace(
-            note,
-            choice=names.of(file) if isinstance(file, CodeFile) else "",
-            digest=_digest(file) if note.fate == "flagged" or not graded else "",
-        )
+        if isinstance(file, CodeFile):
+            functions = (file.written & file.defined) | file.in_text_cells
+            note = replace(note, choice=names.of(file), unset=choice.unset(functions))
+        is_read_by_hand = note.fate == "flagged" or note.topic == "document" or not graded
+        yield replace(note, digest=_digest(file)) if is_read_by_hand else note
 
 
 def _digest(file: File) -> str:
@@ -37,24 +37,13 @@ def _digest(file: File) -> str:
 
 def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, FileNote]]:
     used = set(choice.along.files.values())
-    # Most students hand in code alone, which is then not searched for what is started.
-    has_more = graded and (choice.others or walk.unread or any(file.is_prose for file in choice.files))
-    unstarted = [
-        e for e in choice.course.exercises if has_more and e.points and e.name not in choice.answered
-    ]
-    beside_unstarted = _(
-        "is not graded automatically, and may hold answers: some exercises of {modules} are not started",
-        modules=some(dict.fromkeys(exercise.module for exercise in unstarted)),
-    )
     for file in choice.files:
-        flag = _flag(file, choice)
-        if unstarted and file.is_prose and not flag:
-            flag = FileNote(file.path, "flagged", beside_unstarted, _READ_IT, "document")
-        if flag:
+        if flag := _flag(file, choice):
             yield file, flag
         # A file can be graded for one module and still hold something for the instructor to see.
         if not flag or (graded and file in used):
-            yield file, _plain_note(file, choice, file in used, graded)
+            note = _plain_note(file, choice, file in used, graded)
+            yield file, replace(note, topic="document") if file.is_prose and not flag else note
     unpacked = {other.parts[-1] for other in choice.others if not other.superseded}
     for other in choice.others:
         if other in used:
@@ -63,16 +52,16 @@ def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, Fil
             note = _left_out(other, choice)
         elif other.superseded and other.parts[-1] in unpacked:
             note = FileNote(other.path, "ignored", _("its unpacked copy is used instead"))
-        elif unstarted and is_document(other.parts[-1]) and not is_from_course(other, choice.course):
-            note = FileNote(other.path, "flagged", beside_unstarted, _READ_IT, "document")
         else:
             note = FileNote(other.path, "ignored", _("not Python code or a notebook"))
+            if is_document(other.parts[-1]) and not is_from_course(other, choice.course):
+                note = replace(note, topic="document")
         yield other, note
     for unread in walk.unread:
         if unread.superseded and (not unread.module or choice.is_answered(unread.module)):
             note = FileNote(unread.path, "ignored", _("its unpacked copy is used instead"))
-        elif unstarted and not unread.module:
-            note = FileNote(unread.path, "flagged", unread.fault, _READ_IT, "document")
+        elif graded and not unread.module:
+            note = FileNote(unread.path, "flagged", unread.fault, READ_IT, "document")
         else:
             note = FileNote(unread.path, "flagged", unread.fault, REPLACE, "unreadable")
         yield unread, note
@@ -86,7 +75,7 @@ def _flag(file: CodeFile, choice: Choice) -> FileNote | None:
     in_text = [e.name for e in choice.course.exercises if e.name in file.in_text_cells]
     if lost := [name for name in in_text if name not in choice.answered]:
         reason = _("has {functions} in a text cell, which is never run", functions=some(lost))
-        return FileNote(file.path, "flagged", reason, _READ_IT, "text cell")
+        return FileNote(file.path, "flagged", reason, READ_IT, "text cell")
     if file in choice.doubtful:
         return FileNote(file.path, "flagged", choice.doubtful[file], CHOOSE, "copy")
     if file in choice.along.left_out and file not in choice.along.files.values():

@@ -169,11 +169,13 @@ def _no_work(choice: Choice, walk: Walk) -> tuple[str, str] | None:
 
 
 def _earlier_note(upload: Upload, choice: Choice) -> FileNote:
-    unanswered = {module for module in choice.course.modules if not choice.is_answered(module)}
-    if unanswered and (lost := unanswered & (modules_in(upload.entry, choice.course) or set())):
-        reason = _("an earlier attempt, with {modules}, which the latest lacks", modules=some(sorted(lost)))
+    unanswered = {module for module in choice.functions if not choice.is_answered(module)}
+    lost = unanswered and unanswered & (modules_in(upload.entry, choice.course) or set())
+    if needed := sorted(lost.intersection(choice.course.modules)):
+        reason = _("an earlier attempt, with {modules}, which the latest lacks", modules=some(needed))
         return FileNote(upload.path, "flagged", reason, "Choose it if it should count.", "copy", upload.path)
-    return FileNote(upload.path, "ignored", _("an earlier attempt"), choice=upload.path)
+    unset = choice.unset({name for module in lost for name in choice.functions[module]})
+    return FileNote(upload.path, "ignored", _("an earlier attempt"), choice=upload.path, unset=unset)
 
 
 def _lost_choice(name: str) -> FileNote:

@@ -8,9 +8,8 @@ from pathlib import Path
 from grader.course import Course, default_root
 from grader.errors import UserError
 from grader.intake import same_person
-from grader.intake.code import CodeFile, module_named
-from grader.intake.entries import Entry as FileEntry
-from grader.pipeline.arrivals import Arrivals
+from grader.intake.code import module_named
+from grader.pipeline.arrivals import Arrivals, written_modules
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.shell import command
@@ -111,8 +110,8 @@ def _another_assignment(
     if added and arrivals.is_class and 2 * len(known.keys() & set(arrivals.ids)) < len(known):
         return f"the settings add {added}, and most of its students are not in this download"
 
-    usual = started.union(*(_written(course, submission) for submission in old.values()))
-    written = {id: _written(course, submission) for id, submission in new.items()}
+    usual = started.union(*(written_modules(course, submission) for submission in old.values()))
+    written = {id: written_modules(course, submission) for id, submission in new.items()}
     # A newcomer who has also worked ahead is still doing this assignment.
     ahead = [id for id in new if written[id] - usual and (id in changed or written[id].isdisjoint(usual))]
     # Someone who grades a single folder as it grows.
@@ -141,20 +140,6 @@ def _differs(course: Course, old: Submission, new: Submission) -> bool:
         for module, source in new.sources.items()
         if module in course.offered_modules
     )
-
-
-def _written(course: Course, submission: Submission) -> set[str]:
-    """The modules in which some exercise is more than a stub, whether or not the settings choose it."""
-    functions = {
-        module: CodeFile(
-            FileEntry(source.path, "file"), (f"{module}.py",), module=module, text=source.text
-        ).written
-        for module, source in submission.sources.items()
-        if module in course.offered_modules
-    }
-    return {
-        exercise.module for exercise in course.offered if exercise.name in functions.get(exercise.module, ())
-    }
 
 
 def _free_folder(out: Path) -> Path:
@@ -186,7 +171,7 @@ def chosen_options(course: Course) -> dict[str, bool]:
 
 
 def _require_no_new_exercise(earlier: Course, course: Course, others: Collection[str]) -> None:
-    """Which files are flagged depends on the exercises, and the gradebook does not hold the files."""
+    """More exercises with one student's work, or with none, are probably the next assignment's settings."""
     if others and (added := _added_exercise(earlier, course)):
         raise UserError(f"The settings add {added}. For that, give the whole class's download again.")
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from grader.course import Course
 from grader.errors import UserError
 from grader.intake import Intake, read_submissions
+from grader.intake.code import CodeFile
+from grader.intake.entries import Entry
 from grader.intake.layout import FOLDERS
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
@@ -99,7 +101,7 @@ def _is_elsewhere(entry: Receipt, request: Request) -> bool:
     return not Path(entry.origin).is_relative_to(request.origin)
 
 
-def succeed(earlier: Record | None, new: Submission, request: Request) -> Record:
+def succeed(course: Course, earlier: Record | None, new: Submission, request: Request) -> Record:
     """The record, still without results, that new work starts."""
     if earlier is None or earlier.entry.absent:
         return Record(new, Receipt(work_digest(new), origin=request.origin))
@@ -112,11 +114,26 @@ def succeed(earlier: Record | None, new: Submission, request: Request) -> Record
             new = replace(new, submitted_at=old.submitted_at, late=old.late)
         return Record(new, entry)
     replaced = {*entry.replaced, *([version(old)] if _is_elsewhere(entry, request) else [])} - {version(new)}
-    before = sorted({*entry.started_before, *entry.started})
+    unset = written_modules(course, old) - {result.module for result in earlier.results.values()}
+    before = sorted({*entry.started_before, *entry.started, *unset})
     return Record(
         new,
         Receipt(work_digest(new), origin=request.origin, started_before=before, replaced=sorted(replaced)),
     )
+
+
+def written_modules(course: Course, submission: Submission) -> set[str]:
+    """The modules in which some exercise is more than a stub, whether or not the settings choose it."""
+    functions = {
+        module: CodeFile(
+            Entry(source.path, "file"), (f"{module}.py",), module=module, text=source.text
+        ).written
+        for module, source in submission.sources.items()
+        if module in course.offered_modules
+    }
+    return {
+        exercise.module for exercise in course.offered if exercise.name in functions.get(exercise.module, ())
+    }
 
 
 def _laid_over(old: Submission, new: Submission) -> Submission:

@@ -53,7 +53,8 @@ class Decisions:
         computed = result.score if result else earned[-1].result if earned else None
         replaced = computed if change.replaced is None else change.replaced
         flagged = flagged_digests(self.book.record(student.id, whole=False))
-        return replace(change, maximum=maximum, replaced=replaced, flagged=flagged)
+        counted = None if result else course.counted
+        return replace(change, maximum=maximum, replaced=replaced, flagged=flagged, counted=counted)
 
     def add(self, id: str, amount: float, reason: str | None) -> Change:
         maximum, reason = self.book.course.out_of, _require_reason(reason)
@@ -100,15 +101,14 @@ class Decisions:
                 raise UserError(f"No stray file is called {name!r}. If it is a student's, give their id too.")
             yield self._change(CLASS, "seen", name, "yes")
             return
-        record = self.book.record(self.book.find(id), whole=False)
-        flags = [note for note in record.submission.files if note.fate == "flagged"]
-        if name in record.entry.started_before and not _named(flags, name):
-            yield self._change(record.submission.id, "seen", name, "yes")
+        student = self._student(id)
+        flags = [note for note in student.files if note.fate == "flagged"]
+        if name in self.book.entry(student.id).started_before and not _named(flags, name):
+            yield self._change(student.id, "seen", name, "yes")
             return
         for note in _require_named(flags, name, "flagged file"):
-            yield replace(
-                self._change(record.submission.id, "seen", flag_name(note), "yes"), work=note.digest
-            )
+            change = self._change(student.id, "seen", flag_name(note), "yes")
+            yield replace(change, work=note.digest, counted=self.book.course.counted)
 
     def choice(self, id: str, name: str) -> Change:
         """Say which file counts. The change's value lists the files that it was chosen from."""

@@ -165,7 +165,7 @@ def _records(
             continue
         earlier = book.record(id) if entry else None
         if new:
-            yield succeed(earlier, new, request), earlier
+            yield succeed(book.course, earlier, new, request), earlier
         elif earlier and not earlier.entry.absent:
             yield Record(earlier.submission, earlier.entry), earlier
         else:

@@ -185,9 +185,10 @@ def _stale_override(
     computed = (
         "no score" if override.computed is None else f"{points(override.computed)} of {points(maximum)}"
     )
+    changed = "work has" if exercise else "work or the list of exercises has"
     detail = (
         f"You gave {points(override.score)} of {points(then)}, and the grader now gives {computed}. "
-        f"The {'work has' if then == maximum else 'points have'} changed. Your reason: {override.reason}"
+        f"The {changed if then == maximum else 'points have'} changed. Your reason: {override.reason}"
     )
     offer = points(override.score * maximum / then if then else override.score)
     change = partial(command, run.out, "override", student, exercise)

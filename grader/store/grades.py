@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grader.course import Course
+from grader.i18n import _
+from grader.intake.choose import some
+from grader.intake.notes import READ_IT
 from grader.policy import read_time
 from grader.results import (
     Adjustment,
@@ -64,6 +67,7 @@ class Terms:
 def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
     submission = record.submission
     exercises = () if record.reason else tuple(_exercises(course, record, terms))
+    files = tuple(_flagged(submission.files, exercises))
     submitted_at, lateness = _timing(course, record, terms)
     student = StudentResult(
         submission.id,
@@ -74,13 +78,13 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
         submitted_at=submitted_at,
         # The late rule knows of grace and extensions, so it has the last word over the platform.
         late=lateness.days > 0 if lateness else submission.late,
-        files=submission.files,
+        files=files,
         scaled_from=None if course.out_of == course.max_score else course.max_score,
         lateness=lateness,
         adjustments=tuple(_adjustments(course, terms)),
         absent=record.entry.absent,
         zero_if_absent=course.policy.zero_if_absent and not terms.awaited,
-        seen=tuple(_seen(submission.files, exercises, terms)),
+        seen=tuple(_seen(files, exercises, terms)),
         history=terms.history,
         remedy=submission.remedy,
         group=submission.group,
@@ -89,6 +93,8 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
     if change := terms.changes.get(("override", TOTAL)):
         earned = student.earned()
         override = _override(change, record, course.out_of, earned[-1].result if earned else None)
+        if not change.covers(course.counted):
+            override = replace(override, stale=True)
     return replace(student, override=override, questions=tuple(_questions(course, student, record, terms)))
 
 
@@ -114,12 +120,36 @@ def _has_new_file(change: Change, record: Record) -> bool:
     return not set(flagged_digests(record) or ()).issubset(change.flagged)
 
 
+def _flagged(files: Iterable[FileNote], exercises: Sequence[ExerciseResult]) -> Iterator[FileNote]:
+    """The notes, with a flag on each file that may answer an exercise which is not started.
+
+    The files may have been read under other settings, so this is worked out with every grade.
+    """
+    for note in files:
+        is_document = note.topic == "document"
+        candidates = exercises if note.fate != "flagged" and (is_document or note.unset) else ()
+        modules = dict.fromkeys(
+            r.module for r in candidates if _is_blank(r) and (is_document or r.name in note.unset)
+        )
+        if not modules or note.fate == "graded":
+            yield note
+        if modules:
+            reason = _(
+                "is not graded automatically, and may hold answers: some exercises of {modules} are not started",
+                modules=some(modules),
+            )
+            yield replace(note, fate="flagged", reason=reason, remedy=READ_IT, topic="document")
+
+
 def _seen(files: Iterable[FileNote], exercises: Sequence[ExerciseResult], terms: Terms) -> Iterator[str]:
     """The flagged files that the instructor has looked at. Scoring all that was not started counts as reading."""
     is_marked = any(result.override for result in exercises) and not _blank_modules(exercises)
     for note in files:
         change = terms.changes.get(("seen", flag_name(note)))
-        if (change and change.work == note.digest) or (is_marked and note.topic == "document"):
+        is_seen = (
+            change and change.work == note.digest and change.covers(r.id for r in exercises if _is_blank(r))
+        )
+        if is_seen or (is_marked and note.topic == "document"):
             yield note.path
 
 
@@ -154,6 +184,7 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
 
 def with_file_doubts(student: StudentResult) -> StudentResult:
     """For a grade that is made without a gradebook, as on Gradescope or in nbgrader."""
+    student = replace(student, files=tuple(_flagged(student.files, student.exercises)))
     return replace(student, questions=_file_doubts(student))
 
 
@@ -165,7 +196,11 @@ def _file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
 
 def _blank_modules(exercises: Iterable[ExerciseResult]) -> set[str]:
     """Those with an exercise that carries points, is not started, and has not been scored by hand."""
-    return {r.module for r in exercises if r.status == "not started" and r.max_score and not r.override}
+    return {result.module for result in exercises if _is_blank(result) and not result.override}
+
+
+def _is_blank(result: ExerciseResult) -> bool:
+    return result.status == "not started" and result.max_score > 0
 
 
 def _questions(course: Course, student: StudentResult, record: Record, terms: Terms) -> Iterator[Doubt]:

@@ -5,9 +5,10 @@ import sqlite3
 import zlib
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from grader.feedback import Feedback
+from grader.intake.documents import is_document
 from grader.results import Change
 from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
 from grader.store.records import Receipt, Record, StoredRow, started_modules, work_digest
@@ -16,6 +17,7 @@ BACKUP = "gradebook-format-1.sqlite"
 
 # Format 1 had these as text, in the student's language.
 _ABSENT = ("Nothing was handed in.", "没有提交任何内容。")
+_NOT_CODE = ("not Python code or a notebook", "不是 Python 代码，也不是笔记本")
 _PROMISES = ("\nYour instructor will decide this one.", "\n这道题留待教师判定。")
 
 
@@ -69,7 +71,13 @@ def _converted(record: Record) -> Record:
         is_graded=record.reason is None,
         started=started_modules(results),
     )
-    return replace(record, results=results, entry=entry)
+    files = tuple(
+        replace(note, topic="document")
+        if note.reason in _NOT_CODE and is_document(PurePosixPath(note.path).name)
+        else note
+        for note in record.submission.files
+    )
+    return replace(record, submission=replace(record.submission, files=files), results=results, entry=entry)
 
 
 def _move_overrides(connection: sqlite3.Connection, works: dict[tuple[str, str], str]) -> None:

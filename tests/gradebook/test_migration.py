@@ -3,6 +3,7 @@
 That of 1005 was made for an earlier upload.
 """
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -54,6 +55,20 @@ def test_it_keeps_its_grades_its_roster_and_its_seed_when_it_is_graded_again():
     assert grades() == GRADES
     assert read_results(Path("results"))["1007"]["name"] == "Example G"
     assert '"seed": "1"' in Path("results/results.json").read_text("utf-8")
+
+
+def test_a_document_that_the_release_ignored_holds_a_zero_at_once():
+    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection, connection:
+        (text,) = connection.execute("SELECT summary FROM students WHERE id = '1001'").fetchone()
+        summary = json.loads(text)
+        summary["exercises"][0] |= {"status": "not started", "score": 0.0}
+        for name in ("proofs.pdf", "samples.csv"):
+            summary["files"].append(
+                {"path": name, "fate": "ignored", "reason": "not Python code or a notebook"}
+            )
+        connection.execute("UPDATE students SET summary = ? WHERE id = '1001'", [json.dumps(summary)])
+    run("export", "--feedback")
+    assert read_results(Path("results"))["1001"]["doubts"] == [{"kind": "file", "subject": "proofs.pdf"}]
 
 
 def test_a_migration_that_fails_changes_nothing():

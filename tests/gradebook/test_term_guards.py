@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import GRADER, ROOT, write_class
-from platforms import Person, canvas, download, moodle, zipped
+from platforms import Person, canvas, download, moodle, notebook, zipped
 from term import (
     BOTH,
     RIGHT,
@@ -385,6 +385,39 @@ def test_a_document_holds_a_zero_until_it_is_seen():
     assert grades()["1001"] == "5"
     grade(folder("again", {"1001": {"roots.pdf": "%PDF-1.4 with more in it"}}), settings=BOTH)
     assert grades()["1001"] == "5 (provisional)"
+
+
+@pytest.mark.parametrize(
+    "before", [WEEK_1, BOTH + "[points]\nrobbins_monro.robbins_monro = 0"], ids=["unset", "no-points"]
+)
+def test_a_kept_student_gets_no_final_zero_for_an_exercise_that_comes_to_count(before):
+    in_text = notebook(
+        {"cell_type": "code", "source": "x = 1"},
+        {"cell_type": "markdown", "source": ROOTS["robbins_monro.py"]},
+    )
+    kept = {
+        "pdf": RIGHT | {"roots.pdf": "%PDF-1.4"},
+        "prose": RIGHT | {"roots.ipynb": notebook({"cell_type": "markdown", "source": "$x = x$"})},
+        "text-cell": RIGHT | {"scratch.ipynb": in_text},
+        "seen": RIGHT | {"all.rar": "?"},
+        "replaced": RIGHT | ROOTS,
+        "total": RIGHT,
+        "plain": RIGHT | {"samples.csv": "1"},
+    }
+    others, scale = {str(id): RIGHT | ROOTS for id in range(8)}, "out_of = 10\n"
+    grade(folder("first", kept | others), settings=scale + before)
+    grade(folder("again", {"replaced": RIGHT}) / "replaced", "--student", "replaced", settings=scale + before)
+    run("settle", "seen", "--seen", "all.rar")
+    run("override", "total", "--score", 7, "--reason", "Oral")
+    assert not any("provisional" in total for total in grades().values())
+
+    grade(folder("second", others), settings=scale + BOTH)
+    assert {id for id, total in grades().items() if "provisional" in total} == kept.keys() - {"plain"}
+    assert "may hold answers" in page("pdf")
+    run("settle", "pdf", "--seen", "roots.pdf")
+    assert grades()["pdf"] == grades()["plain"] == "5"
+    grade(settings=scale + before)
+    assert not any("provisional" in total for total in grades().values())
 
 
 def test_a_class_that_started_none_of_a_module_waits():

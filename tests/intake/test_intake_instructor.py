@@ -33,6 +33,10 @@ def flags(submission):
     return {note.path: note.topic for note in submission.files if note.fate == "flagged"}
 
 
+def documents(submission):
+    return [note.path for note in submission.files if note.topic == "document"]
+
+
 # Documents
 
 
@@ -50,12 +54,9 @@ def flags(submission):
         "a.xopp",
     ],
 )
-def test_a_document_is_flagged_only_beside_exercises_that_are_not_started(tmp_path, name):
+def test_any_file_that_is_not_for_programs_is_a_document(tmp_path, name):
     (ada,) = read(tmp_path, {"mean.py": A, name: "?", "samples.csv": "1"})
-    assert flags(ada) == {name: "document"}
-    settings = write_tree(tmp_path, {"one.toml": 'exercises = ["mean.batch_mean"]'}) / "one.toml"
-    (ada,) = read_submissions(tmp_path / "download", load_course(settings=settings))
-    assert "document" not in flags(ada).values()
+    assert documents(ada) == [name]
 
 
 @pytest.mark.parametrize(
@@ -78,14 +79,14 @@ def test_a_document_is_flagged_only_beside_exercises_that_are_not_started(tmp_pa
 )
 def test_online_text_and_prose_are_documents(tmp_path, files):
     (ada,) = read(tmp_path, files)
-    assert list(flags(ada).values()) == ["document"]
+    assert len(documents(ada)) == 1
 
 
 def test_the_courses_lessons_and_figures_are_no_documents(tmp_path):
     lesson = load_course().lesson("proofs").read_text("utf-8")
     files = {"mean.py": A, "figures/running_mean.png": "?", "cubic-1.png": "?", "proofs.md": lesson}
     (ada,) = read(tmp_path, files | {"figures/proof.png": "?", "mine/proofs.md": lesson + "My proof"})
-    assert list(flags(ada)) == ["figures/proof.png", "mine/proofs.md"]
+    assert documents(ada) == ["figures/proof.png", "mine/proofs.md"]
 
 
 def test_a_replaced_document_has_another_digest(tmp_path):
