@@ -1,33 +1,49 @@
 """How long a student waits: for `pytest` on a finished handout, and for `grader watch` after a save.
 
-Both are compared with pytest on one empty test that imports NumPy, SymPy and Hypothesis.
-Exits 1 if a target is missed.
+`pytest` is compared with pytest on one empty test that imports NumPy, SymPy and Hypothesis. It remembers passes, so
+it is timed both after an edit of each module and with nothing remembered. Exits 1 if a target is missed.
 """
 
 import argparse
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
 from grader.course import load_course
 from grader.publish.handout import write_folder
+from grader.publish.stubs import read_solution
 
+PYTEST_RATIO, WATCH_SECONDS = 1.3, 0.2
+BASELINE = "pytest, one empty test"
 EMPTY_TEST = "import hypothesis, numpy, sympy\n\n\ndef test_nothing():\n    pass\n"
 # A student's Python keeps its bytecode.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 RIGHT, WRONG = "\n# saved {}\n", "\ndef update_mean(w, x, k):\n    return w + (x - w) / (k + {})\n"
 
 
-def time_pytest(python: str, folder: Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([python, "-m", "pytest"], cwd=folder, env=ENVIRONMENT, check=True, capture_output=True)
+def time_pytest(python: str, folder: Path, *options: str) -> float:
+    command, start = [python, "-m", "pytest", *options], time.perf_counter()
+    subprocess.run(command, cwd=folder, env=ENVIRONMENT, check=True, capture_output=True)
     return time.perf_counter() - start
+
+
+def time_round(python: str, empty: Path, handout: Path, modules: Iterable[str]) -> dict[str, float]:
+    """One of each measurement of pytest, so that load hits all alike."""
+    seconds = {
+        BASELINE: time_pytest(python, empty),
+        "pytest, nothing remembered": time_pytest(python, handout, "--cache-clear"),
+    }
+    for module in modules:
+        with (handout / "exercises" / f"{module}.py").open("a") as file:
+            file.write("# edited\n")
+        seconds[f"pytest, {module}.py edited"] = time_pytest(python, handout)
+    return seconds
 
 
 def time_saves(python: str, handout: Path, endings: list[str]) -> list[float]:
@@ -63,24 +79,24 @@ def main() -> int:
         (empty / "test_nothing.py").write_text(EMPTY_TEST)
         write_folder(course, handout)
         for module in course.modules:
-            shutil.copy(course.secret / f"{module}.py", handout / "exercises")
-        # In turns, so that load hits both alike. The first pair only compiles bytecode.
-        pairs = [(time_pytest(python, empty), time_pytest(python, handout)) for _ in range(runs + 1)][1:]
+            (handout / "exercises" / f"{module}.py").write_text(read_solution(course, module).text, "utf-8")
+        # The first round only unpacks the archive and compiles bytecode.
+        rounds = [time_round(python, empty, handout, course.modules) for _ in range(runs + 1)][1:]
         saves = time_saves(
             python, handout, [text.format(n + 1) for n in range(runs) for text in (RIGHT, WRONG)]
         )
-    baseline = median(pair[0] for pair in pairs)
-    rows = [
-        ("pytest, finished handout", median(pair[1] for pair in pairs), 3.0),
-        ("watch, right answer saved", median(saves[::2]), 0.5),
-        ("watch, wrong answer saved", median(saves[1::2]), 0.5),
-    ]
-    print(f"{'pytest, one empty test':28}{baseline:6.2f} s")
-    for title, seconds, target in rows:
-        print(
-            f"{title:28}{seconds:6.2f} s  {seconds / baseline:5.2f} times that (target: at most {target:g})"
-        )
-    return 0 if all(seconds <= target * baseline for _title, seconds, target in rows) else 1
+    pytests = {title: median(seconds[title] for seconds in rounds) for title in rounds[0]}
+    watches = {
+        "watch, right answer saved": median(saves[::2]),
+        "watch, wrong answer saved": median(saves[1::2]),
+    }
+    met = {title: seconds <= PYTEST_RATIO * pytests[BASELINE] for title, seconds in pytests.items()}
+    met |= {title: seconds <= WATCH_SECONDS for title, seconds in watches.items()}
+    for title, seconds in (pytests | watches).items():
+        ratio = seconds / pytests[BASELINE]
+        print(f"{title:36}{seconds:6.2f} s {ratio:6.2f} times the first{'' if met[title] else '  MISSED'}")
+    print(f"Targets: pytest at most {PYTEST_RATIO} times the first, watch at most {WATCH_SECONDS} s.")
+    return 0 if all(met.values()) else 1
 
 
 if __name__ == "__main__":

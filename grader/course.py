@@ -22,6 +22,8 @@ from grader.solution_file import declared_points
 ENGINE = Path(__file__).resolve().parent
 # A zip under another ending, so that intake does not search it for answers.
 ARCHIVE = "course.pyz"
+# The folder in a handout that holds the unpacked archive, and which hints were shown.
+CACHE = ".grader_cache"
 # A lesson places each exercise with this line, after the text that prepares for it.
 EXERCISE_MARKER = re.compile(r"^<!-- *exercise: *(\w+) *-->[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
@@ -64,10 +66,14 @@ class Course:
         return self.root / "exercises"
 
     @property
+    def is_handout(self) -> bool:
+        """Whether this engine was unpacked from the course's own archive."""
+        return ENGINE.is_relative_to(self.root / CACHE)
+
+    @property
     def code(self) -> Path:
         """The folder whose checks and support modules run. A handout has a copy that the student does not edit."""
-        is_unpacked = ENGINE.is_relative_to(self.root / ".grader_cache")
-        return ENGINE.parent / "exercises" if is_unpacked else self.public
+        return ENGINE.parent / "exercises" if self.is_handout else self.public
 
     @property
     def secret(self) -> Path:

@@ -29,7 +29,7 @@ CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
 _SPARES = 2
 _BOOTSTRAP = (
-    "import json, sys; settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
+    "import gc, json, sys; gc.disable(); settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
     "from grader.run.server import main; main(settings)"
 )
 _INHERITED = (

@@ -29,6 +29,9 @@ def main(settings: dict[str, Any]) -> None:
     os.close(null)
     scratch = Path(settings["scratch"])
     warm_up(Path(settings["public"]), settings["support"])
+    # The process started with the collector off, which saves a quarter of the time to import the libraries.
+    gc.freeze()
+    gc.enable()
     if settings["fork"]:
         os.close(replies)
         _fork_on_request(socket.socket(fileno=requests), settings)

@@ -1,6 +1,5 @@
 """The public checks, run on the student's files. The judge is imported late, while the child warms up."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from grader.errors import MachineError
 from grader.results import ExerciseResult
 from grader.run.launch import Launcher
 from grader.run.limits import KEPT_OUTPUT
-from grader.student.work import as_code
+from grader.student.work import digests
 from grader.submission import Source
 from grader.text import excerpt
 
@@ -21,11 +20,12 @@ if TYPE_CHECKING:
 
 
 class Checker:
-    """Remembers each plan for good, and each result until a file that it depends on changes."""
+    """Draws each exercise's cases once, and keeps each result until a file that it depends on changes."""
 
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.sources: Mapping[str, Source] = {}
+        self._sources: Mapping[str, Source] | None = None
+        self.digests: dict[str, str] = {}
         self.results: dict[str, ExerciseResult] = {}
         self._plans: dict[Exercise, Plan] = {}
 
@@ -36,7 +36,7 @@ class Checker:
         from grader.judge.plan import Plan
         from grader.run.runner import Found, Stopped, Unloadable
 
-        self._forget_outdated(runner.sources)
+        self.use(runner.sources)
         if exercise.id not in self.results:
             found = Found(started=True)
             # The judge meets these again, and reports them.
@@ -75,23 +75,10 @@ class Checker:
             self._plans[exercise] = make_plan(self.course, exercise, HOME_SEED, hidden=False)
         return self._plans[exercise]
 
-    def _forget_outdated(self, sources: Mapping[str, Source]) -> None:
-        if sources is self.sources:
-            return
-        outdated = [name for name in {*sources, *self.sources} if sources.get(name) != self.sources.get(name)]
-        if not set(outdated).issubset(self.course.offered_modules):
-            outdated = list(self.course.offered_modules)
-        imported = {name: _modules_imported(self.course, source) for name, source in sources.items()}
-        for changed in outdated:
-            outdated += [
-                name for name in sources if name not in outdated and imported[name] & {*changed.split(".")}
-            ]
-        self.sources = sources
-        self.results = {id: r for id, r in self.results.items() if r.module not in outdated}
-
-
-def _modules_imported(course: Course, source: Source) -> set[str]:
-    """The parts of every name that the file may import."""
-    if re.search(r"import_module|__import__|runpy|exec\(", source.text):
-        return set(course.offered_modules)
-    return {part for dotted in as_code(source).imports for part in dotted.split(".")}
+    def use(self, sources: Mapping[str, Source]) -> None:
+        """Forget the results that these files may change."""
+        if sources is not self._sources:
+            before, self._sources, self.digests = self.digests, sources, digests(self.course, sources)
+            self.results = {
+                id: r for id, r in self.results.items() if before[r.module] == self.digests[r.module]
+            }

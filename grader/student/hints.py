@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from grader.course import Course, Exercise
+from grader.course import CACHE, Course, Exercise
 from grader.errors import UserError
 from grader.feedback import Feedback
 from grader.i18n import _
@@ -81,7 +81,7 @@ def _find_repair(course: Course, exercise: Exercise) -> Feedback:
 
 def _count_asking(course: Course, exercise: Exercise) -> int:
     """How often the student has now asked about this exercise."""
-    log = course.root / ".grader_cache" / "hints"
+    log = course.root / CACHE / "hints"
     asked = [exercise.id]
     with suppress(OSError):
         asked += log.read_text("utf-8", "replace").split()

@@ -10,7 +10,7 @@ from grader.versions import describe_versions, installed_versions
 
 
 def notices(course: Course) -> Iterator[str]:
-    if course.code == course.public:
+    if not course.is_handout:
         return
     for original in sorted(course.code.rglob("*.py")):
         own = course.public / original.relative_to(course.code)

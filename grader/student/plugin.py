@@ -21,6 +21,7 @@ from grader.run.launch import Launcher
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.debug import Debugging, editor_is_debugging
+from grader.student.passes import Passes
 from grader.student.summary import Summary
 from grader.student.work import legible, read_work
 
@@ -100,11 +101,15 @@ class StudentPlugin:
         self._config, self._checker = config, Checker(course)
         self._cleanup = ExitStack()
         config.add_cleanup(self._cleanup.close)
+        # At the default threshold, searching for garbage takes a quarter of the time to import SymPy.
+        self._cleanup.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(100_000)
         self._launcher = None
         if not (config.option.collectonly or editor_is_debugging()):
             self._launcher = self._cleanup.enter_context(Launcher(course, "none"))
         self._debugging = Debugging(config, self._checker)
         self._results: dict[str, ExerciseResult] = {}  # by node id
+        self._passes: Passes | None = None
 
     @cached_property
     def _child_runner(self) -> "ChildRunner | None":
@@ -135,6 +140,11 @@ class StudentPlugin:
     def pytest_sessionstart(self) -> None:
         reporter = self._config.pluginmanager.get_plugin("terminalreporter")
         self.console = Console.detect(colour=bool(reporter and reporter.hasmarkup))
+        # In a checkout the checks can be edited, and an editor's debugger must see every call.
+        if self._launcher and self.course.is_handout and hasattr(self._config, "cache"):
+            self._checker.use(self.sources)
+            self._passes = Passes(self._config.cache, self.course, self._checker.digests)
+            self._checker.results = self._passes.recall()
 
     def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         # As a package, it would be imported.
@@ -178,7 +188,9 @@ class StudentPlugin:
             call.excinfo = pytest.ExceptionInfo.from_exception(error.with_traceback(self._debugging.scene))
 
     def pytest_sessionfinish(self) -> None:
-        # Else a tenth of the run goes on sweeping SymPy's objects, just before the process ends.
+        if self._passes:
+            self._passes.save(self._checker.results.values())
+        # Python would otherwise sweep SymPy's objects as it exits, which takes a tenth of the run.
         gc.freeze()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -93,10 +93,12 @@ class Summary:
         yield from self._remarks([r for r in self.results if module in (None, r.module)])
         target = next_to_do(self.results, self.checker.results, module)
         others = [result for result in self.results if result.status == "failed" and result is not target]
-        for result in others if failures == "all" else ():
-            yield from self._failure(result)
-        if target and target.status == "failed":
-            yield from self._failure(target)
+        explained = {
+            result.id: result for result in (target, *(others if failures == "all" else ())) if result
+        }
+        for exercise in self.checker.course.exercises:
+            if (result := explained.get(exercise.id)) and result.status == "failed":
+                yield from self._failure(result)
         yield ""
         if target is None:
             yield from self.console.wrap(self._finished())

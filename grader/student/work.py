@@ -1,7 +1,10 @@
 """The student's own files: what is checked at home is what is handed in."""
 
+import hashlib
 import os
+import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -65,8 +68,18 @@ def find_work(course: Course) -> dict[str, tuple[Path, Source]]:
     return work
 
 
-def as_code(source: Source) -> CodeFile:
-    return CodeFile(Entry(source.path, "file"), Path(source.path).parts, text=source.text)
+def digests(course: Course, sources: Mapping[str, Source]) -> dict[str, str]:
+    """By module, a hash of all that its results depend on: the modules that it may import, and every other file."""
+    modules = set(course.offered_modules)
+    imported = {name: _modules_imported(modules, source) for name, source in sources.items()}
+    found = {}
+    for module in modules:
+        reached = [module, *sources.keys() - modules]
+        for name in reached:
+            reached += imported.get(name, set()).difference(reached)
+        files = [(name, sources.get(name)) for name in sorted(reached)]
+        found[module] = hashlib.sha256(ascii(files).encode()).hexdigest()
+    return found
 
 
 def shown(path: Path) -> str:
@@ -75,6 +88,14 @@ def shown(path: Path) -> str:
         return os.path.relpath(path)
     except ValueError:  # on another drive
         return str(path)
+
+
+def _modules_imported(modules: set[str], source: Source) -> set[str]:
+    """Those of the modules that the file may load. Code that finds them by computed names may load any."""
+    if re.search(r"importlib|pkgutil|__import__|runpy|\b(exec|eval|open|read_text)\(", source.text):
+        return modules
+    code = CodeFile(Entry(source.path, "file"), Path(source.path).parts, text=source.text)
+    return modules & {part for dotted in code.imports for part in dotted.split(".")}
 
 
 def _module_path(course: Course, module: str) -> Path | None:

@@ -1,5 +1,6 @@
 """Bare pytest, as a student uses it."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,28 @@ def test_one_failure_is_shown_and_last_failed_repeats_them(home):
     again = home.pytest("--lf", "-v").stdout
     assert again.count("Called with") == again.count("FAILED") == 3
     assert "PASSED" not in again
+    assert re.findall(r"^✗ (\w+)", again, re.MULTILINE) == [
+        "update_mean",
+        "incremental_mean",
+        "estimate_mean",
+    ]
+
+
+def test_a_pass_is_remembered_until_a_file_that_it_reaches_changes(home, tmp_path):
+    flag = tmp_path / "flag"
+    turns_wrong = f"import os; return w if os.path.exists({str(flag)!r}) else w - x"
+    home.write(
+        mean="def batch_mean(samples):\n    from robbins_monro import total\n    return total(samples) / len(samples)",
+        robbins_monro="total = sum",
+        gradient_descent=f"def squared_loss_grad(w, x):\n    {turns_wrong}",
+    )
+    chosen = ("-k", "batch_mean or squared_loss_grad")
+    assert "2 passed" in home.pytest(*chosen).stdout
+    flag.touch()
+    home.write(robbins_monro="total = len")
+    output = home.pytest(*chosen).stdout
+    assert "Next: fix batch_mean" in output and "1 failed, 1 passed" in output
+    assert "2 failed" in home.pytest(*chosen, "--cache-clear").stdout
 
 
 def test_a_selection_leads_to_the_mistake_outside_it(home):
