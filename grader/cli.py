@@ -5,12 +5,18 @@ import importlib
 import io
 import os
 import pkgutil
+import signal
+import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from grader import commands
+from grader.course import ARCHIVE, ENGINE, enclosing_root
 from grader.errors import MachineError, UserError, running_course_code
 from grader.text import visible
+
+_FOR_STUDENTS = ("hint", "plot", "submit", "watch")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         arguments = _parser().parse_args(argv)
+        if arguments.command in _FOR_STUDENTS and (script := _handouts_own_script()):
+            return _hand_over(script, sys.argv[1:] if argv is None else argv)
         with running_course_code():
             return int(arguments.run(arguments))
     except (UserError, MachineError) as error:
@@ -36,11 +44,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
+def _handouts_own_script() -> Path | None:
+    """The script to run when an instructor tries a handout: only its own engine can read its checks."""
+    root, is_instructors_engine = enclosing_root(), (ENGINE / "publish").is_dir()
+    return root / "grader.py" if is_instructors_engine and root and (root / ARCHIVE).is_file() else None
+
+
+def _hand_over(script: Path, argv: Sequence[str]) -> int:
+    with subprocess.Popen([sys.executable, script, *argv]) as process:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches that process too, and it says goodbye.
+        return process.wait()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="grader", description="Work through a course's exercises, or grade them."
     )
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for found in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{found.name}")
         subparser = subparsers.add_parser(found.name, help=command.__doc__, description=command.__doc__)

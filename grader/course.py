@@ -1,11 +1,11 @@
 """A course: its folders, its exercises and the instructor's settings."""
 
 import importlib
+import inspect
 import math
-import re
 import sys
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.machinery import ModuleSpec
@@ -16,6 +16,7 @@ from typing import Any
 
 from grader.errors import UserError, running_course_code
 from grader.i18n import LANGUAGE_CODE, LANGUAGES, _, use_language
+from grader.lessons import headings_above_exercises
 from grader.policy import POLICY_KEYS, Policy, read_policy
 from grader.solution_file import declared_points
 
@@ -24,12 +25,6 @@ ENGINE = Path(__file__).resolve().parent
 ARCHIVE = "course.pyz"
 # The folder in a handout that holds the unpacked archive, and which hints were shown.
 CACHE = ".grader_cache"
-# A lesson places each exercise with this line, after the text that prepares for it.
-EXERCISE_MARKER = re.compile(r"^<!-- *exercise: *(\w+) *-->[ \t]*$", re.MULTILINE)
-_HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
-_FENCED_CODE = re.compile(
-    r"^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,}).*?\n(?:[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL
-)
 COURSE_KEYS = ("name", "title", "source", "language", "libraries", "support", "data", "modules", "points")
 SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
 
@@ -157,14 +152,22 @@ class Course:
     @cached_property
     def sections(self) -> dict[str, str]:
         """By exercise id, the heading of the lesson's section that prepares for it."""
-        sections = {}
-        for module in self.modules:
-            text = self.lesson(module).read_text("utf-8-sig") if self.lesson(module).exists() else ""
-            text = without_code(text)
-            for marker in EXERCISE_MARKER.finditer(text):
-                if headings := _HEADING.findall(text, 0, marker.start()):
-                    sections[f"{module}.{marker[1]}"] = headings[-1]
-        return sections
+        return {
+            f"{module}.{name}": heading
+            for module in self.modules
+            for name, heading in headings_above_exercises(self.lesson(module)).items()
+        }
+
+    def figures(self) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:
+        """By name, each figure that needs only chosen exercises: the function that draws it, and those exercises."""
+        if not (self.code / "figures.py").exists():
+            return {}
+        chosen = {self.unique_name(exercise.id): exercise for exercise in self.exercises}
+        return {
+            name: (draw, [chosen[need] for need in needs])
+            for name, draw in self.load("exercises.figures").FIGURES.items()
+            if (needs := inspect.signature(draw).parameters.keys()) <= chosen.keys()
+        }
 
     def activate(self) -> None:
         """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
@@ -186,16 +189,6 @@ class Course:
             raise UserError(f"{self.root} has no solutions folder. This command needs the whole course.")
 
 
-def without_code(lesson: str) -> str:
-    """The text with its fenced code blanked out, so that a comment there is no heading. Positions stay the same."""
-    return _FENCED_CODE.sub(lambda code: re.sub(".", " ", code[0]), lesson)
-
-
-def heading_anchor(heading: str) -> str:
-    """The id of a heading in a lesson's page."""
-    return "-".join(re.findall(r"\w+", heading.lower()))
-
-
 def mount(folder: Path) -> ModuleType:
     """Make the folder importable as a package, without running any of it."""
     package = sys.modules[folder.name] = module_from_spec(ModuleSpec(folder.name, None, is_package=True))
@@ -208,10 +201,20 @@ def default_root() -> Path:
     return ENGINE / "bundled" if (ENGINE / "bundled").is_dir() else ENGINE.parent
 
 
+def enclosing_root() -> Path | None:
+    """The course or handout in which the user stands, if any."""
+    here = Path.cwd().resolve()
+    return next((path for path in (here, *here.parents) if (path / "exercises/course.toml").is_file()), None)
+
+
 def load_course(root: Path | None = None, settings: Path | None = None) -> Course:
     """Read a course, under the instructor's settings: the file given, or else exercises/settings.toml."""
     root = (root or default_root()).resolve()
     path = root / "exercises" / "course.toml"
+    if not path.exists():
+        raise UserError(
+            f"{root} is not a course: it has no exercises/course.toml. `grader new DIR` starts one."
+        )
     data = read_toml(path)
     offered = tuple(
         Exercise(key.partition(".")[0], key.partition(".")[2], points)

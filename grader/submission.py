@@ -1,13 +1,10 @@
 """One student's work, as intake hands it to the later stages."""
 
-import hashlib
-import json
 import tokenize
 from dataclasses import dataclass, field
-from functools import cached_property
 from io import BytesIO
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Literal
 
 # Starts the key of a data file among a submission's sources. Its text is its bytes, read as Latin-1.
 DATA = "./"
@@ -58,18 +55,6 @@ class Submission:
     problem: str | None = None
     remedy: str = ""  # what the instructor can do about the problem. Students are not shown it.
     group: str = ""  # the name of the group whose work this is
-
-    @property
-    def particulars(self) -> dict[str, Any]:
-        """All that is known of it beside the code, as JSON."""
-        plain = {"id": self.id, "name": self.name, "submitted_at": self.submitted_at, "late": self.late}
-        return {**plain, "files": [vars(note) for note in self.files]}
-
-    @cached_property
-    def digest(self) -> str:
-        """Changes exactly when what would be graded changes."""
-        code = sorted((module, source.problem or source.text) for module, source in self.sources.items())
-        return hashlib.sha256(json.dumps([code, self.problem]).encode()).hexdigest()
 
 
 def file_name(key: str, path: str) -> PurePosixPath:

@@ -3,15 +3,19 @@
 `run` imports what it needs, so that `--help` stays quick.
 """
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from grader.course import Course, default_root, load_course
+from grader.course import Course, default_root, enclosing_root, load_course
 from grader.errors import UserError
+from grader.shell import quote
 
 
 def add_course_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--course", type=Path, metavar="DIR", help="your own copy of the course")
+    parser.add_argument(
+        "--course", type=Path, metavar="DIR", help="your own course (default: the bundled one)"
+    )
     parser.add_argument(
         "--settings", type=Path, metavar="FILE", help="a TOML file of exercises, points, language and policy"
     )
@@ -20,20 +24,31 @@ def add_course_options(parser: ArgumentParser) -> None:
 def chosen_course(arguments: Namespace, *, being_edited: bool = False) -> Course:
     """The course that `add_course_options` selects, with its solutions.
 
-    Whoever stands in another course has probably forgotten `--course`. A clone of the project counts as the bundled
-    course, except to a command that is about the files `being_edited`.
+    Whoever stands in another course has probably forgotten `--course`. That course is not taken unasked, since its
+    code would run unconfined. A clone of the project counts as the bundled course, except for a command that is about
+    the files `being_edited`.
     """
-    here = Path.cwd().resolve()
-    is_course = (here / "exercises/course.toml").is_file() and (here / "solutions").is_dir()
-    is_bundled = here == default_root().resolve() or ((here / "grader").is_dir() and not being_edited)
-    if is_course and not is_bundled and not arguments.course:
+    here = None if arguments.course else enclosing_root()
+    is_bundled = here == default_root() or (here and (here / "grader").is_dir() and not being_edited)
+    if here and (here / "solutions").is_dir() and not is_bundled:
         raise UserError(
-            "This folder holds a course, which is not the bundled one. To use it, add: --course .\n"
+            "You are in a course that is not the bundled one. "
+            f"To use it, add: --course {quote(os.path.relpath(here))}\n"
             "To use the bundled course, run the command from another folder."
         )
     course = load_course(arguments.course, arguments.settings)
     course.require_solutions()
+    if being_edited and not is_bundled:
+        mention_course_option(arguments, course)
     return course
+
+
+def mention_course_option(arguments: Namespace, course: Course) -> None:
+    """For a moment at which a forgotten `--course` is likely."""
+    if not arguments.course:
+        print(
+            f'This is about the bundled course, "{course.title}". For your own, add --course DIR.', flush=True
+        )
 
 
 def add_out_option(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from grader.commands import (
     add_out_option,
     add_trust_option,
     chosen_course,
+    mention_course_option,
 )
 from grader.errors import UserError
 from grader.text import visible
@@ -64,4 +65,8 @@ def run(arguments: Namespace) -> int:
         course=arguments.course,
         settings=arguments.settings,
     )
-    return 0 if grade_class(chosen_course(arguments), request) else 1
+    course = chosen_course(arguments)
+    students = grade_class(course, request)
+    if not any(student.exercises for student in students):
+        mention_course_option(arguments, course)
+    return 1 if any(student.score is None and not student.absent for student in students) else 0

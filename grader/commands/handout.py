@@ -1,10 +1,11 @@
 """Write what students get, as a folder or a zip. It holds no secret."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from grader.commands import add_course_options, chosen_course
+from grader.shell import quote
+from grader.text import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,11 +22,9 @@ def run(arguments: Namespace) -> int:
     else:
         for name in write_folder(course, path):
             print(f"{path / name} holds someone's work, and was left alone.")
-    print(
-        f"Wrote {path}: {len(course.exercises)} exercises, {course.max_score:g} points, in {course.language}."
-    )
-    if arguments.settings:
-        print(
-            f"Grade it with the same settings: grader grade PATH --settings {shlex.quote(str(arguments.settings))}"
-        )
+    size = f"{count(len(course.exercises), 'exercise')}, {course.max_score:g} points, in {course.language}"
+    print(f'Wrote {path}, for "{course.title}": {size}.')
+    chosen = {"--course": arguments.course, "--settings": arguments.settings}
+    if options := [f"{option} {quote(str(value))}" for option, value in chosen.items() if value]:
+        print("Grade it with the same options: grader grade PATH", *options)
     return 0

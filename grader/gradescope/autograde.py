@@ -1,6 +1,5 @@
 """What run_autograder runs: one submission in, and Gradescope's results.json out."""
 
-import hashlib
 import json
 import site
 import sys
@@ -16,6 +15,7 @@ from grader.pipeline.marker import Marker
 from grader.results import StudentResult
 from grader.run.launch import Isolation, require_confinement
 from grader.store.grades import with_file_doubts
+from grader.store.records import digest
 from grader.text import points
 from grader.versions import describe_versions, installed_versions
 
@@ -44,7 +44,8 @@ def _grade(root: Path, course: Course) -> Report:
         return not_graded(submission.problem)
     # Students resubmit and read feedback, so changed code must meet new cases.
     secret = (root / "source" / "seed").read_text()
-    seed = int(hashlib.sha256(f"{secret} {submission.digest}".encode()).hexdigest()[:32], 16)
+    code = sorted((module, source.problem or source.text) for module, source in submission.sources.items())
+    seed = int(digest(secret, code)[:32], 16)
     settings = " --settings SETTINGS" if course.has_settings else ""
     print(f"To repeat this run: grader grade SUBMISSION --seed {seed}{settings}")
     print(f"Under these versions: {describe_versions(installed_versions(course))}", flush=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from grader.cells import CELL_HEADER
 from grader.course import Course
 from grader.i18n import _
 from grader.intake.code import STRING_OR_COMMENT, CodeFile
@@ -37,7 +38,6 @@ _DEFINITION_IN_TEXT = re.compile(
     re.MULTILINE,
 )
 _WRITEFILE = re.compile(r"""# %%(?:writefile|file) +(-a +)?["']?([\w./-]+\.py)["']? *\n""")
-_CELL_HEADER = re.compile(r"^# %% cell \d+\n", re.MULTILINE)
 
 
 def read_notebook(notebook: bytes | Mapping[str, Any], path: str, course: Course) -> Source:
@@ -83,7 +83,7 @@ def written_files(files: Sequence[CodeFile]) -> list[CodeFile]:
     present = {file.parts for file in files}
     written: dict[tuple[str, ...], CodeFile] = {}
     for file in sorted(files, key=lambda file: -file.backup_marks):
-        for cell in _CELL_HEADER.split(file.text)[1:] if "# %%" in file.text else ():
+        for cell in CELL_HEADER.split(file.text)[1:] if "# %%" in file.text else ():
             if (magic := _WRITEFILE.match(cell)) and len(written) < 100:
                 parts = (*file.parts[:-1], *PurePosixPath(magic[2]).parts)
                 before = written[parts].text if magic[1] and parts in written else ""

@@ -1,16 +1,16 @@
 """An nbgrader course, made from the solutions, checks and lessons."""
 
-import inspect
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course import ARCHIVE, EXERCISE_MARKER, Course, Exercise, default_root, without_code
+from grader.course import ARCHIVE, Course, Exercise, default_root
 from grader.errors import UserError
 from grader.i18n import _
 from grader.judge.declared import declaration
+from grader.lessons import EXERCISE_MARKER, without_code
 from grader.publish.archive import archive
 from grader.publish.course_files import course_files
 from grader.publish.stubs import read_solution, stub_head
@@ -114,7 +114,7 @@ def _cells(course: Course, module: str) -> Iterator[Cell]:
         position = match.end()
         if name in waiting:
             yield from _exercise_cells(course, waiting.pop(name))
-        elif figure and _can_be_drawn(course, figure):
+        elif figure and figure in course.figures():
             yield _marked(code_cell(f'lesson.draw("{figure}")'), f"figure-{figure}-{position}")
             yield _text_cell(caption and f"*{caption}*")
     yield _text_cell(text[position:])
@@ -134,14 +134,6 @@ def _exercise_cells(course: Course, exercise: Exercise) -> Iterator[Cell]:
     name = course.unique_name(exercise.id)
     yield _marked(answer, name, solution=True, points=exercise.points if provisional else None)
     yield _marked(test, TEST_PREFIX + name, points=0 if provisional else exercise.points)
-
-
-def _can_be_drawn(course: Course, figure: str) -> bool:
-    if not (course.public / "figures.py").exists():
-        return False
-    draw = course.load("exercises.figures").FIGURES.get(figure)
-    chosen = {course.unique_name(exercise.id) for exercise in course.exercises}
-    return draw is not None and inspect.signature(draw).parameters.keys() <= chosen
 
 
 def _text_cell(text: str) -> Cell:

@@ -41,9 +41,14 @@ def admit(
             f"{request.out} holds the group {team!r} as if it were a student, under a number that is no "
             f"participant's. Nothing was changed.\nGrade the groups into a new folder:\n    {elsewhere}"
         )
+    _require_same_option(book, course, "--course")
+    # A run with the wrong course grades nobody, and must not stand in the way of the right one.
+    is_blank = not (book.history or any(entry.is_graded for entry in known.values()))
     if not request.same_assignment:
         sign = _another_class(known, arrivals.ids, roster, is_new_roster=roster != (book["roster"] or {}))
-        if sign := sign or _another_assignment(book, known, course, arrivals, request.origin):
+        if not (sign or is_blank):
+            sign = _another_assignment(book, known, course, arrivals, request.origin)
+        if sign:
             raise UserError(
                 f"{request.out} seems to hold another assignment or class: {sign}. Nothing was changed.\n"
                 f"Grade this one into a folder of its own:\n"
@@ -51,7 +56,7 @@ def admit(
                 f"If it does belong with what is there:\n"
                 f"    {replace(request, same_assignment=True).command}"
             )
-    _require_same_options(book, course)
+    _require_same_option(book, course, "--settings")
     if not arrivals.is_class:
         if request.is_one_file:
             _require_code(known, arrivals, request)
@@ -159,11 +164,10 @@ def _require_resumed(book: Gradebook, arrivals: Arrivals, origin: str) -> None:
         )
 
 
-def _require_same_options(book: Gradebook, course: Course) -> None:
+def _require_same_option(book: Gradebook, course: Course, option: str) -> None:
     """A forgotten option would silently regrade the class out of other points."""
-    for option, given in chosen_options(course).items():
-        if book[option] and not given:
-            raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")
+    if book[option] and not chosen_options(course)[option]:
+        raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")
 
 
 def chosen_options(course: Course) -> dict[str, bool]:

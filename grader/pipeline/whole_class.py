@@ -21,6 +21,7 @@ from grader.pipeline.pool import Pool, core_count
 from grader.pipeline.request import Request
 from grader.pipeline.updates import Update
 from grader.report.terminal import print_lines, print_summary
+from grader.results import StudentResult
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
@@ -32,8 +33,8 @@ from grader.versions import installed_versions
 Roster = tuple[dict[str, str], dict[str, str]]  # names and groups, by id
 
 
-def grade_class(course: Course, request: Request) -> bool:
-    """Grade what is new or changed, and write the files. Gives whether every submission was graded."""
+def grade_class(course: Course, request: Request) -> list[StudentResult]:
+    """Grade what is new or changed, and write the files. Gives everyone's result in brief."""
     out, path = request.out, request.path
     if path:
         _require_own_folder(out, path)
@@ -68,7 +69,7 @@ def grade_class(course: Course, request: Request) -> bool:
         print_lines([", ".join(f"{count} {what}" for what, count in update.counts.items()) + ".", *notes])
         run = describe_run(book, students)
         print_summary(course, students, run if is_news else replace(run, moves=()))
-        return not any(student.score is None and not student.absent for student in students)
+        return students
 
 
 def _require_own_folder(out: Path, submissions: Path) -> None:

@@ -17,7 +17,7 @@ _STUDENT_ENGINE = (
     *(f"commands/{name}" for name in ("__init__", "hint", "plot", "submit", "watch")),
     *(f"{package}/**/*" for package in ("checks", "intake", "judge", "run", "student", "symbolic")),
 )
-_INSTRUCTORS_ONLY = ("nbgrader.py", "run/confine.py", "shell.py")
+_INSTRUCTORS_ONLY = ("nbgrader.py", "run/confine.py")
 
 
 def archive(course: Course, course_files: Mapping[str, bytes]) -> bytes:

@@ -22,11 +22,10 @@ from grader.i18n import DOMAIN, _
 from grader.judge import stored
 from grader.judge.declared import decorator_of, hints_for, listed
 from grader.judge.plan import HOME_SEED, check_seed
+from grader.lessons import linked_files
 from grader.run.signatures import SIGNATURES_FILE, signatures_file
 
 Files = dict[str, bytes]  # by path, with forward slashes
-
-_LINK = re.compile(r"""(?:\]\(|src=")([^)"#\s]+)""")
 
 
 def course_files(course: Course) -> Files:
@@ -194,5 +193,5 @@ def _imported(path: Path, public: Path) -> Iterator[Path]:
 
 def _linked(path: Path, lessons: Path) -> list[Path]:
     """The figures and other lessons that a lesson points to."""
-    links = _LINK.findall(path.read_text("utf-8")) if path.suffix == ".md" else []
-    return [target for link in links if (target := (path.parent / link).resolve()).is_relative_to(lessons)]
+    targets = linked_files(path).values() if path.suffix == ".md" else ()
+    return [target for target in targets if target.is_relative_to(lessons)]

@@ -7,12 +7,10 @@ from string import Template
 from typing import Any
 
 from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
-from mdit_py_plugins.anchors import anchors_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.course import Course, heading_anchor
+from grader.course import Course
 from grader.i18n import _
+from grader.lessons import markdown_parser
 from grader.publish.archive import TEMPLATES
 from grader.publish.course_files import Files
 
@@ -24,9 +22,7 @@ _TITLE = re.compile(r"<h1[^>]*>(.*?)</h1>", re.DOTALL)
 
 def lesson_pages(course: Course, files: Files) -> Files:
     """A page beside each lesson among these files."""
-    markdown = MarkdownIt("commonmark").enable("table")
-    markdown.use(dollarmath_plugin, allow_space=False, allow_labels=False, renderer=_mathml)
-    markdown.use(anchors_plugin, max_level=6, slug_func=heading_anchor)
+    markdown = markdown_parser(_mathml)
     bodies = {
         (course.root / name).with_suffix(".html"): markdown.render(content.decode("utf-8-sig"))
         for name, content in files.items()

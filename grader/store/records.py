@@ -10,6 +10,8 @@ from grader.i18n import _
 from grader.results import ExerciseResult
 from grader.submission import DATA, FileNote, Source, Submission
 
+_PARTICULARS = ("id", "name", "submitted_at", "late")
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
@@ -72,7 +74,8 @@ class Record:
     def row(self) -> StoredRow:
         submission = self.submission
         summary = {
-            **submission.particulars,
+            **{key: getattr(submission, key) for key in _PARTICULARS},
+            "files": [vars(note) for note in submission.files],
             "remedy": submission.remedy,
             "group": submission.group,
             "reason": self.reason,
@@ -93,7 +96,7 @@ class Record:
         summary = json.loads(row.summary)
         details: dict[str, Any] = json.loads(zlib.decompress(row.details)) if whole else {}
         submission = Submission(
-            **{key: summary[key] for key in ("id", "name", "submitted_at", "late")},
+            **{key: summary[key] for key in _PARTICULARS},
             files=tuple(FileNote(**note) for note in summary["files"]),
             sources={module: Source(**source) for module, source in details.get("sources", {}).items()},
             problem=details.get("problem"),

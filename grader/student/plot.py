@@ -3,7 +3,6 @@
 The figure is drawn here, while each call that it makes runs in a child process, under the limits of grading.
 """
 
-import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -67,18 +66,12 @@ def read_reference(course: Course) -> dict[str, Source]:
 
 def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:
     """The figures that these names select, each with the exercises that it needs."""
-    if not (course.code / "figures.py").exists():
+    if not (figures := course.figures()):
         raise UserError(_("This course has no figures."))
-    assigned = {course.unique_name(exercise.id): exercise for exercise in course.exercises}
-    figures, aliases = {}, {}
-    for name, draw in course.load("exercises.figures").FIGURES.items():
-        needs = [assigned.get(parameter) for parameter in inspect.signature(draw).parameters]
-        if None not in needs:
-            found = [need for need in needs if need]
-            figures[name] = draw, found
-            aliases[name] = {name, *(alias for need in found for alias in (need.id, need.name, need.module))}
-    if not figures:
-        raise UserError(_("This course has no figures."))
+    aliases = {
+        name: {name, *(alias for need in needs for alias in (need.id, need.name, need.module))}
+        for name, (_draw, needs) in figures.items()
+    }
     for name in names:
         if not any(name in known for known in aliases.values()):
             raise UserError(

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
-from grader.course import Course, heading_anchor
+from grader.course import Course
 from grader.i18n import _
+from grader.lessons import heading_anchor
 from grader.results import ExerciseResult
 from grader.student.checker import Checker
 from grader.student.console import Console

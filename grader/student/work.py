@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from grader.course import Course, load_course
+from grader.course import Course, enclosing_root, load_course
 from grader.errors import UserError
 from grader.i18n import _
 from grader.intake.code import CodeFile
@@ -21,9 +21,8 @@ from grader.submission import Source
 
 def own_course() -> Course:
     """The course in whose folder the student stands, or else the one beside this engine."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / "exercises" / "course.toml").is_file():
-            return legible(load_course(folder))
+    if root := enclosing_root():
+        return legible(load_course(root))
     course = load_course()
     if not (course.root / "conftest.py").exists():
         raise UserError(_("Go to the folder of your exercises first. `grader handout DIR` makes one."))

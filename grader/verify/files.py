@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import unquote
 
-from grader.course import COURSE_KEYS, EXERCISE_MARKER, SETTINGS, Course, read_toml, without_code
+from grader.course import COURSE_KEYS, SETTINGS, Course, read_toml
 from grader.i18n import LANGUAGE_CODE
+from grader.lessons import EXERCISE_MARKER, linked_files, without_code
 from grader.verify.findings import did_you_mean
 
 _KNOWN_ENTRIES = {
@@ -16,7 +16,6 @@ _KNOWN_ENTRIES = {
     "solutions": ("hidden", "catalogue", "locale"),
 }
 _COMMENT = re.compile(r"<!--(.*?)-->")
-_LINK = re.compile(r"\]\((?![\w+.-]+:|/)([^)#\s]+)[^)]*\)")
 
 
 def faults_in_files(course: Course) -> Iterator[str]:
@@ -72,22 +71,17 @@ def _misspelt_entries(course: Course) -> Iterator[str]:
 
 
 def _lessons(course: Course) -> Iterator[str]:
-    lessons = {
-        path: without_code(path.read_text("utf-8-sig", "replace"))
-        for path in sorted(course.public.glob("lessons/**/*.md"))
-    }
-    links = {
-        (path, link): (path.parent / unquote(link)).resolve()
-        for path, text in lessons.items()
-        for link in _LINK.findall(re.sub(r"`[^`\n]*`|\$[^$]*\$", "", text))
-    }
+    lessons = sorted(course.public.glob("lessons/**/*.md"))
+    links = {(path, link): target for path in lessons for link, target in linked_files(path).items()}
     for (path, link), target in links.items():
         if not target.exists():
             yield f"{_place(course, path, link)}: the link to {link} leads to no file. Correct it, or add the file."
-    for path, text in lessons.items():
+        elif not target.is_relative_to(course.public.resolve()):
+            yield f"{_place(course, path, link)}: no student gets {link}. Move it into exercises/lessons/."
+    for path in lessons:
         in_place = path.parent.parent.name == "lessons" and LANGUAGE_CODE.fullmatch(path.parent.name)
         if in_place and path.stem in course.offered_modules:
-            yield from _markers(course, path, text)
+            yield from _markers(course, path)
         elif path.resolve() not in links.values() and path.stem.lower() != "readme":
             near = (
                 "" if path.stem in course.offered_modules else did_you_mean(path.stem, course.offered_modules)
@@ -98,7 +92,8 @@ def _lessons(course: Course) -> Iterator[str]:
             )
 
 
-def _markers(course: Course, path: Path, text: str) -> Iterator[str]:
+def _markers(course: Course, path: Path) -> Iterator[str]:
+    text = without_code(path.read_text("utf-8-sig", "replace"))
     names, seen = [e.name for e in course.offered if e.module == path.stem], set()
     for number, line in enumerate(text.split("\n"), 1):
         place = f"{_place(course, path)}, line {number}"

@@ -1,9 +1,11 @@
 """`grader new` starts a course that works, and `grader verify` says where and how a changed one does not."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, grade, grader
+from helpers import ROOT, grade, grader, write_class
 
 SOLUTION, CHECKS = "solutions/averages.py", "exercises/checks/averages.py"
 SETTINGS, LESSON = "exercises/course.toml", "exercises/lessons/en/averages.md"
@@ -59,7 +61,28 @@ def test_new_replaces_nothing(course, tmp_path):
 
 @pytest.mark.parametrize("command", ["verify", "stubs", "handout out", "notebooks out", "grade exercises"])
 def test_the_bundled_course_is_not_used_in_place_of_the_authors(course, command):
-    assert "--course ." in grader(*command.split(), cwd=course).stderr
+    assert "--course .\n" in grader(*command.split(), cwd=course).stderr
+    assert "--course ..\n" in grader(*command.split(), cwd=course / "solutions").stderr
+
+
+def test_a_forgotten_course_is_pointed_out_and_costs_nothing(course, tmp_path):
+    assert "add --course DIR" in grader("verify", "roll_dice", cwd=tmp_path).stdout
+    write_class(tmp_path / "class", {"a": {"averages.py": (course / SOLUTION).read_text("utf-8")}})
+    assert "add --course DIR" in grader("grade", "class", cwd=tmp_path).stdout
+    assert grader("grade", "class", "--course", course, cwd=tmp_path).returncode == 0
+    assert "was graded with --course" in grader("grade", cwd=tmp_path).stderr
+
+
+def test_an_author_can_try_a_handout_whose_lesson_has_every_kind_of_link(course, tmp_path):
+    figures = ["a b.png", "c.png", "d.png"]
+    for name in figures:
+        change(course, f"exercises/lessons/figures/{name}", "", "picture")
+    links = '![](../figures/a%20b.png) ![][c] <img src="../figures/d.png">\n\n[c]: ../figures/c.png'
+    change(course, LESSON, "", f"\n{links}")
+    assert "--course" in grader("handout", tmp_path / "handout", "--course", course).stdout
+    assert sorted(path.name for path in (tmp_path / "handout").rglob("*.png")) == figures
+    installed = [Path(sys.executable).with_name("grader")]
+    assert "How many windows" in grader("hint", command=installed, cwd=tmp_path / "handout").stdout
 
 
 @pytest.mark.parametrize(
@@ -95,6 +118,7 @@ def test_the_bundled_course_is_not_used_in_place_of_the_authors(course, command)
         (LESSON, ": roll_dice", ": roll_die", "line 20: averages has no exercise roll_die"),
         (LESSON, "exercise: roll_dice", "excercise: roll_dice", "this is not a marker"),
         (LESSON, "", "![Dice](../figures/dice.png)", "leads to no file"),
+        (LESSON, "", "[Notes](../../../README.md)", "no student gets ../../../README.md"),
         ("exercises/lessons/en/average.md", "", "# Averages", "Did you mean averages?"),
         ("exercises/hints/en.toml", "", '[averages]\nrole_dice = ["Roll."]', "line 2: there is no exercise"),
         ("exercises/figures.py", "", "FIGURES = {'rolls': lambda rolldice: None}", "Did you mean roll_dice?"),

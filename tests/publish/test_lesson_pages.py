@@ -7,8 +7,9 @@ import pytest
 from browsing import browser  # noqa: F401
 from helpers import ROOT
 
-from grader.course import heading_anchor, load_course
+from grader.course import load_course
 from grader.i18n import LANGUAGES
+from grader.lessons import heading_anchor
 from grader.publish.course_files import course_files
 from grader.publish.pages import lesson_pages
 

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from grader.course import EXERCISE_MARKER, load_course
+from grader.course import load_course
 from grader.i18n import LANGUAGES
 from grader.judge.declared import hints_for
+from grader.lessons import EXERCISE_MARKER
 from grader.symbolic.proofs import RULES, Induction, Theorem
 
 COURSE = load_course(ROOT)
