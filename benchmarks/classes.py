@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from grader.course import Course, load_course, read_toml
-from grader.publish.stubs import STUB_BODY, read_solution, stub_head
+from grader.publish.stubs import read_solution, stub_head
+from grader.solution_file import STUB_BODY
 
 ANSWERS = Path(__file__).with_name("answers")
 

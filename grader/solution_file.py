@@ -12,10 +12,12 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.i18n import _
+from grader.submission import Source
 
 STUB_BODY = "raise NotImplementedError"
 # Students have none of these, or no use for them.
 _AUTHORS_MODULES = re.compile(r"(grader\.(checks|catalogue|i18n)|hypothesis|solutions|exercises\.checks)\b")
+_FROM_SOLUTIONS = re.compile(r"^(\s*from )solutions\b\.?")
 
 Definition = ast.FunctionDef | ast.ClassDef
 
@@ -76,6 +78,18 @@ class Solution:
 
 def parse_solution(path: Path) -> Solution:
     return _solution(path, _read(path))
+
+
+def solutions_as_answers(folder: Path, modules: Iterable[str]) -> dict[str, Source]:
+    """These modules of solutions/ as a student's submission, with the files beside them that they import."""
+    sources: dict[str, Source] = {}
+    waiting = list(modules)
+    for module in waiting:
+        if module not in sources and (path := folder / f"{module}.py").is_file():
+            sources[module] = Source(path.name, text := parse_solution(path).text)
+            for sibling, names in re.findall(r"(?m)^\s*from \.(\w*) import (\([^)]*|.*)", text):
+                waiting += re.findall(r"\w+", sibling or names)
+    return sources
 
 
 def declared_points(path: Path) -> dict[str, float]:
@@ -176,8 +190,11 @@ def _function(node: Definition, lines: list[str]) -> Function:
 
 
 def _without_declarations(tree: ast.Module, text: str) -> list[str | None]:
-    """The lines, with None for those of each `@exercise` and of whatever only those use."""
-    lines = list[str | None](text.split("\n"))
+    """The lines, with None for those of each `@exercise` and of whatever only those use.
+
+    An import from solutions/ becomes a relative one, which finds the same file among a student's.
+    """
+    lines = list[str | None](_FROM_SOLUTIONS.sub(r"\1.", line) for line in text.split("\n"))
     decorators = {node: found for node in tree.body if (found := exercise_decorator(node))}
     if not decorators:
         return lines
@@ -185,21 +202,23 @@ def _without_declarations(tree: ast.Module, text: str) -> list[str | None]:
     declaring = _reach(others, decorators.values())
     kept = [node for node in tree.body if node not in declaring or _is_for_students(node)]
     kept += _reach(others, kept)
-    unwanted = _names_used([*decorators.values(), *declaring]) - _names_used(kept)
+    wanted = _names_used(kept)
+    unwanted = _names_used([*decorators.values(), *declaring]) - wanted
 
     for node in tree.body:
         end = node.end_lineno or 0
         if node in decorators:
             first, last = decorators[node].lineno - 1, decorators[node].end_lineno or 0
             lines[first:last] = [None] * (last - first)
-        elif node not in kept or _is_authors_import(node):
+        elif node not in kept or (_is_authors_import(node) and not _imports_a_helper(node, wanted)):
             start = _first_line(node) - 1
             while start and (lines[start - 1] or "").startswith("#"):
                 start -= 1
             lines[start:end] = [None] * (end - start)
         elif isinstance(node, ast.ImportFrom) and not _is_for_students(node) and _binds(node) & unwanted:
             node.names = [alias for alias in node.names if (alias.asname or alias.name) not in unwanted]
-            lines[node.lineno - 1 : end] = [ast.unparse(node), *[None] * (end - node.lineno)]
+            trimmed = _FROM_SOLUTIONS.sub(r"\1.", ast.unparse(node))
+            lines[node.lineno - 1 : end] = [trimmed, *[None] * (end - node.lineno)]
     return lines
 
 
@@ -211,8 +230,17 @@ def _is_for_students(node: ast.stmt) -> bool:
 def _is_authors_import(node: ast.stmt) -> bool:
     if not isinstance(node, ast.Import | ast.ImportFrom):
         return False
-    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-    return any(_AUTHORS_MODULES.match(prefix + alias.name) for alias in node.names)
+    return any(_AUTHORS_MODULES.match(f"{_origin(node)}.{alias.name}".lstrip(".")) for alias in node.names)
+
+
+def _imports_a_helper(node: ast.stmt, wanted: set[str]) -> bool:
+    """Whether this imports one of these names from another file of solutions/."""
+    return _origin(node).partition(".")[0] == "solutions" and not wanted.isdisjoint(_binds(node))
+
+
+def _origin(node: ast.stmt) -> str:
+    """The module that a `from ... import` names, with "solutions" for any relative one. Else empty."""
+    return ("solutions" if node.level else node.module or "") if isinstance(node, ast.ImportFrom) else ""
 
 
 def _first_line(node: ast.stmt) -> int:

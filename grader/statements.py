@@ -211,7 +211,7 @@ def _one_import_each(node: ast.stmt | Statement) -> list[ast.stmt | Statement]:
 
 
 def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
-    line, last_line, binds = node.lineno, node.end_lineno or node.lineno, frozenset(_bound_names(node))
+    line, last_line, binds = node.lineno, node.end_lineno or node.lineno, frozenset(bound_names(node))
     try:
         code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
     except _UNPARSABLE as error:
@@ -224,7 +224,8 @@ def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
     return Statement(line, last_line, binds, frozenset(mentions), node, code)
 
 
-def _bound_names(node: ast.AST) -> Iterator[str]:
+def bound_names(node: ast.AST) -> Iterator[str]:
+    """The names that a statement gives a value, or whose attribute or item it sets."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             yield node.name
@@ -238,7 +239,7 @@ def _bound_names(node: ast.AST) -> Iterator[str]:
             yield from (part.target.id for part in ast.walk(node) if isinstance(part, ast.NamedExpr))
         case _:
             for child in ast.iter_child_nodes(node):
-                yield from _bound_names(child)
+                yield from bound_names(child)
 
 
 def _located(error: Exception, line: int) -> SyntaxError:

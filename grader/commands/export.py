@@ -78,7 +78,6 @@ def _fill(
         raise UserError(f"The filled sheet is a {filled.suffix} file. Give --to a name with that ending.")
     if target.exists() and target.samefile(sheet):
         raise UserError(f"{sheet} would be overwritten. Name another file with --to FILE.")
-    target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as partial:
         partial.write_bytes(filled.data)
     for note in filled.notes:

@@ -19,9 +19,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from grader.student.plot import plot, read_reference
+    from grader.solution_file import solutions_as_answers
+    from grader.student.plot import plot
     from grader.student.work import own_course, read_work
 
     course = own_course()
-    sources = read_reference(course) if arguments.reference else read_work(course)
+    if arguments.reference:
+        course.require_solutions()
+    sources = (
+        solutions_as_answers(course.secret, course.offered_modules)
+        if arguments.reference
+        else read_work(course)
+    )
     return 0 if plot(course, sources, arguments.names, arguments.to) else 1

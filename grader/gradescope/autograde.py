@@ -48,6 +48,7 @@ def _grade(root: Path, course: Course) -> Report:
     seed = int(digest(secret, code)[:32], 16)
     settings = " --settings SETTINGS" if course.has_settings else ""
     print(f"To repeat this run: grader grade SUBMISSION --seed {seed}{settings}")
+    print("For a course of your own, add --course DIR.")
     print(f"Under these versions: {describe_versions(installed_versions(course))}", flush=True)
 
     private = [root / "source", root / "results"]

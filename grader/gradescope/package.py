@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.course import ENGINE, Course
 from grader.publish.course_files import settings_file
+from grader.report.files import replacing
 from grader.versions import installed_versions
 
 _HERE = Path(__file__).parent
@@ -27,7 +28,7 @@ def write_autograder(course: Course, target: Path) -> None:
     files["python-version"] = ".".join(versions.pop("Python").split(".")[:2]).encode()
     files["requirements.txt"] = _requirements(versions)
     files["seed"] = str(secrets.randbits(128)).encode()
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+    with replacing(target) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
         for name in ("setup.sh", "run_autograder"):

@@ -6,7 +6,6 @@ import tokenize
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.solution_file import STUB_BODY as STUB_BODY
 from grader.solution_file import Solution, is_preamble, parse_solution, quoted
 from grader.statements import split
 

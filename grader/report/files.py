@@ -10,6 +10,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Gives a file to write, which takes the place of `path` unless the block fails."""
     partial = path.parent / f".{path.name}.partial"
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         partial.replace(path)
     except OSError as error:
@@ -20,6 +21,5 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def replace_file(path: Path, parts: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         file.writelines(parts)

@@ -23,7 +23,6 @@ from grader.run.launch import Launcher
 from grader.run.remote import ChildRunner
 from grader.run.runner import Place, Runner, Stopped, Unloadable, readings
 from grader.run.wire import Decoder
-from grader.solution_file import parse_solution
 from grader.student.console import Console
 from grader.submission import Source
 from grader.text import excerpt
@@ -55,13 +54,6 @@ def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], fo
             path.write_bytes(image)
             print(_("{figure}: saved as {path}", figure=name, path=path))
     return sound
-
-
-def read_reference(course: Course) -> dict[str, Source]:
-    """The solutions, as if a student had written them."""
-    course.require_solutions()
-    paths = {exercise.module: course.secret / f"{exercise.module}.py" for exercise in course.offered}
-    return {module: Source(str(path), parse_solution(path).text) for module, path in paths.items()}
 
 
 def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:

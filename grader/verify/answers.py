@@ -25,7 +25,7 @@ from grader.results import ExerciseResult
 from grader.run.local import FunctionRunner
 from grader.run.signatures import CONSTRUCTOR, course_signatures
 from grader.run.wire import Encoder
-from grader.solution_file import STUB_BODY, Function
+from grader.solution_file import STUB_BODY, Function, solutions_as_answers
 from grader.submission import Source
 from grader.verify.findings import Finding, indented
 
@@ -41,12 +41,10 @@ def known_answers(course: Course, exercise: Exercise) -> list[tuple[str | None, 
 
 def with_body(course: Course, exercise: Exercise, body: str) -> dict[str, Source]:
     """The reference solutions as a submission, with this body for one function."""
-    solution = read_solution(course, exercise.module)
-    texts = {exercise.module: solution.with_body(exercise.name, body)}
-    for module in set(course.offered_modules) - {exercise.module}:
-        if module in body:
-            texts[module] = read_solution(course, module).text
-    return {module: Source(f"{module}.py", text) for module, text in texts.items()}
+    modules = [module for module in course.offered_modules if module == exercise.module or module in body]
+    text = read_solution(course, exercise.module).with_body(exercise.name, body)
+    own = Source(f"{exercise.module}.py", text)
+    return {**solutions_as_answers(course.secret, modules), exercise.module: own}
 
 
 def try_answers(marker: Marker, exercise: Exercise) -> Iterator[Finding]:
@@ -131,9 +129,11 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
         return [marker.judge(with_body(course, exercise, body), [plan])[0] for plan in (graded, home)]
 
     failed = next((result for result in judged(reference) if result.status != "passed"), None)
-    fault = _fault("the solution fails", "", failed, _solution_advice(failed)) if failed else None
-    yield Finding("right answers", fault)
     compares = [isinstance(trial.check, Derived) for trial in graded.trials]
+    fault = (
+        _fault("the solution fails", "", failed, _solution_advice(failed, all(compares))) if failed else None
+    )
+    yield Finding("right answers", fault)
     for answer in answers:
         body = answer.apply(reference)
         results, code = judged(body), _changes(reference, body)
@@ -159,14 +159,27 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
         )
 
 
-def _solution_advice(result: ExerciseResult) -> str:
+def _solution_advice(result: ExerciseResult, only_compares: bool) -> str:
     if result.mistake == "changes an argument":
         return (
             'If it is meant to, name the argument in @exercise(changes=["NAME"]), or in a check of your own with '
             'Call(...).changing("NAME"). Pass a generator as Rng(seed).'
         )
     if (result.mistake or "").startswith("raises "):
-        return "Make the call fit the solution: look for an argument that is missing, misspelt or of another type."
+        return (
+            "Make the call fit the solution: look for an argument that is missing, misspelt or of another type. "
+            "If it is meant to raise, catch that in a driver, with Call(...).through(driver)."
+        )
+    if only_compares and result.status == "undecided":
+        return (
+            "Only data can be compared. Turn a generator, a function or another object into data in a driver, "
+            "with Call(...).through(driver). If you gave compare=, correct that."
+        )
+    if only_compares:
+        return (
+            "The solution differs from itself. If it draws at random, replace examples= and cases= with a "
+            "statistical(...) check. If not, make it keep no state between calls."
+        )
     return "Correct the check or its cases, or else the solution."
 
 

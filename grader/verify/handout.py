@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from grader.course import Course, Exercise
 from grader.publish.handout import write_folder
-from grader.publish.stubs import read_solution
+from grader.solution_file import solutions_as_answers
 from grader.verify.findings import Finding, indented
 
 # Grading passes over a statement that fails, so only plain Python shows that a stub is broken.
@@ -37,8 +37,8 @@ def solve_handout(course: Course, exercises: Sequence[Exercise]) -> list[Finding
         folder = Path(temporary, "handout")
         write_folder(course, folder)
         faults = _broken_stubs(course, folder)
-        for module in course.modules:
-            (folder / "exercises" / f"{module}.py").write_text(read_solution(course, module).text, "utf-8")
+        for source in solutions_as_answers(course.secret, course.modules).values():
+            (folder / "exercises" / source.path).write_text(source.text, "utf-8")
         fault = "\n\n".join(faults or _failed_tests(course, folder))
     return [Finding("handout", fault or None)]
 

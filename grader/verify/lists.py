@@ -13,6 +13,7 @@ from grader.errors import UserError
 from grader.judge.declared import listed
 from grader.publish.stubs import read_solution
 from grader.solution_file import Definition
+from grader.statements import bound_names
 from grader.verify.findings import did_you_mean
 
 # Each package that has lists named after exercises, with what those lists hold.
@@ -42,6 +43,7 @@ def faults_in_lists(course: Course, exercises: Sequence[Exercise]) -> Iterator[s
     trees = {name: ast.parse(path.read_bytes()) for name, path in modules.items()}
     used = {name for tree in trees.values() for name in _names_read(tree)}
     for name, tree in trees.items():
+        yield from _imported_stubs(course, name, tree)
         yield from _named_twice(course, name, tree)
         yield from _unused_lists(course, name, tree, used)
     for module in dict.fromkeys(exercise.module for exercise in exercises):
@@ -51,6 +53,14 @@ def faults_in_lists(course: Course, exercises: Sequence[Exercise]) -> Iterator[s
             yield f"{error} Add what it lacks. If course.toml names it under [points], check the spelling there."
     if figures:
         yield from _figures(course)
+
+
+def _imported_stubs(course: Course, module: str, tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").partition(".")[0] == "exercises":
+            stub = f"{node.module}.{node.names[0].name}".split(".")[1]
+            if stub in course.offered_modules and module.rpartition(".")[0] == "solutions":
+                yield f"{_place(module, node)}: exercises/{stub}.py is only a stub. Import from solutions instead."
 
 
 def _named_twice(course: Course, module: str, tree: ast.Module) -> Iterator[str]:
@@ -114,16 +124,12 @@ def _exercise_names(course: Course, module: str) -> list[str]:
 
 def _bindings(tree: ast.Module) -> Iterator[tuple[ast.stmt, str]]:
     """Each top-level assignment or definition, with a name that it gives a value."""
-    for node in tree.body:
-        if isinstance(node, Definition):
-            yield node, node.name
-        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                yield from (
-                    (node, part.id)
-                    for part in ast.walk(target)
-                    if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
-                )
+    nodes = (
+        node
+        for node in tree.body
+        if isinstance(node, Definition | ast.Assign | ast.AnnAssign | ast.AugAssign)
+    )
+    return ((node, name) for node in nodes for name in bound_names(node))
 
 
 def _names_read(tree: ast.AST) -> set[str]:

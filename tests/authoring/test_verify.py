@@ -167,6 +167,26 @@ def test_a_slip_in_a_declaration_is_one_fault_that_says_what_to_do(course, exerc
     assert printed.endswith("\n1 fault.\n")
 
 
+def test_a_solution_may_use_a_helper_and_another_modules_exercise(course):
+    change(course, "solutions/tools.py", "", "from solutions.averages import moving_average as smooth\n")
+    text = """from grader.checks import Call, exercise
+from solutions.tools import smooth
+
+@exercise(points=1, examples=[Call(values=[1, 2, 6])])
+def largest_pair(values):
+    "Return the largest mean of two neighbours."
+    return max(smooth(values, 2))
+"""
+    change(course, "solutions/pairs.py", "", text)
+    assert "The course is sound." in grader("verify", "pairs", "--course", course, "--jobs", 1).stdout
+    grader("stubs", "--course", course)
+    assert (course / "exercises/pairs.py").read_text("utf-8").startswith("def largest_pair")
+    change(
+        course, "solutions/pairs.py", "solutions.tools import", "exercises.averages import moving_average as"
+    )
+    assert "line 2: exercises/averages.py is only a stub" in grader("verify", "--course", course).stdout
+
+
 def test_a_stub_that_python_cannot_import_is_a_fault(course):
     change(course, SOLUTION, "numbers = ", "globals()['ROLLS'] = 10\nnumbers = ")
     change(course, SOLUTION, "n: int, rng: np.random.Generator", "n: int = ROLLS, rng=None")
