@@ -10,7 +10,7 @@ import stat
 import sys
 import sysconfig
 import termios
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -44,7 +44,8 @@ _NOBODY = 61_357  # an id that no account has
 _O_PATH = getattr(os, "O_PATH", 0o10000000)  # Some of conda's builds of Python lack the name.
 _INT = 2**32 - 1
 _CLONE_THREAD = 0x10000
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
+_SECCOMP_MODE_FILTER, _INSTRUCTION_BYTES = 2, 8
 # F_DUPFD, F_GETFD, F_SETFD, F_GETFL and F_DUPFD_CLOEXEC. Other commands can lock a file or direct signals.
 _FCNTL_COMMANDS = (0, 1, 2, 3, 1030)
 _FCNTL_LOCKS = (6, 7)  # F_SETLK and F_SETLKW
@@ -73,13 +74,13 @@ class Landlocked:
                 rule.parent_fd = os.open(path, _O_PATH)
                 landlock.add_rule(self._ruleset, rule)
                 os.close(rule.parent_fd)
-        self._filter = syscall_filter()
+        self._seal = _prepare_seal()
 
     def enter(self) -> None:
         landlock.prctl.set_no_new_privs()
         landlock.restrict_self(self._ruleset, None)
         os.close(self._ruleset)
-        _seal(self._filter)
+        self._seal()
 
 
 class Unprivileged:
@@ -91,13 +92,13 @@ class Unprivileged:
         for prefix in {sys.prefix, sys.base_prefix}:
             if not all(parent.stat().st_mode & stat.S_IXOTH for parent in Path(prefix).parents):
                 _import_through_descriptor(prefix)
-        self._filter = syscall_filter()
+        self._seal = _prepare_seal()
 
     def enter(self) -> None:
         os.setgroups([])
         os.setgid(_NOBODY)
         os.setuid(_NOBODY)
-        _seal(self._filter)
+        self._seal()
 
 
 def _import_through_descriptor(prefix: str) -> None:
@@ -113,10 +114,36 @@ def _import_through_descriptor(prefix: str) -> None:
             ]
 
 
-def _seal(rules: seccomp.SyscallFilter) -> None:
-    """From here on the child dies with its server, and cannot undo that."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    rules.load()
+class _FilterProgram(ctypes.Structure):
+    """The kernel's `sock_fprog`."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+def _prepare_seal() -> Callable[[], None]:
+    """Gives a function after which a child has only the allowed system calls, and dies with its server.
+
+    The filter is compiled here, once. libseccomp's own `load` would compile it again in every child.
+    """
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as source:
+        with os.fdopen(writing, "wb") as sink:
+            syscall_filter().export_bpf(sink)
+        code = source.read()
+    program = _FilterProgram(len(code) // _INSTRUCTION_BYTES, code)
+    prctl = ctypes.CDLL(None, use_errno=True).prctl
+    prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+
+    def seal() -> None:
+        for option, *arguments in (
+            (_PR_SET_PDEATHSIG, signal.SIGKILL, 0),
+            (_PR_SET_NO_NEW_PRIVS, 1, 0),
+            (_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program)),
+        ):
+            if prctl(option, *arguments, 0, 0):
+                raise OSError(ctypes.get_errno(), "cannot filter system calls")
+
+    return seal
 
 
 def syscall_filter() -> seccomp.SyscallFilter:

@@ -18,6 +18,7 @@ from grader.run.launch import Child, Launcher
 from grader.run.libraries import mentioned
 from grader.run.limits import CHECK_SECONDS, LOAD_SECONDS, PLOTTING_FACTOR, SCRATCH_BYTES
 from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, parse_found, raise_if_stopped
+from grader.run.untouched import found_if_untouched
 from grader.run.watchdog import Watchdog
 from grader.run.wire import Decoder, Garbled, frame, read_frame
 from grader.submission import DATA, Source
@@ -86,7 +87,7 @@ class _Session:
     def __init__(self, owner: ChildRunner, job: Job) -> None:
         self.sources, self.reading, self.job, self._owner = job.sources, job.reading, job, owner
         self._live: tuple[Child, Watchdog] | None = None
-        self._found: dict[str, Found] | None = None
+        self._found = found_if_untouched(job) if job.reading == _PYTHON else None
         self._running: StatementId | None = None
         self._unloadable = False
         self._failed_starts = 0

@@ -8,6 +8,7 @@ from types import CodeType, ModuleType
 
 import sympy as sp
 
+from grader.cells import CELL_HEADER
 from grader.run.job import Reading, StatementId
 from grader.run.loader import Rebinding, Workspace
 from grader.run.quiet import shows_in_a_loop
@@ -107,9 +108,17 @@ def _tool_kind(value: object) -> str | None:
 
 
 def _ran_trial_code(workspace: Workspace, loaded: list[Statement]) -> bool:
-    # Working out what is trial code means parsing every file, which most students can be spared.
-    doubtful = [s for s in loaded if not (s.is_definition or s.is_text or s.error or _is_lesson_cell(s))]
-    return bool(doubtful) and not workspace.trial_code.isdisjoint(doubtful)
+    doubtful = [s for s in loaded if not (s.is_definition or s.error or _is_idle(workspace, s))]
+    names = (id.partition(".")[2] for id in workspace.job.own_exercises)
+    return bool(doubtful) and not needed(loaded, names).issuperset(doubtful)
+
+
+def _is_idle(workspace: Workspace, statement: Statement) -> bool:
+    """Whether running it can have changed nothing, so that leaving it out is not worth a child."""
+    match statement.node:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), orelse=[]):
+            return not CELL_HEADER.match(workspace.job.sources[workspace.job.module].text)
+    return statement.is_text or _is_lesson_cell(statement)
 
 
 def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool:
