@@ -2,6 +2,7 @@
 
 import gettext
 import re
+from functools import cache
 from pathlib import Path
 
 DOMAIN = "messages"
@@ -16,9 +17,15 @@ _catalogue = gettext.NullTranslations()
 def use_language(language: str, *course_locales: Path) -> None:
     """Translate from now on, by the course's catalogues first and then the engine's."""
     global _catalogue
-    _catalogue = gettext.NullTranslations()
-    for folder in (*course_locales, ENGINE_LOCALE):
-        _catalogue.add_fallback(gettext.translation(DOMAIN, folder, [language], fallback=True))
+    _catalogue = _chain(language, *course_locales, ENGINE_LOCALE)
+
+
+@cache
+def _chain(language: str, *folders: Path) -> gettext.NullTranslations:
+    chain = gettext.NullTranslations()
+    for folder in folders:
+        chain.add_fallback(gettext.translation(DOMAIN, folder, [language], fallback=True))
+    return chain
 
 
 def _(message: str, /, **fields: object) -> str:

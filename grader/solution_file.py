@@ -94,7 +94,11 @@ def solutions_as_answers(folder: Path, modules: Iterable[str]) -> dict[str, Sour
 
 def declared_points(path: Path) -> dict[str, float]:
     """The points of each function or class that has `@exercise`, in the file's order."""
-    text = _read(path) if path.is_file() else ""
+    return _declared_points(path, _read(path) if path.is_file() else "")
+
+
+@cache
+def _declared_points(path: Path, text: str) -> dict[str, float]:
     points = {}
     for node in _tree(path, text).body if re.search(r"(?m)^@.*exercise\b", text) else []:
         if isinstance(node, Definition) and (decorator := exercise_decorator(node)):

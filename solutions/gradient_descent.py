@@ -143,7 +143,7 @@ def epochs(old: str, new: str) -> Answer:
 
 
 LARGE_BATCHES = [
-    *(batch_case(Setup(2, callbacks.Step(0.5), d, rows=LONG)) for d in (0, 2)),
+    *(batch_case(Setup(1, callbacks.Step(0.5), d, rows=LONG)) for d in (0, 2)),
     # The long runs have rows that are all alike.
     batch_case(Setup(550, callbacks.Step(0.05, 1, 0.3), rows=3)),
 ]

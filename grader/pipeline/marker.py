@@ -1,13 +1,15 @@
 """Grading one student after another. Every adapter grades through this."""
 
 import gc
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grader.course import Course
 from grader.results import ExerciseResult
 from grader.run.launch import Isolation, Launcher, require_confinement
+from grader.run.libraries import libraries_for
 from grader.submission import Source
 
 if TYPE_CHECKING:
@@ -40,13 +42,14 @@ class Marker:
     def plan(self, id: str, replay: Sequence[bytes] = ()) -> "Plan":
         """An exercise's public and hidden checks, on the stored cases or else on newly drawn ones."""
         if id not in self._plans or (replay and self._plans[id].requests != replay):
-            from grader.judge.plan import HOME_SEED, derive_seed, make_plan
+            with _uncollected():
+                from grader.judge.plan import HOME_SEED, derive_seed, make_plan
 
-            # Students have seen the home cases, so no seed of grading may stand for them.
-            seed = derive_seed(HOME_SEED, "grading") if self._seed == HOME_SEED else self._seed
-            self._plans[id] = make_plan(self.course, self.course.find(id), seed, hidden=True, replay=replay)
-            # The collector need never look at the libraries again.
-            gc.freeze()
+                # Students have seen the home cases, so no seed of grading may stand for them.
+                seed = derive_seed(HOME_SEED, "grading") if self._seed == HOME_SEED else self._seed
+                self._plans[id] = make_plan(
+                    self.course, self.course.find(id), seed, hidden=True, replay=replay
+                )
         return self._plans[id]
 
     def mark(
@@ -57,6 +60,7 @@ class Marker:
         known: Iterable[ExerciseResult] = (),
     ) -> list[ExerciseResult]:
         """Grade these exercises. `known` are the student's results for the others."""
+        self._launcher.prepare(libraries_for(self.course, sources))
         return self.judge(sources, [self.plan(id, (cases or {}).get(id, ())) for id in ids], known)
 
     def judge(
@@ -67,3 +71,14 @@ class Marker:
 
         with ChildRunner(self._launcher, self.course, sources) as runner:
             return list(judge_all(plans, runner, known))
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """For loading what is kept for the whole run. The garbage collector skips it, now and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

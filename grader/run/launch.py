@@ -108,7 +108,7 @@ class Launcher:
         # Another thread may close this one, and must not miss a process that is just starting.
         self._starting, self._is_closed = threading.Lock(), False
         _launchers.add(self)
-        self._prepare(())
+        self.prepare(())
 
     def __enter__(self) -> Self:
         return self
@@ -118,7 +118,7 @@ class Launcher:
 
     def start(self, libraries: tuple[str, ...] = ()) -> Child:
         """A new child that has these libraries loaded. Raises OSError if the server has died."""
-        self._prepare(libraries)
+        self.prepare(libraries)
         if CAN_FORK:
             try:
                 return self._fork(libraries)
@@ -126,7 +126,7 @@ class Launcher:
                 self._end_processes()
                 raise
         process = self._spares.pop(0)
-        self._prepare(libraries)
+        self.prepare(libraries)
         assert process.stdin and process.stdout
         return Child(process.pid, process.stdin, process.stdout, process.kill, partial(self._end, process))
 
@@ -150,13 +150,16 @@ class Launcher:
             self._end_processes()
             _remove([self._home])
 
-    def _prepare(self, libraries: tuple[str, ...]) -> None:
+    def prepare(self, libraries: tuple[str, ...]) -> None:
         """Have processes importing the libraries, ahead of the next `start`. It does not wait."""
         if CAN_FORK:
             if not self._servers:
                 self._servers[()], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
                 with theirs:
                     self._spawn(theirs, subprocess.DEVNULL, ())
+            # If the server has died, `start` finds out.
+            with suppress(OSError):
+                self._server(libraries)
             return
         while self._spares and libraries != self._preloaded:
             self._end(self._spares.pop())
@@ -182,12 +185,17 @@ class Launcher:
             self._processes.append(process)
         return process
 
-    def _fork(self, libraries: tuple[str, ...]) -> Child:
+    def _server(self, libraries: tuple[str, ...]) -> socket.socket:
+        """The server that has these libraries. It branches from the one that has all but the last."""
         if libraries not in self._servers:
+            trunk = self._server(libraries[:-1])
             self._servers[libraries], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
-                _ask(self._servers[()], ["branch", libraries], theirs.fileno())
-        server = self._servers[libraries]
+                _tell(trunk, ["branch", libraries[-1:]], theirs.fileno())
+        return self._servers[libraries]
+
+    def _fork(self, libraries: tuple[str, ...]) -> Child:
+        server = self._server(libraries)
         (child_reads, requests), (replies, child_writes) = os.pipe(), os.pipe()
         streams = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
         try:
@@ -236,8 +244,12 @@ def close_launchers() -> None:
         launcher.close()
 
 
-def _ask(server: socket.socket, request: list[Any], *descriptors: int) -> int:
+def _tell(server: socket.socket, request: list[Any], *descriptors: int) -> None:
     socket.send_fds(server, [json.dumps(request).encode()], descriptors)
+
+
+def _ask(server: socket.socket, request: list[Any], *descriptors: int) -> int:
+    _tell(server, request, *descriptors)
     if not (answer := server.recv(32)):
         raise OSError("the fork server has died")
     return int(answer)

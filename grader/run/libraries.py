@@ -2,20 +2,20 @@
 
 import importlib
 import os
-import pdb
 import random
 import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from grader.course import mount
+from grader.course import Course, mount
 from grader.run.guard import keep_multiprocessing_to_threads
 from grader.run.importer import PACKAGE
 from grader.run.limits import RECURSION_DEPTH
+from grader.submission import DATA, Source
 
 # The core of NumPy and SymPy is always loaded. The rest, and any other library, when a submission mentions it.
 _MENTIONS = {
@@ -25,14 +25,20 @@ _MENTIONS = {
 }
 
 
-def mentioned(libraries: Iterable[str], texts: Iterable[str]) -> tuple[str, ...]:
-    """The libraries to load in full for this code. It depends on nobody else's."""
-    text = "\n".join(texts)
-    return tuple(name for name in libraries if re.search(_MENTIONS.get(name, name), text))
+def libraries_for(course: Course, sources: Mapping[str, Source]) -> tuple[str, ...]:
+    """The libraries to load in full for this code, whoever else is graded.
+
+    Those that are slow to load come first, so that servers can share them.
+    """
+    text = "\n".join(source.text for name, source in sources.items() if not name.startswith(DATA))
+    found = (name for name in course.libraries if re.search(_MENTIONS.get(name, name), text))
+    return tuple(sorted(found, key=("numpy", "sympy", "mpmath").__contains__))
 
 
 def warm_up(public: Path, support: Sequence[str]) -> None:
     """Do once what every child would otherwise do for itself."""
+    import pdb
+
     import numpy as np
     import sympy as sp
 

@@ -15,13 +15,13 @@ from grader.errors import MachineError, UserError
 from grader.i18n import _
 from grader.run.job import Job, Reading, StatementId, job_for
 from grader.run.launch import Child, Launcher
-from grader.run.libraries import mentioned
+from grader.run.libraries import libraries_for
 from grader.run.limits import CHECK_SECONDS, LOAD_SECONDS, PLOTTING_FACTOR, SCRATCH_BYTES
 from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, parse_found, raise_if_stopped
 from grader.run.untouched import found_if_untouched
 from grader.run.watchdog import Watchdog
 from grader.run.wire import Decoder, Garbled, frame, read_frame
-from grader.submission import DATA, Source
+from grader.submission import Source
 
 MAX_SKIPPED = 30
 _PYTHON = Reading()
@@ -34,8 +34,7 @@ class ChildRunner:
 
     def __init__(self, launcher: Launcher, course: Course, sources: Mapping[str, Source]) -> None:
         self.sources, self.launcher, self._course = sources, launcher, course
-        code = (source.text for name, source in sources.items() if not name.startswith(DATA))
-        self.libraries = mentioned(course.libraries, code)
+        self.libraries = libraries_for(course, sources)
         self.seconds = CHECK_SECONDS * (PLOTTING_FACTOR if "matplotlib" in self.libraries else 1)
         self._sessions: dict[tuple[str, Reading], _Session] = {}
         self._module: str | None = None  # whose children the scratch folder is for

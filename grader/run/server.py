@@ -54,6 +54,7 @@ def _fork_on_request(control: socket.socket, settings: dict[str, Any]) -> None:
     with suppress(ConnectionError):
         while (received := socket.recv_fds(control, 4096, 2))[0]:
             request, descriptors = json.loads(received[0]), received[1]
+            answer = None  # Nobody waits for a branch until a child is needed from it.
             match request:
                 case ["end", pid]:
                     children.remove(pid)
@@ -65,14 +66,18 @@ def _fork_on_request(control: socket.socket, settings: dict[str, Any]) -> None:
                         serve(descriptors[0], descriptors[1], scratch, guard, confine)
                     children.add(answer)
                 case ["branch", libraries]:
-                    if (answer := os.fork()) == 0:
+                    if os.fork() == 0:
                         control.close()
+                        gc.disable()
                         import_in_full(libraries)
+                        gc.freeze()
+                        gc.enable()
                         _fork_on_request(socket.socket(fileno=descriptors[0]), settings)
                         os._exit(0)
             for descriptor in descriptors:
                 os.close(descriptor)
-            control.send(str(answer).encode())
+            if answer is not None:
+                control.send(str(answer).encode())
     for pid in children:
         _end(pid)
 

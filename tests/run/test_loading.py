@@ -5,8 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import grade
+from helpers import ROOT, grade
 from nbgrader_course import RIGHT, WRONG_CONDITIONS, answer
+
+from grader.course import load_course
+from grader.publish.stubs import stub_module
 
 UPDATE = "def update_mean(w, x, k):\n    return w + (x - w) / k\n"
 WRONG_UPDATE = "def update_mean(w, x, k):\n    return w + x / k\n"
@@ -22,6 +25,7 @@ def estimate_mean(samples, w1, step):
         {}
     return path
 """
+STUBS = stub_module(load_course(ROOT), "mean")
 SLOW = "time.sleep(1.5)\n"
 
 
@@ -40,6 +44,17 @@ CASES = {
         step(
             "def store(v):\n    global rate\n    rate = lambda: v", "def start():\n    store(0.04)", "start()"
         ),
+    ),
+    "stubs-replaced-by-a-star-import": (
+        "update_mean passed",
+        {"mean.py": f"{STUBS}\nfrom tools import *\n", "tools.py": UPDATE},
+    ),
+    "stubs-replaced-by-a-helper": (
+        "update_mean passed",
+        {
+            "mean.py": f"{STUBS}\nimport tools\n",
+            "tools.py": f"import sys\n{UPDATE}sys.modules['exercises.mean'].update_mean = update_mean\n",
+        },
     ),
     "subclasses-register": (
         "tracking_step passed",
