@@ -205,25 +205,27 @@ def _empty_answers(marker: Marker, graded: Plan) -> Iterator[Finding]:
         values += CONSTANTS
     # Points are what counts here, so an optional exercise is tried as if it had some.
     worth = replace(graded, exercise=replace(exercise, points=100))
-    for body in (
-        function.stub,
-        *(function.stub.replace(STUB_BODY, f"return {v}") for v in ("None", *values)),
-    ):
+    bodies = [function.stub.replace(STUB_BODY, f"return {value}") for value in ("None", *values)]
+    for body in (function.stub, *bodies):
         (result,) = marker.judge(with_body(course, exercise, body), [worth])
-        is_sound = result.score == 0 and result.status == (
-            "not started" if body == function.stub else "failed"
+        yield Finding(
+            "stubs, constants and echoes", _empty_fault(body, result, is_stub=body == function.stub)
         )
-        if result.status == "undecided":
-            what, advice = (
-                "a check cannot judge this answer",
-                "Have it read the value with as_array or expect, which raise Wrong.",
-            )
-        else:
-            what, advice = (
-                "an empty answer earns points",
-                "Give each check an example that this gets wrong, or give weight=0 to a check that sees only the form.",
-            )
-        yield Finding("stubs, constants and echoes", None if is_sound else _fault(what, body, result, advice))
+
+
+def _empty_fault(body: str, result: ExerciseResult, *, is_stub: bool) -> str | None:
+    if result.status == "undecided":
+        advice = "Have it read the value with as_array or expect, which raise Wrong."
+        return _fault("a check cannot judge this answer", body, result, advice)
+    if result.score:
+        advice = "Give each check an example that this gets wrong, or give weight=0 to a check that sees only the form."
+        return _fault("an empty answer earns points", body, result, advice)
+    if result.status != ("not started" if is_stub else "failed"):
+        advice = (
+            "A stub keeps the function's other decorators. Move them to a helper that the solution calls."
+        )
+        return _fault("an untouched stub cannot be told from an attempt", body, result, advice)
+    return None
 
 
 def _changes(reference: str, body: str) -> str:
@@ -259,16 +261,8 @@ class _Memoriser(FunctionRunner):
 
 def _hard_coding(graded: Plan, home: Plan) -> Iterator[Finding]:
     """A function that knows the answer to every public case, and nothing else, must fail in grading."""
-    if (
-        len(
-            {
-                pickle.dumps((call.arguments, call.object_uses))
-                for trial in graded.trials
-                for call in trial.calls
-            }
-        )
-        == 1
-    ):
+    calls = (call for trial in graded.trials for call in trial.calls)
+    if len({pickle.dumps((call.arguments, call.object_uses)) for call in calls}) == 1:
         return  # There is only one question, so knowing its answer is the exercise.
     reference = getattr(graded.course.load(f"solutions.{graded.exercise.module}"), graded.exercise.name)
     memoriser = _Memoriser(reference)

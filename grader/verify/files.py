@@ -12,7 +12,7 @@ from grader.lessons import EXERCISE_MARKER, linked_files, without_code
 from grader.verify.findings import did_you_mean
 
 _KNOWN_ENTRIES = {
-    "exercises": ("checks", "hints", "lessons", "locale", "figures.py", "settings.toml"),
+    "exercises": ("checks", "hints", "lessons", "locale", "figures.py", "slips.py", "settings.toml"),
     "solutions": ("hidden", "catalogue", "locale"),
 }
 _COMMENT = re.compile(r"<!--(.*?)-->")
@@ -50,7 +50,9 @@ def _course_toml(course: Course) -> Iterator[str]:
                 "Write it, or correct the name. It goes without folder and without .py."
             )
     for module in course.offered_modules:
-        if not (course.secret / f"{module}.py").is_file():
+        if {module, f"{module}.py"} & set(_KNOWN_ENTRIES["exercises"]):
+            yield f"solutions/{module}.py: exercises/{module} has another meaning to the grader. Rename this module."
+        elif not (course.secret / f"{module}.py").is_file():
             near = did_you_mean(module, (file.stem for file in course.secret.glob("*.py")))
             place = _place(course, path, module)
             yield f"{place}: there is no solutions/{module}.py. {near}Write it, or remove its points."
