@@ -116,14 +116,14 @@ class Feedback:
         return self.text()
 
     def text(self, *, within_lesson: bool = False) -> str:
-        """For a fixed-width font."""
+        """The feedback as plain text, aligned for a fixed-width font."""
         return "\n".join(
             part.text if part.kind == "prose" else indent(_aligned(part.rows or []) or part.text, _INDENT)
             for part in self.parts(within_lesson=within_lesson)
         )
 
     def parts(self, *, within_lesson: bool = False) -> Iterator[Part]:
-        """In the order of reading. `within_lesson` is for a notebook, which is itself the lesson."""
+        """The parts, in the order of reading. `within_lesson` is for a notebook, which is itself the lesson."""
         if self.fix_first:
             yield Part(
                 "prose",

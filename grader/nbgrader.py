@@ -19,7 +19,7 @@ def require_nbgrader() -> None:
 
 
 def configure(config: Any, *, course: str | None = None, trust_submissions: bool = False) -> None:
-    """For nbgrader_config.py. `course` and `trust_submissions` are as the options of `grader grade`."""
+    """Make nbgrader grade our assignments confined. The keywords are the options of `grader grade`."""
     from grader.jupyter.plugins import install
 
     install()

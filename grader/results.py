@@ -108,7 +108,7 @@ class ExerciseResult:
         return replace(self, score=score, max_score=points)
 
     def to_json(self) -> dict[str, Any]:
-        """Without the exhibit, which is for pages."""
+        """The result as results.json has it: without the exhibit, which is for pages."""
         data = {**vars(self), "override": self.override and self.override.to_json()}
         del data["exhibit"]
         return {**data, "feedback": self.feedback.text(), "findings": self.feedback.to_json()}

@@ -85,7 +85,7 @@ def split(text: str, filename: str, *, lazy_annotations: bool = False) -> list[S
 
 
 def source_lines(text: str) -> list[str]:
-    """As Python counts them. `str.splitlines` would break at a form feed too."""
+    """The text's lines, as Python counts them. `str.splitlines` would break at a form feed too."""
     return re.split(r"\r\n?|\n", text)
 
 
@@ -198,7 +198,7 @@ def _broken(text: str, line: int, error: Exception) -> Statement:
 
 
 def _one_import_each(node: ast.stmt | Statement) -> list[ast.stmt | Statement]:
-    """So that one name that cannot be imported does not take the others with it."""
+    """Split an import of several names, so that one which fails does not take the others with it."""
     match node:
         case ast.Import(names=[_, _, *_]):
             return [ast.copy_location(ast.Import([alias]), node) for alias in node.names]

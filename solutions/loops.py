@@ -169,7 +169,7 @@ def loop_styles(step: str = "step") -> list[Answer]:
 
 
 def descent_mistakes(last: str = "n") -> list[Answer]:
-    """For a loop whose update is `w = w - step(k) * ...`."""
+    """The usual mistakes in a loop whose update is `w = w - step(k) * ...`."""
     return [
         *step_mistakes("step", last=last), *loop_mistakes(),
         mistake("floor on the step", "step(k)", "max(step(k), 0.001)"),

@@ -30,7 +30,7 @@ def read_distances(call: Call, value: Any) -> dict[int, Array]:
 
 
 def same_distances(call: Call, value: Any, expected: dict[int, Array]) -> None:
-    """For data whose rows are all alike, so that it does not matter which are drawn."""
+    """Compare the distances, on data whose rows are all alike, so that it does not matter which are drawn."""
     for m, distances in read_distances(call, value).items():
         if not close(distances[0], expected[m][0]):
             cause = _("The first should be the Euclidean distance from w1 to the mean of data, for every m.")
@@ -94,7 +94,7 @@ def draws_fair_batches(runs: Sequence[Run]) -> Iterator[Suspicion]:
 
 
 def draws_fairly_at_length(runs: Sequence[Run]) -> Iterator[Suspicion]:
-    """For one long run, and two on larger data."""
+    """Test the draws of one long run, and of two on larger data."""
     yield from _draws(runs[:1], 2).over_a_long_run()
     some, many = (
         identify(read_distances(call, value)[1][1:], np.hypot(*(call.data - np.average(call.data, axis=0)).T))

@@ -35,7 +35,7 @@ def same_means(call: Call, value: Any, expected: Any) -> None:
 
 
 def same_means_yielded(call: Call, value: Any, expected: Any) -> None:
-    """For what `take_all` gives, or `take_from_stream`."""
+    """Compare the means that `take_all` or `take_from_stream` collected."""
     if not isinstance(expected, dict):
         same_means(call, value, expected)
         return
@@ -50,7 +50,7 @@ def same_means_yielded(call: Call, value: Any, expected: Any) -> None:
 
 
 def same_means_in_turns(call: Call, value: Any, expected: Any) -> None:
-    """For what `take_in_turns` gives."""
+    """Compare the means that `take_in_turns` collected."""
     if not (isinstance(value, list) and len(value) == 4):
         raise Wrong("not an iterator", _(_NO_ITERATOR))
     for alone, means in zip(value[:2], expected[:2], strict=True):

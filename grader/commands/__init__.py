@@ -44,7 +44,7 @@ def chosen_course(arguments: Namespace, *, being_edited: bool = False) -> Course
 
 
 def mention_course_option(arguments: Namespace, course: Course) -> None:
-    """For a moment at which a forgotten `--course` is likely."""
+    """Say that the bundled course is in use, if it is. Called where `--course` may have been forgotten."""
     if not arguments.course:
         print(
             f'This is about the bundled course, "{course.title}". For your own, add --course DIR.', flush=True

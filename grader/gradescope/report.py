@@ -15,7 +15,7 @@ _DEFAULTS = {"output_format": "text", "visibility": "visible", "stdout_visibilit
 
 
 def not_graded(reason: str) -> Report:
-    """Gradescope requires a score or tests. One failed test without a score claims no zero."""
+    """A report that gives no score. Gradescope needs a score or a test, so this has one test without a score."""
     headline = _("Your work has not been graded. This is not a zero.")
     return {
         **_DEFAULTS,
@@ -26,7 +26,7 @@ def not_graded(reason: str) -> Report:
 
 
 def graded(course: Course, student: StudentResult, withheld: Collection[str]) -> Report:
-    """The `withheld` exercises are those whose answer only a hidden check knows. Resubmitting must not reveal it."""
+    """A graded student's report. `withheld` exercises stay hidden, so that resubmitting cannot reveal their answers."""
     started = [result for result in student.exercises if result.status != "not started"]
     if started and all(result.is_machine_fault for result in started):
         return not_graded(started[0].feedback.text())
@@ -45,7 +45,7 @@ def graded(course: Course, student: StudentResult, withheld: Collection[str]) ->
 
 
 def _summary(student: StudentResult, hidden: list[ExerciseResult]) -> Iterator[str]:
-    """Gradescope shows no total while a test is hidden, so this gives the total of the others."""
+    """The lines about the total. Gradescope shows none while a test is hidden, so these add up the others."""
     shown = replace(student, exercises=tuple(result for result in student.exercises if result not in hidden))
     total = {"score": points(shown.score or 0), "points": points(shown.max_score)}
     if hidden:

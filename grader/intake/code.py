@@ -64,7 +64,7 @@ class File:
 
     @property
     def path(self) -> str:
-        """As the instructor finds it."""
+        """The file's path in the download, with the platform's prefix."""
         return self.prefix + "/".join(self.parts)
 
     @property
@@ -89,7 +89,7 @@ class CodeFile(File):
 
     @cached_property
     def written(self) -> set[str]:
-        """Those that are more than a stub. In a module's own file, `name = ...` may be an answer too."""
+        """The definitions that are more than a stub. In a module's own file, `name = ...` may be one too."""
         found = list(_DEFINITION.finditer(self._lines))
         ends = [*(match.start() for match in found[1:]), len(self._lines)]
         return {
@@ -194,7 +194,7 @@ def words(text: str) -> set[str]:
 
 
 def unnumbered(name: str) -> str:
-    """Without the "-1" or " (1)" that platforms and browsers add to a second file of one name."""
+    """The name without the "-1" or " (1)" that platforms and browsers add to a second file of one name."""
     return _COPY_NUMBER.sub("", name)
 
 

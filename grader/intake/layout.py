@@ -75,7 +75,7 @@ def _find_layout(root: Entry, course: Course, wrappers: int) -> Layout:
 
 
 def _layout_of(root: Entry, entries: list[Entry], course: Course, wrappers: int) -> Layout | None:
-    """None if the entries are one student's."""
+    """How these entries divide into students. None if they are all one student's."""
     names = {entry.name for entry in entries}
     bundles = [entry for entry in entries if _is_bundle(entry)]
     loose = [e for e in entries if not _is_bundle(e) and modules_in(e, course, first_only=True)]

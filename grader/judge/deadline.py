@@ -10,7 +10,7 @@ JUDGE_SECONDS = 5.0
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, so that no library swallows it."""
+    """The judge's time ran out. This is no `Exception`, so that no library swallows it."""
 
 
 def _expire(*args: object) -> None:

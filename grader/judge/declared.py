@@ -15,7 +15,7 @@ from grader.solution_file import declared_points, parse_solution
 
 
 def declaration(course: Course, exercise: Exercise, *, secrets: bool = True) -> Declaration:
-    """With `secrets` false, solutions/hidden and solutions/catalogue are not read."""
+    """The exercise's checks, listed answers and hints. Without `secrets`, hidden/ and catalogue/ are not read."""
     own = decorator_of(course, exercise)
     hidden, answers = (
         listed(course, f"solutions.{package}", exercise) if secrets else []
@@ -52,7 +52,7 @@ def listed(course: Course, package: str, exercise: Exercise) -> list[Any]:
 
 
 def hints_for(course: Course, exercise: Exercise) -> list[str]:
-    """In the student's language, from exercises/hints/ or else from `@exercise`."""
+    """The exercise's hints in the student's language, from exercises/hints/ or else from `@exercise`."""
     for language in (course.language, "en"):
         path = course.code / "hints" / f"{language}.toml"
         if path.exists() and (found := read_toml(path).get(exercise.module, {}).get(exercise.name)):

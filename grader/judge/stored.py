@@ -68,7 +68,7 @@ def strings_in(content: bytes) -> set[str]:
 
 
 def _with_cases_drawn(check: Exact, seed: int) -> Exact:
-    """A stored case cannot be shrunk, so twice as many are drawn for home, and the smallest come first."""
+    """The check with its cases drawn. Stored cases cannot be shrunk, so home gets twice as many, smallest first."""
     drawn = replace(check, examples=(), count=3 * check.count).draw(seed)
     home, spares = drawn[: 2 * check.count], drawn[2 * check.count :]
     home = [*check.examples, *sorted(home, key=lambda call: len(_pickled(call)))]
@@ -85,7 +85,7 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
 
 
 def _with_calls_of_results(check: Check) -> Check:
-    """A derived check's calls are stored once, beside their results: `count` for home, spares, and simple ones."""
+    """Give a derived check its calls back. They are stored beside their results: home's, spares, then simple ones."""
     if not (isinstance(check, Derived) and isinstance(check.results, StoredResults)):
         return check
     calls = [entry.call for entry in check.results.entries]

@@ -127,7 +127,7 @@ def _decide(plan: Plan, check: Check, calls: Sequence[Call], decoder: Decoder) -
 
 
 def _judge(check: Check, runs: Sequence[Run]) -> Exhibit | None:
-    """A symbolic answer is mathematics, and must not be refused for the kind of container that it came in."""
+    """Run the check. A symbolic answer that has the wrong type is tried again in plain containers."""
     try:
         return check.decide(runs)
     except Wrong as wrong:
@@ -142,7 +142,7 @@ def _judge(check: Check, runs: Sequence[Run]) -> Exhibit | None:
 
 
 def _in_plain_containers(value: Any) -> Any:
-    """With a list for every sequence, and a frozenset for every set."""
+    """The value, with a list for every sequence, and a frozenset for every set."""
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple):

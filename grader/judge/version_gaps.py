@@ -78,7 +78,7 @@ def newer_syntax(text: str, line: int) -> str | None:
 
 @lru_cache(maxsize=64)
 def _is_newer(text: str, line: int) -> bool:
-    """LibCST knows the latest grammar. It is not in a handout, and it gets a process since the text is untrusted."""
+    """Whether LibCST, which knows the latest grammar, accepts the line. It runs apart, since the text is untrusted."""
     lines = source_lines(text)
     if not (_MAY_BE_NEWER.search("\n".join(lines[max(line - 10, 0) : line])) and find_spec("libcst")):
         return False
@@ -90,7 +90,7 @@ def _is_newer(text: str, line: int) -> bool:
 
 
 def _parser_refused(error: SyntaxError) -> bool:
-    """LibCST only parses, so it accepts what the compiler alone refuses, such as `return` outside a function."""
+    """Whether the error is the parser's. LibCST accepts what only the compiler refuses, such as a stray `return`."""
     return error.filename == "<unknown>" and not isinstance(error, IndentationError)
 
 

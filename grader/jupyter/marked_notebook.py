@@ -147,7 +147,7 @@ def _outputs(text: str, result: ExerciseResult | None) -> Iterator[dict[str, Any
 
 
 def _table(proof: ProofExhibit) -> str:
-    """In MathML, since nbgrader's feedback pages can typeset LaTeX only while online."""
+    """The proof as a table of MathML, since nbgrader's feedback pages can typeset LaTeX only while online."""
     rows = []
     for number, (line, sign) in enumerate(zip(proof["lines"], relation_signs(proof), strict=True)):
         formula = f'<math displaystyle="true">{sign and f"<mo>{escape(sign)}</mo>"}{line["mathml"]}</math>'

@@ -153,7 +153,7 @@ def _free_folder(out: Path) -> Path:
 
 
 def _require_resumed(book: Gradebook, arrivals: Arrivals, origin: str) -> None:
-    """Those whom an interrupted run had not reached would otherwise count as absent."""
+    """Refuse other work after an interrupted run. Students whom it had not reached would count as absent."""
     if (
         (pending := book["pending"])
         and pending["origin"] != origin
@@ -165,7 +165,7 @@ def _require_resumed(book: Gradebook, arrivals: Arrivals, origin: str) -> None:
 
 
 def _require_same_option(book: Gradebook, course: Course, option: str) -> None:
-    """A forgotten option would silently regrade the class out of other points."""
+    """Refuse a run that lacks an option which the last one had. It would regrade the class out of other points."""
     if book[option] and not chosen_options(course)[option]:
         raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")
 
@@ -197,6 +197,6 @@ def _require_code(known: Mapping[str, Receipt], arrivals: Arrivals, request: Req
 
 
 def _require_owner(course: Course, strangers: Collection[str], request: Request) -> None:
-    """A lone mean.py or submission.zip is named after nobody."""
+    """Ask for --student when the file's name, such as mean.py or submission.zip, is no student's id."""
     if any(id.lower().startswith("submission") or module_named(id, course) for id in strangers):
         raise UserError(f"Whose work is {request.path}? Say so: {replace(request, student='ID').command}")

@@ -73,7 +73,7 @@ class Decisions:
         return self._change(self.book.find(id), "scale", reason, round(factor, 6), reason)
 
     def withdraw_adjustments(self, id: str, reason: str | None) -> list[Change]:
-        """Those that have this reason. It can be left out if the student has only one."""
+        """Withdraw the adjustments that have this reason. It can be left out if the student has only one."""
         given = [key for key in self.book.changes(self.book.find(id)) if key[0] in ("add", "scale")]
         chosen = [key for key in given if key[1] == _require_reason(reason)] if reason else given
         if not given:

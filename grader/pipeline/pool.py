@@ -128,7 +128,7 @@ def _work(
 
 
 def _exit_on_alarm(alarm: Connection) -> None:
-    """Or when the parent dies. A worker is never simply killed, since its students' processes would live on."""
+    """End this worker and its students' processes, on an alarm or when the parent dies. A kill would leave those."""
     parent = multiprocessing.parent_process()
     assert parent
     wait([alarm, parent.sentinel])

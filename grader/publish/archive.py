@@ -21,7 +21,7 @@ _INSTRUCTORS_ONLY = ("nbgrader.py", "run/confine.py")
 
 
 def archive(course: Course, course_files: Mapping[str, bytes]) -> bytes:
-    """The same course always gives the same bytes."""
+    """The content of course.pyz. The same course always gives the same bytes."""
     engine = {path for pattern in _STUDENT_ENGINE for path in ENGINE.glob(f"{pattern}.py")}
     engine -= {ENGINE / name for name in _INSTRUCTORS_ONLY}
     engine |= {*ENGINE.glob(f"locale/{course.language}/*/{DOMAIN}.mo")}

@@ -108,7 +108,7 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 def _course_toml(course: Course) -> bytes:
-    """With the points written out, since students have no solutions to read them from."""
+    """The handout's course.toml. It lists the points, since students have no solutions to read them from."""
     keys = {"name": course.name, "title": course.root.name, **read_toml(course.public / "course.toml")}
     for key in ("points", "modules"):
         keys.pop(key, None)
@@ -124,7 +124,7 @@ def _hints_file(course: Course) -> bytes:
 
 
 def _toml(keys: Mapping[str, Any], tables: Mapping[str, Mapping[str, Any]]) -> bytes:
-    """For strings, numbers and lists of them, which JSON and TOML write alike."""
+    """A TOML file. Its values are strings, numbers and lists of them, which JSON and TOML write alike."""
 
     def entries(table: Mapping[str, Any]) -> list[str]:
         return [f"{key(name)} = {json.dumps(v, indent=4, ensure_ascii=False)}" for name, v in table.items()]

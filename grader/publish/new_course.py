@@ -14,7 +14,7 @@ _FOLDERS = ("exercises", "solutions")
 
 
 def start_course(folder: Path, *, copy_bundled: bool) -> None:
-    """The folder may hold other things already. None of them is replaced."""
+    """Write a course and its stubs into the folder. Nothing that is there already is replaced."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a folder for the course.")
     for path in (folder / name for name in _FOLDERS):
@@ -31,7 +31,7 @@ def start_course(folder: Path, *, copy_bundled: bool) -> None:
 
 
 def _starter_files(folder: Path) -> dict[Path, bytes]:
-    """They end in .txt in the engine, so that no tool takes them for its own code."""
+    """The starter course, named after the folder. Its files are stored as .txt, so that no tool runs them."""
     files = {path.with_suffix(""): content for path, content in _files(_STARTER).items()}
     title = " ".join(re.findall(r"[^\W_]+", folder.resolve().name)) or "course"
     names = {"name": title.replace(" ", "-").lower(), "title": title[0].upper() + title[1:]}
@@ -42,7 +42,7 @@ def _starter_files(folder: Path) -> dict[Path, bytes]:
 
 
 def _bundled_files() -> dict[Path, bytes]:
-    """Without the settings of whoever uses this copy."""
+    """The bundled course's files, without any settings.toml that its user has added."""
     return {path: content for path, content in _files(default_root()).items() if path.name != "settings.toml"}
 
 

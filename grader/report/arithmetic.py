@@ -37,7 +37,7 @@ class ArithmeticLine(NamedTuple):
 
 
 def arithmetic(student: StudentResult) -> list[ArithmeticLine]:
-    """Empty if the grade is the plain sum of the exercises."""
+    """The lines that work out the grade. Empty if it is the plain sum of the exercises."""
     steps = list(student.steps)
     if student.override and student.points is not None:
         steps.insert(0, Step("points", student.points, student.points))

@@ -76,7 +76,7 @@ class Losses:
 
     @property
     def mistakes(self) -> list[MistakeCount]:
-        """From the one that most students made."""
+        """The named mistakes, starting with the one that most students made."""
         return sorted(self._mistakes.values(), key=lambda m: (-len(m.students), -m.exercises.total(), m.name))
 
     def _add(self, place: int, student: StudentResult) -> None:

@@ -27,7 +27,7 @@ class Plot:
 
 
 def plot_paths(exhibit: PathsExhibit) -> Plot | None:
-    """None when there is nothing to draw."""
+    """Both paths in one picture, or None when there is nothing to draw."""
     yours, expected = (
         [None if value is None or not abs(value) < _HUGE else value for value in path]
         for path in (exhibit["yours"], exhibit["expected"])

@@ -161,7 +161,7 @@ class _Terminal:
             self.line(f"    {way.command}", "cyan")
 
     def line(self, text: str, style: str = "") -> None:
-        """Never broken, so that a path or a command can be copied."""
+        """Print a line without wrapping it, so that a path or a command can be copied."""
         self._console.print(self._text(text, style), soft_wrap=True)
 
     def _paragraph(self, text: Text) -> None:

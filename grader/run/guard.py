@@ -83,7 +83,7 @@ class Guard:
         }
 
     def enter(self) -> None:
-        """From here on, for good. Packages that are not loaded yet look absent."""
+        """Apply the rules to this process, permanently. Packages that are not loaded yet look absent."""
         sys.path[:] = self._standard_folders
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder.__module__.startswith("_frozen")]
         self._allow_socket_pairs()
@@ -178,7 +178,7 @@ def _prefixes(paths: Iterable[Path | str]) -> tuple[str, ...]:
 
 
 def _full_name(path: Any) -> str | None:
-    """None for a file descriptor, which was checked when it was opened."""
+    """The absolute path. None for a file descriptor, which was checked when it was opened."""
     if path is None or isinstance(path, int):
         return None
     return os.path.normcase(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100

@@ -80,7 +80,7 @@ class Importer:
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        """For a process that holds several readings, each of which must see only its own modules."""
+        """Install this importer for the block only, so that each reading in one process sees just its own modules."""
         self.install()
         sys.modules.update(self._imported)
         try:

@@ -62,7 +62,7 @@ def _memory_ceiling() -> int | None:
 
 
 def _lower(kind: int, limit: int, *, for_good: bool) -> tuple[int, int]:
-    """Gives the limits as they were. One that is lower already stays."""
+    """Lower a resource limit, unless it is lower already. Gives the soft and hard limits as they were."""
     import resource
 
     soft, hard = resource.getrlimit(kind)

@@ -175,7 +175,7 @@ class Workspace:
 
     @contextmanager
     def _as_main(self, module: str, statement: Statement, namespace: dict[str, Any]) -> Iterator[None]:
-        """In a notebook, `if __name__ == "__main__"` is true."""
+        """Make `if __name__ == "__main__"` true while a notebook's statement runs, as it is in a kernel."""
         asks = isinstance(statement.node, ast.If) and "__name__" in statement.mentions
         if not (asks and module == self.job.module and CELL_HEADER.match(self.job.sources[module].text)):
             yield

@@ -135,7 +135,7 @@ def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool
 
 
 def _has_inner_function(code: CodeType) -> bool:
-    """Far quicker than walking the tree."""
+    """Whether the code defines a function inside a function. This is far quicker than walking its tree."""
     inner = [c for outer in code.co_consts if isinstance(outer, CodeType) for c in outer.co_consts]
     return any(isinstance(c, CodeType) and not c.co_name.startswith("<") for c in inner)
 

@@ -83,7 +83,7 @@ def _fork_on_request(control: socket.socket, settings: dict[str, Any]) -> None:
 
 
 def _end(child: int) -> int:
-    """Gives its exit code."""
+    """Kill a child and its process group, and give its exit code."""
     os.kill(child, signal.SIGKILL)
     with suppress(ProcessLookupError):
         os.killpg(child, signal.SIGKILL)

@@ -41,7 +41,7 @@ class GradeColumn:
     changeable_column: int | None = None  # where Moodle says whether it will take a new grade
 
     def out_of(self, row: Row) -> float | None:
-        """None where the sheet does not say. Canvas gives extra credit 0 points, which is no limit either."""
+        """The maximum for this row, or None if the sheet states none. Canvas's 0 for extra credit counts as none."""
         stated = None if self.maximum_column is None else number(row[self.maximum_column])
         return stated or self.maximum or None
 

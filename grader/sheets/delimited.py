@@ -45,7 +45,7 @@ class DelimitedFile:
         return Saved((self._hint + text).encode(self.encoding), suffix)
 
     def save_for_platform(self, rows: Iterable[Row], grades: Mapping[Cell, float]) -> Saved:
-        """Only these rows, with a separator that both Canvas and Moodle read."""
+        """A file of only these rows, with a separator that both Canvas and Moodle read."""
         text = self._text(rows, grades, ";" if self.separator == ";" else ",", ".")
         return Saved(text.encode(self.encoding), ".csv")
 
@@ -72,7 +72,7 @@ def _decode(path: Path, data: bytes) -> tuple[str, str]:
 
 
 def _likely_encodings(data: bytes) -> list[str]:
-    """Those that Excel writes, without the ones that a short list of Chinese names in GBK could pass for."""
+    """The encodings to try: those that Excel writes, less any that these bytes could fit only by chance."""
     words = [word for word in re.findall(rb"[A-Za-z\x80-\xff]+", data) if not word.isascii()]
     encodings = ["gb18030", "utf_16", "utf_16_le", "utf_16_be"]
     # 钱平 in GBK is also valid UTF-8, for two letters that make no word.
@@ -85,7 +85,7 @@ def _likely_encodings(data: bytes) -> list[str]:
 
 
 def _separator(text: str) -> str:
-    """The one that splits the most rows into several filled cells."""
+    """The separator that splits the most rows into several filled cells."""
 
     def fit(separator: str) -> tuple[int, int]:
         rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))

@@ -10,7 +10,7 @@ _LARGEST_MB = 50
 
 
 def open_sheets(path: Path) -> DelimitedFile | WorkbookFile:
-    """The file's content decides its kind, because registrars' sites call text files .xls too."""
+    """Open a workbook or a text file. Its content decides which, because some sites name text files .xls."""
     try:
         if path.stat().st_size > _LARGEST_MB * 2**20:
             raise UserError(f"{path} is larger than {_LARGEST_MB} MB. Copy the table to a file of its own.")

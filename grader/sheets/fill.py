@@ -92,7 +92,7 @@ class _Slot:
 def fill_sheet(
     path: Path, students: Iterable[StudentResult], course: Course, *, column: str | None = None
 ) -> Filled:
-    """Only final grades are written. Every other cell keeps what it had."""
+    """A copy of the sheet with the final grades written in. Every other cell keeps what it had."""
     results = {student.id: student for student in students}
     file = open_sheets(path)
     columns = find_grade_columns(_tables(path, file.grids, column, results), course, column)
@@ -146,7 +146,7 @@ def _require_same_maximum(path: Path, slots: list[_Slot]) -> None:
 
 
 def _require_no_other_grades(path: Path, slots: list[_Slot]) -> None:
-    """A column that the instructor did not name may be another assignment's, and its grades show that."""
+    """Refuse a column that the instructor did not name, if it has other grades. It may be another assignment's."""
     for slot in slots:
         if slot.replaces_another:
             raise UserError(

@@ -15,7 +15,7 @@ _DAMAGED = re.compile(
 
 
 def tidy_id(cell: str) -> str:
-    """Without the marks that keep a number as text, or the formatting that it got as a number."""
+    """The id in a cell, without the quotes that keep a number as text, or a number's formatting."""
     if match := _KEPT_AS_TEXT.fullmatch(cell):
         return (match[1] or match[2] or "").strip()
     if match := _WHOLE_NUMBER.fullmatch(cell):
@@ -33,7 +33,7 @@ def require_intact(grid: Grid, row: Row, cell: str) -> None:
 
 
 def pair_ids(listed: Iterable[str], submitted: Iterable[str]) -> dict[str, str]:
-    """For each listed id, the submitted one that equals it, or else that it alone can mean."""
+    """Pair listed ids with submitted ones. They may differ in case or leading zeros, if only one pairing fits."""
     ours, theirs = set(listed), set(submitted)
     pairs = {student_id: student_id for student_id in ours & theirs}
     candidates = _by_essence(theirs - ours)

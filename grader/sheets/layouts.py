@@ -99,7 +99,7 @@ class SheetLayout:
         return bool(_PARTICIPANT.fullmatch(cell) if self.platform == "Moodle" else cell)
 
     def headings(self, column: int) -> list[str]:
-        """All that stands over a column, from the top."""
+        """The texts over a column, from the header's top row down."""
         rows = sorted((self.header, *self.more_headers), key=lambda row: row.line)
         return list(dict.fromkeys(row[column] for row in rows if row[column]))
 
@@ -135,7 +135,7 @@ def _layouts(grid: Grid, id_headings: Sequence[str]) -> Iterator[SheetLayout]:
 
 
 def _is_another_header(row: Row, header: Row, id_headings: Sequence[str]) -> bool:
-    """A student's row can hold a word such as "email", but not in place of the id."""
+    """Whether the row heads a further table. A student's row can hold a word such as "email", but not as the id."""
     columns = row.columns(id_headings)
     usual = header.columns(id_headings)[0]
     if not columns or usual in columns:
@@ -165,7 +165,7 @@ def _side_by_side(
 
 
 def _without_numbering(header: Row, id_headings: Sequence[str]) -> Row:
-    """An Excel table allows no heading twice, and makes the second 学号 into 学号2."""
+    """The header without the digits that an Excel table adds to a repeated heading, as in 学号2."""
     known = {header.labels[column] for column in header.columns((*id_headings, *_ANY_NAME_HEADINGS))}
     stems = [re.sub(r"\W?\d$", "", cell) for cell in header.cells]
     cells = [stem if label(stem) in known else cell for stem, cell in zip(stems, header.cells, strict=True)]
@@ -204,7 +204,7 @@ def _repeated_maximum(rows: list[Row]) -> int | None:
 
 
 def _moodle(grid: Grid) -> SheetLayout | None:
-    """Moodle translates its headings, so its sheet is known by its cells: "Participant 123"."""
+    """The sheet as a Moodle worksheet, if it is one. Headings vary, so cells such as "Participant 123" decide."""
     for position, first in enumerate(grid.rows[1:HEADER_WITHIN], start=1):
         header = max(reversed(grid.rows[:position]), key=lambda row: sum(map(bool, row.labels)))
         for column in range(header.width if header.width > 1 else 0):

@@ -34,7 +34,7 @@ class Listed:
 
     @property
     def id(self) -> str:
-        """Empty where the cell is."""
+        """The student's id, which is empty if its cell is."""
         return self.layout.id(self.row, self.id_column)
 
     @property
@@ -122,7 +122,7 @@ def _passed_over(rows: list[Listed]) -> Iterator[str]:
 
 
 def _require_one_block(students: list[Listed]) -> None:
-    """A second column of names, beside other ids of just the same form, is a second table under other headings."""
+    """Refuse what seems to be two tables side by side: two columns of names, and two of ids of the same form."""
     if not students or len(students[0].layout.header.columns(NAME_HEADINGS)) < 2:
         return
     layout, own = students[0].layout, students[0].id_column

@@ -14,7 +14,7 @@ _RUNNING_NUMBER = ("", "序号", "序", "no", "nr", "number", "row", "index")
 
 
 def match_results(rows: list[Listed], results: Mapping[str, StudentResult]) -> dict[Listed, StudentResult]:
-    """Rows go by id. A result that bears a group's name goes to its members, as its number is not a student's."""
+    """Each row's result, found by id. A result that has a group's name goes to the group's members instead."""
     _require_distinct(rows)
     teams = _teams(rows, results)
     pairs = pair_ids((listed.id for listed in rows), results.keys() - {team.id for team in teams.values()})
@@ -74,7 +74,7 @@ def _teams(rows: list[Listed], results: Mapping[str, StudentResult]) -> dict[Lis
 
 
 def _possible_groups(listed: Listed) -> list[str]:
-    """Moodle translates the heading Group, but has that column among its first, before any student's own text."""
+    """The row's group. In a translated Moodle sheet, the text of every column that may be the one for groups."""
     layout = listed.layout
     if layout.platform != "Moodle" or layout.group_column is not None:
         return [listed.group] if listed.group else []

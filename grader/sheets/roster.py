@@ -28,7 +28,7 @@ class Roster:
 
 
 def read_roster(path: Path, submission_ids: Collection[str] = ()) -> Roster:
-    """Of several columns of ids, `submission_ids` choose the one that they are found in."""
+    """Read a list of the class. Of several columns of ids, the one with the most of `submission_ids` is used."""
     grids = open_sheets(path).grids
     if layouts := find_layouts(grids):
         students, notes = list_students(grids, layouts, submission_ids)
@@ -55,7 +55,7 @@ def match_roster(roster: Mapping[str, str], submission_ids: Iterable[str]) -> di
 
 
 def _agreed(listed: Listed, known: str, new: str, clash: str) -> str:
-    """What two rows with one id say of the student, which must not differ."""
+    """The name or group that two rows with one id give. It is an error if they differ."""
     if known and new and label(known) != label(new):
         problem = clash.format(repr(known), repr(new))
         raise listed.error(f"the id {listed.id!r} {problem}. Correct one.")
@@ -72,7 +72,7 @@ def _overview(path: Path, students: list[Listed], ungrouped: int) -> Iterator[st
 
 
 def _plain_lists(grids: list[Grid], submission_ids: Collection[str]) -> tuple[list[Listed], list[str]]:
-    """With no header, an id on each line and perhaps a name. What may be anything else is refused."""
+    """Read sheets that have no header: an id on each line, and perhaps a name. Any other shape is refused."""
     grids = [replace(grid, rows=[_id_and_name(row) for row in grid.rows]) for grid in grids]
     widest = max(len(row.cells) for grid in grids for row in grid.rows)
     header = Row(0, ["id", "name", *[""] * widest])

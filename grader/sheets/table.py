@@ -23,7 +23,7 @@ class TableLine:
         return self.cells.get(column, "")
 
     def number(self, column: str, *, percent: bool = False) -> float | None:
-        """None for an empty cell. With `percent`, 90% is 0.9."""
+        """The number in this column, or None for an empty cell. With `percent`, 90% is 0.9."""
         text = self[column]
         in_hundredths = percent and text.endswith(("%", "％"))
         value = number(text[:-1].strip() if in_hundredths else text)
@@ -82,7 +82,7 @@ def _entry(listed: Listed, student_id: str, named: dict[str, int]) -> TableLine:
 
 
 def _require_nothing_lost(layout: SheetLayout, named: dict[str, int], lines: set[int]) -> None:
-    """A number on a row that is nobody's may be meant for the student above it."""
+    """Refuse a number on a row that has no student. It may be meant for the student above it."""
     for row in layout.rows:
         numbers = [row[column] for column in named.values() if number(row[column].rstrip("%")) is not None]
         if numbers and row.line not in lines and not is_summary(row):

@@ -89,7 +89,7 @@ class Reader:
 
 
 def course_files(course: Course) -> list[Path]:
-    """Those that a `Reader` and the solutions are made from."""
+    """The files that a `Reader` and the solutions are made from."""
     return sorted([*course.secret.rglob("*.py"), *course.public.glob("lessons/*/*.md")])
 
 
@@ -117,7 +117,7 @@ def _alternatives(course: Course, module: str) -> Iterator[tuple[str, str]]:
 
 
 def _lesson_code(course: Course, module: str) -> Iterator[str]:
-    """In its lessons and in its stub's docstrings."""
+    """The code that a module's lessons and its stub's docstrings show."""
     solution = _solution(course, module)
     lessons = [path.read_text("utf-8-sig") for path in course.public.glob(f"lessons/*/{module}.md")]
     for text in (

@@ -47,7 +47,7 @@ class Search:
         self.threshold, self.threshold_for_solutions = MARGIN + 2 * class_bits, MARGIN + class_bits
 
     def findings(self, solutions: Work, with_alternatives: Work) -> list[Likeness]:
-        """Strongest first."""
+        """The cases of similar work, strongest first."""
         sides = list(self._sides())
         found = [
             *self._twin_findings(sides),

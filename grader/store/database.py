@@ -45,7 +45,7 @@ def damaged(folder: Path, how: str) -> UserError:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """All or nothing. Inside another transaction, it is part of that one."""
+    """Save all of the block's changes, or none. Inside another transaction, it is part of that one."""
     if connection.in_transaction:
         yield
         return
@@ -97,7 +97,7 @@ def connect(folder: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
 
 
 def _create(path: Path) -> None:
-    """It is made under another name, so that an empty gradebook is always a damaged one."""
+    """Make a new gradebook. It is renamed into place, so that an empty file is always a damaged one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:

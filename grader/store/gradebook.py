@@ -174,7 +174,7 @@ class Gradebook:
         return StoredRow(*found[:-1])
 
     def checksums(self) -> dict[str, int]:
-        """By id. Each changes with that student's record."""
+        """The checksum of each student's record, by id."""
         return dict(self._db.execute("SELECT id, checksum FROM students"))
 
     def terms(self, id: str) -> Terms:
@@ -212,7 +212,7 @@ class Gradebook:
         return in_force(self._histories.get(student, ()))
 
     def add_changes(self, changes: Iterable[Change]) -> None:
-        """All of them, or none. The history only ever grows."""
+        """Add all these changes to the history, or none. The history only ever grows."""
         with self.transaction():
             for change in changes:
                 text = json.dumps(vars(change))
@@ -229,12 +229,12 @@ class Gradebook:
     # What the search for similar work has read
 
     def passages(self) -> dict[str, bytes]:
-        """Damaged ones are left to be read again."""
+        """The stored passages, by key. Damaged ones are left out, and so are read again."""
         rows = self._db.execute("SELECT * FROM passages")
         return {key: passages for key, passages, stored in rows if checksum(key, passages) == stored}
 
     def keep_passages(self, passages: Mapping[str, bytes]) -> None:
-        """These, and no others."""
+        """Store these passages in place of all the earlier ones."""
         with self.transaction():
             self._db.execute("DELETE FROM passages")
             rows = ((*row, checksum(*row)) for row in passages.items())

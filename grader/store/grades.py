@@ -183,7 +183,7 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
 
 
 def with_file_doubts(student: StudentResult) -> StudentResult:
-    """For a grade that is made without a gradebook, as on Gradescope or in nbgrader."""
+    """Add the doubts about flagged files to a grade that has no gradebook, as on Gradescope or in nbgrader."""
     student = replace(student, files=tuple(_flagged(student.files, student.exercises)))
     return replace(student, questions=_file_doubts(student))
 
@@ -195,7 +195,7 @@ def _file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
 
 
 def _blank_modules(exercises: Iterable[ExerciseResult]) -> set[str]:
-    """Those with an exercise that carries points, is not started, and has not been scored by hand."""
+    """The modules with an exercise that carries points, is not started, and has not been scored by hand."""
     return {result.module for result in exercises if _is_blank(result) and not result.override}
 
 

@@ -22,7 +22,7 @@ _PROMISES = ("\nYour instructor will decide this one.", "\n这道题留待教师
 
 
 def migrate(connection: sqlite3.Connection, folder: Path) -> None:
-    """All or nothing. A copy of the old file stays beside it, for the release that wrote it."""
+    """Convert it in one transaction. A copy of the old file stays beside it, for the release that wrote it."""
     with closing(sqlite3.connect(folder / BACKUP)) as copy:
         connection.backup(copy)
     with transaction(connection):

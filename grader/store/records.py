@@ -92,7 +92,7 @@ class Record:
 
     @classmethod
     def from_row(cls, row: StoredRow, *, whole: bool = True) -> Self:
-        """Unless it is whole, it has no code, exhibits or fingerprints, and is much quicker to read."""
+        """Read a saved record. Unless `whole`, it has no code, exhibits or fingerprints, which is much quicker."""
         summary = json.loads(row.summary)
         details: dict[str, Any] = json.loads(zlib.decompress(row.details)) if whole else {}
         submission = Submission(

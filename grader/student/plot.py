@@ -97,7 +97,7 @@ class _Answers:
         return any(self._find(reading, exercise) for reading in readings(self._runner, exercise.id))
 
     def call(self, exercise: Exercise, *arguments: Any) -> Any:
-        """As in grading, code that fails as Python reads it gets the rescues."""
+        """Call the student's function. If it raises, the rescues are tried, as in grading."""
         self._exercise = exercise
         self._calls += 1
         call = Call(**{str(index): value for index, value in enumerate(arguments)}).through(drain)

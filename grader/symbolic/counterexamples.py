@@ -354,7 +354,7 @@ class _Dual:
 
 
 def _holds(a: Fraction | float, relation: str, b: Fraction | float) -> bool | None:
-    """None if rounding could decide the comparison."""
+    """Whether the comparison holds, or None if rounding could decide it."""
     left, right = Fraction(a), Fraction(b)
     is_exact = isinstance(a, Fraction) and isinstance(b, Fraction)
     if not is_exact and abs(left - right) * 1000 <= 1 + abs(left) + abs(right):

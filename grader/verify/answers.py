@@ -67,7 +67,7 @@ def _solution(course: Course, exercise: Exercise) -> Function:
 
 
 def _require_usable_answers(course: Course, exercise: Exercise) -> None:
-    """One mistake that cannot be defined would leave every wrong answer undecided, and be hard to find."""
+    """Refuse a listed answer that is not valid Python. It would leave every wrong answer undecided."""
     solution = _solution(course, exercise)
     for answer in declaration(course, exercise).answers:
         if answer.before and solution.members:
