@@ -6,6 +6,7 @@ from exercises.checks.proofs import loss, minimum, proof_of
 from exercises.notation import (
     C,
     E,
+    Kept,
     Sum,
     Var,
     X,
@@ -31,21 +32,27 @@ from exercises.notation import (
 from grader.symbolic.proofs import Induction, Theorem
 
 error = w_k - w_star
+updated = (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + alpha_k**2 * sigma**2
 floor = alpha * sigma**2 / (2 - alpha)
 
 prove_lowest_loss = proof_of(Theorem(E(loss(w, X)), E(loss(mu, X)), relation=">=", cites=minimum(w, X)))
 
 prove_batch_variance = proof_of(
     Theorem(
-        Var(Sum(x[i], (i, 1, m)) / m), sigma**2 / m, given={E(x[i]): mu, sigma**2: Var(X)}, independent=True
+        Var(Sum(x[i], (i, 1, m)) / m),
+        sigma**2 / m,
+        given={E(x[i]): mu, sigma**2: Var(X)},
+        milestones=[Var(Sum(x[i], (i, 1, m))) / m**2],
+        independent=True,
     )
 )
 
 prove_one_update = proof_of(
     Theorem(
         E((w_k - alpha_k * (w_k - x[k]) - mu) ** 2),
-        (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + alpha_k**2 * sigma**2,
+        updated,
         given={E(x[k]): mu, sigma**2: E((x[k] - mu) ** 2)},
+        milestones=[updated + 2 * alpha_k * (1 - alpha_k) * (w_k - mu) * Kept(0)],
         independent=True,
     )
 )

@@ -20,7 +20,16 @@ def minimum(parameter: sp.Expr, variable: sp.Expr) -> list[Theorem]:
     """The result of prove_minimum, with its two expectations apart and merged."""
     here, lowest = loss(parameter, variable), loss(E(variable), variable)
     gap = loss(parameter, E(variable))
-    return [Theorem(E(here) - E(lowest), gap), Theorem(E(here - lowest), gap)]
+    apart = Theorem(
+        E(here) - E(lowest), gap, milestones=[gap + term for term in cross_terms(parameter, variable)]
+    )
+    return [apart, Theorem(E(here - lowest), gap)]
+
+
+def cross_terms(parameter: sp.Expr, variable: sp.Expr) -> list[sp.Expr]:
+    """The two ways to write the term that vanishes when the mean is added and subtracted inside the loss."""
+    offset, mean = parameter - E(variable), E(variable)
+    return [offset * E(mean - variable), -offset * E(variable - mean)]
 
 
 def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:
@@ -46,6 +55,10 @@ prove_plane_minimum = proof_of(
         E(loss(u, X) + loss(v, Y)) - E(loss(E(X), X) + loss(E(Y), Y)),
         loss(u, E(X)) + loss(v, E(Y)),
         cites=[*minimum(u, X), *minimum(v, Y)],
+        milestones=[
+            loss(u, E(X)) + loss(v, E(Y)) + first + second
+            for first, second in zip(cross_terms(u, X), cross_terms(v, Y), strict=True)
+        ],
     )
 )
 

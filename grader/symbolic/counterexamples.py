@@ -45,6 +45,10 @@ class Counterexample:
     right: str
 
     @property
+    def digits(self) -> int:
+        return sum(map(str.isdigit, self.left + self.right))
+
+    @property
     def setting(self) -> str:
         parts = list(self.values)
         if self.distribution:
@@ -130,8 +134,14 @@ class _Case:
                 self._chosen[given.left.name] = self.value(given.right, {}, None)
                 self._history.update(self._happened)
         means = [(given.left, "=", given.right) for given in self._facts.given if isinstance(given.left, E)]
+        # Samples are distributed alike, so one will do, and its index need not be mentioned.
+        first = {
+            given.index: Fraction(1)
+            for given in self._facts.given
+            if isinstance(given.left, E) and given.index
+        }
         return all(
-            _holds(self.value(left, {}, None), relation, self.value(right, {}, None))
+            _holds(self.value(left, first, None), relation, self.value(right, first, None))
             for left, relation, right in (*self._facts.conditions, *self._facts.bounds, *means)
         )
 

@@ -1,15 +1,15 @@
 """A student's answer as chains of lines, and the rules that their labels name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
 
-from grader.checks.verdicts import Wrong
+from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import _
-from grader.symbolic.reading import HEADING, RELATIONS, UNREADABLE
-from grader.symbolic.syntax import as_expression
+from grader.symbolic.reading import HEADING, LOOSE, RELATIONS, UNREADABLE
+from grader.symbolic.syntax import as_expression, substituted
 from grader.text import excerpt
 
 # Words by which a label names a rule. They decide only whether the student gets a note.
@@ -28,33 +28,43 @@ class Line(NamedTuple):
     relation: str  # to the line before; empty for the first line of a chain
     expr: sp.Expr
     label: str = ""
+    is_loose: bool = False  # words stand for its left side, which may be the line before or the start
 
 
 class Chain(NamedTuple):
     """Lines that follow one from another. If the first has a relation, the start is implied before it."""
 
     lines: list[Line]
-    fault: Wrong | None = None  # why what came next could not be read
+    fault: Wrong | Undecided | None = None  # why what came next could not be read
 
 
 def read_chains(answer: object) -> list[Chain]:
     """The chains of a list whose entries are `expression`, `(expression, label)` or `(relation, expression, label)`."""
     if not isinstance(answer, list | tuple) or not answer or _is_labelled_line(answer):
         raise Wrong("not a proof", _("Return the proof as text, or as a list of lines."))
-    chains = [Chain([])]
+    chains, is_loose = [Chain([])], False
     for entry in answer:
-        if isinstance(entry, str) and entry == HEADING:
-            chains.append(Chain([]))
+        if isinstance(entry, str) and entry in (HEADING, LOOSE):
+            is_loose = entry == LOOSE
+            chains += [] if is_loose else [Chain([])]
             continue
         try:
-            line = _as_line(entry)
-        except Wrong as wrong:
+            line, is_loose = _as_line(entry)._replace(is_loose=is_loose), False
+        except (Wrong, Undecided) as wrong:
             chains[-1] = chains[-1]._replace(fault=wrong)
             break
         if not line.relation:
             chains.append(Chain([]))
         chains[-1].lines.append(line)
     return [chain for chain in chains if chain.lines or chain.fault]
+
+
+def with_values(chains: Sequence[Chain], values: Mapping[sp.Symbol, sp.Expr]) -> list[Chain]:
+    """The chains with values in place of symbols. That can make a line divide by zero, which marking then finds."""
+    return [
+        Chain([line._replace(expr=substituted(line.expr, values)) for line in lines], fault)
+        for lines, fault in chains
+    ]
 
 
 def _is_labelled_line(entry: list[object] | tuple[object, ...]) -> bool:
@@ -69,6 +79,9 @@ def _as_line(entry: object) -> Line:
                 "This cannot be read as a formula: {source}\nCheck its brackets and names. A reason goes after #.",
                 source=excerpt(source, 200),
             )
+            # With its brackets in order, it may be fair notation that the parser lacks.
+            if sum(map(source.count, "([{（")) == sum(map(source.count, ")]}）")):
+                raise Undecided(cause)
             raise Wrong("unreadable line", cause)
     relation = "="
     if parts and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS):

@@ -1,18 +1,19 @@
 """Marks the chains of a proof against one claim, line by line."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import sympy as sp
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.results import ProofLine
-from grader.symbolic.lines import Chain, Line, joined, named_rules
-from grader.symbolic.operators import Kept
+from grader.symbolic.lines import Chain, Line, joined, named_rules, with_values
+from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, Kept
 from grader.symbolic.polynomials import TooHard
-from grader.symbolic.progress import is_side_calculation, share, shows_a_part
+from grader.symbolic.progress import is_milestone, is_side_calculation, share, shows_a_part
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
-from grader.symbolic.rewriting import FACTORS, MULTIPLY_OUT, SAMPLES
+from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
 from grader.symbolic.steps import justify, objection, require_defined, require_no_luck, undecided
 from grader.symbolic.syntax import Claim, require_expression
 from grader.symbolic.typeset import text, typeset
@@ -26,7 +27,8 @@ class Marking:
     """Marks each line, and goes on after a fault so that later steps can earn their share.
 
     `shown` collects the typeset lines, whose positions in it are their numbers. `functions` are the exercise's
-    unknown functions. Without `needs_work`, one step may prove the whole claim, as in a base case.
+    unknown functions, and `milestones` lines that show work by themselves. Without `needs_work`, one step may
+    prove the whole claim, as in a base case.
     """
 
     def __init__(
@@ -35,13 +37,15 @@ class Marking:
         prover: Prover,
         shown: list[ProofLine],
         functions: Collection[type],
+        milestones: Sequence[sp.Expr] = (),
         *,
         needs_work: bool = True,
     ) -> None:
         self.fault: Wrong | None = None  # the first
         self.lemmas: list[Claim] = []  # what the valid chains have shown
         self._claim, self._prover, self._shown = claim, prover, shown
-        self._functions, self._needs_work = functions, needs_work
+        self._functions, self._milestones, self._needs_work = functions, milestones, needs_work
+        self._equations: list[Claim] = []  # from the head of each chain to its last equal line
         self._remainders: list[tuple[Claim, Prover]] = []
         self._after_slip: list[Claim] = []
         self._is_reached = self._turns_round = False
@@ -49,17 +53,35 @@ class Marking:
 
     def mark(self, chains: Sequence[Chain]) -> None:
         """Afterwards `fault` is None if the claim is proved. Raises Undecided."""
-        for chain in self._anchored(self._well_formed(chains)):
+        chains = with_values(chains, {LEFT_SIDE: self._claim.left, RIGHT_SIDE: self._claim.right})
+        for chain in self._anchored(self._split_at_loose_lines(self._well_formed(chains))):
             is_summary = (self._is_reached or self.fault) and self._is_announcement(chain)
             if chain.lines and not is_summary:
                 self._mark_chain(chain.lines)
-            self.fault = self.fault or chain.fault
-        if not (self.fault or self._is_reached):
+            if isinstance(chain.fault, Wrong):
+                self.fault = self.fault or chain.fault
+            elif chain.fault and not self.fault:
+                raise chain.fault
+        if not (self.fault or self._is_reached or self._chains_join_up()):
             self.fault = self._unfinished()
 
     @property
     def credit(self) -> float:
         return share(self._claim, self._prover, self._remainders, self._after_slip) if self.fault else 1.0
+
+    def _chains_join_up(self) -> bool:
+        """Whether the chains prove the claim when added up, or when each continues the last by one valid step."""
+        start, relation, goal = self._claim
+        prover, rules = self._prover, LINEARITY | {LEMMA}
+        if relation != "=" or len(self._equations) < 2:
+            return False
+        if prover.knowing(LEMMA, *self._equations).proves(self._claim, rules):
+            # If one is enough, the others are padding, and the step from it to the claim must be written.
+            return not any(prover.knowing(LEMMA, one).proves(self._claim, rules) for one in self._equations)
+        for left, _relation, right in self._equations:
+            if justify(Claim(start, "=", left), prover, self._is_too_much) is not None:
+                start = right
+        return prover.same(start, goal)
 
     def _well_formed(self, chains: Sequence[Chain]) -> list[Chain]:
         """The chains up to the first line that has no meaning."""
@@ -72,6 +94,23 @@ class Marking:
                     wrong.evidence = f"    {text(line.expr)}"
                     return [*chains[:position], Chain(chain.lines[:count], wrong)]
         return list(chains)
+
+    def _split_at_loose_lines(self, chains: Sequence[Chain]) -> list[Chain]:
+        """The chains, cut before each loose line that is true of the start and not of the line before."""
+        pieces = []
+        for lines, fault in chains:
+            begin = 0
+            for at, (before, line) in enumerate(pairwise(lines), 1):
+                step = Claim(before.expr, line.relation, line.expr)
+                if (
+                    line.is_loose
+                    and not self._is_true(step)
+                    and self._is_true(step._replace(left=self._claim.left))
+                ):
+                    pieces.append(Chain(lines[begin:at]))
+                    begin = at
+            pieces.append(Chain(lines[begin:], fault))
+        return pieces
 
     def _anchored(self, chains: list[Chain]) -> list[Chain]:
         """The chains, with the start put before any that leave it out, and without mere announcements."""
@@ -107,9 +146,9 @@ class Marking:
         """Whether the chain only states the claim, as "we must show that" or "therefore" does."""
         if chain.fault or len(chain.lines) != 2 or chain.lines[0].relation:
             return False
-        (_empty, left, _label), (relation, right, _label) = chain.lines
-        start, claimed, goal = self._claim
-        return relation == claimed and self._prover.same(left, start) and self._prover.same(right, goal)
+        (first, second), (start, claimed, goal) = chain.lines, self._claim
+        same = self._prover.same
+        return second.relation == claimed and same(first.expr, start) and same(second.expr, goal)
 
     def _is_true(self, statement: Claim) -> bool:
         return self._prover.proves(statement, self._prover.everything(statement))
@@ -178,13 +217,15 @@ class Marking:
         if rules is None and self._shows_work(step):
             rules = justify(step, prover, lambda rules: False)
         if rules is None:
-            raise self._assumes_the_claim(step, number) or objection(step, number, prover)
+            raise self._assumes_the_claim(step, number) or objection(step, number, prover, self._claim)
         return rules
 
     def _shows_work(self, step: Claim) -> bool:
         """Whether a step that uses every rule of the proof still does only a part of it."""
         claim, prover = self._claim, self._prover
-        if self._head == step.left and is_side_calculation(step.left, claim, prover):
+        if self._head == step.left and is_side_calculation(step, claim, prover):
+            return True
+        if any(is_milestone(line, self._milestones, prover) for line in (step.left, step.right)):
             return True
         if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
             return True
@@ -228,9 +269,19 @@ class Marking:
                 )
         if conclusions:
             self._last = conclusions[-1].right
+            self._equations += [one for one in conclusions if one.relation == "="][-1:]
             # A side calculation may be wanted for any of its lines.
             wanted = conclusions[-1:] if conclusions[0].left == start else conclusions[::-1][:MAX_LEMMAS]
-            self.lemmas += [lemma for lemma in wanted if not self._restates_a_fact(lemma)]
+            wanted = [lemma for lemma in wanted if not self._restates_a_fact(lemma)]
+            self.lemmas += [*wanted, *self._differentiated(wanted)]
+
+    def _differentiated(self, lemmas: Sequence[Claim]) -> list[Claim]:
+        """Both sides of the lemmas under the D that the start begins with. Without bounds, they hold for every w."""
+        start = self._claim.left
+        if not isinstance(start, D) or self._prover.may_estimate(self._claim):
+            return []
+        plain = [lemma for lemma in lemmas if lemma.relation == "=" and not lemma.left.has(D)]
+        return [Claim(D(left, start.args[1]), "=", D(right, start.args[1])) for left, _sign, right in plain]
 
     def _restates_a_fact(self, statement: Claim) -> bool:
         """Copying out what is given is no work, so it must not make a later step look smaller."""

@@ -4,6 +4,10 @@ from typing import Any, Self
 
 import sympy as sp
 
+# What a proof in text may refer to without writing it out. The judge fills them in from the claim.
+LEFT_SIDE, RIGHT_SIDE = sp.Symbol("LHS", real=True), sp.Symbol("RHS", real=True)
+LAST = sp.Symbol("_last", real=True)  # the upper limit of a sum that is written without limits
+
 
 class Random(sp.Symbol):  # type: ignore[misc]
     """A random variable. Two of them need not be independent."""

@@ -1,48 +1,23 @@
 """One formula, written as on paper, as a SymPy expression. This runs beside the student's code."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.operators import D, E, Kept, Var
+from grader.symbolic.operators import LAST, LEFT_SIDE, RIGHT_SIDE, D, E, Kept, Var
+from grader.symbolic.spelling import GREEK
 
 OPENERS = {"(": ")", "[": "]", "{": "}"}
-_GREEK = {"α": "alpha", "η": "eta", "μ": "mu", "σ": "sigma", "δ": "delta", "Δ": "Delta", "ε": "epsilon"}
-# Other spellings, in the order in which they are replaced.
-_SPELLINGS = [
-    (
-        r"\\(left|right|[bB]igg?[lr]?|displaystyle|limits|q?quad|mathbb|mathrm|operatorname|text)(?![a-zA-Z])",
-        " ",
-    ),
-    (r"\\[,;!\\ ]|[$&`]|\b(sp|sympy)\.", " "),
-    (r"\{(E|Var|d)\}", r"\1"),
-    (r"\\[lc]?dots|…+|⋯|·{3}|\.{3,}", " … "),
-    (r"\\cdot|\\times|[·×⋅∗]", "*"),
-    (r"\\leq?(?![a-z])|[≤⩽]", "<="),
-    (r"\\geq?(?![a-z])|[≥⩾]", ">="),
-    (r"\\neq?(?![a-z])|≠", "!="),
-    (r"==?>|->|[⇒⟹→∴]|\\(implies|Rightarrow)", " so "),
-    (r"==|:=", "="),
-    (r"[−–]", "-"),
-    (r"\\[lr]vert", "|"),
-    (r"∂|\\partial ?", "d"),
-    (r"[Σ∑]", " sum"),
-    (r"\\frac\{d\}\{d ?(\w+)\}|\(d/d ?(\w+)\)|\bd ?/ ?d ?(w_k|[a-z])", r" ∇_{\1\2\3} "),
-    (r"\\nabla|\b(nabla|grad)(?![a-z])|\bD(?=_)", "∇"),
-    (r"(?<![a-z])w(\^\{?(\*|\\ast|\\star)\}?|_\*|\*(?=\s*([)\]}|,=<>+-]|$)))", "w_star"),
-    (r"\*\*", "^"),
-    (r"\\(?=[a-zA-Z])", " "),
-]
 _TOKEN = re.compile(r"\d+\.\d+|\.\d+|\d+|[A-Za-z]+\d*|[<>!]=|\.\.|[^\W\d_]+|\S")
 _FUNCTIONS: dict[str, Any] = {
     "E": E,
     "Var": Var,
     "var": Var,
-    "D": D,
+    "D": lambda body, *variable: D(body, *variable) if variable else Var(body),  # D(X) in Chinese books
     "abs": sp.Abs,
     "Abs": sp.Abs,
     "Rational": sp.Rational,
@@ -55,7 +30,7 @@ _FUNCTIONS: dict[str, Any] = {
     "log": sp.log,
     "Cov": lambda one, other: E((one - E(one)) * (other - E(other))),
 }
-_KEYWORDS = ("sum", "Sum", "frac", "dfrac", "tfrac", "star", *_GREEK.values())
+_KEYWORDS = ("sum", "Sum", "frac", "dfrac", "tfrac", "star", *GREEK.values())
 
 
 class Unparsable(Exception):
@@ -69,29 +44,19 @@ class Definition(NamedTuple):
     value: sp.Expr
 
 
-def normalised(text: str) -> str:
-    """The text with Unicode and LaTeX spelled as the parser expects."""
-    text = re.sub(r"[⁰¹²³⁴-⁹]+", lambda found: f"^{found[0]} ", text)
-    text = re.sub(r"[₀-₎ₐ-ₜᵢⱼ]+", lambda found: f"_{{{found[0]}}}", text)
-    text = unicodedata.normalize("NFKC", text.replace("½", "(1/2)"))
-    text = re.sub("|".join(_GREEK), lambda found: f" {_GREEK[found[0]]}", text)
-    for pattern, spelling in _SPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
-
-
 class Parser:
     """Parses the formulas of one proof, and remembers the names that it defines."""
 
     def __init__(self, notation: Mapping[str, Any]) -> None:
-        self.names: dict[str, Any] = {**_FUNCTIONS}
+        self.names: dict[str, Any] = {**_FUNCTIONS, LEFT_SIDE.name: LEFT_SIDE, RIGHT_SIDE.name: RIGHT_SIDE}
         for name, value in notation.items():
             if isinstance(value, sp.Expr | sp.FunctionClass):
                 self.names[name] = value
         self._tokens: list[str] = []
         self._at = 0
         self._in_bars = False
-        self._limits: tuple[sp.Expr, sp.Expr] | None = None  # of the latest sum, for one that gives none
+        self._limits = (sp.S.One, LAST)  # of the latest sum, for one that gives none
+        self._indices: list[sp.Symbol] = []  # of the sums around what is being parsed
 
     def tokens(self, text: str) -> list[str]:
         """The text's tokens. A run of names, such as the wX of 2wX, is taken apart."""
@@ -99,13 +64,33 @@ class Parser:
         stem = "|".join(map(re.escape, stems))
         tokens = []
         for found in _TOKEN.finditer(text):
-            word, before, after = found[0], text[: found.start()][-1:], text[found.end() :][:1]
-            is_product = before.isdigit() or before == "_" or after in ("_", "^") or not word[1:].islower()
-            if word not in stems and is_product and re.fullmatch(f"(?:{stem})+", word):
+            word, before, after = found[0], text[: found.start()], text[found.end() :]
+            is_term = re.search(r"([\d_]|[+*/]\s*|\s-\s+)$", before) or re.match(
+                r"[_^]|\s*[+*/]|\s+-\s", after
+            )
+            if word in stems:
+                tokens.append(word)
+            elif self._is_item(word):
+                tokens += [word[0], "_", word[1]]
+            elif (is_term or not word[1:].islower()) and re.fullmatch(f"(?:{stem})+", word):
                 tokens += re.findall(stem, word)
             else:
                 tokens.append(word)
         return tokens
+
+    def _is_item(self, word: str) -> bool:
+        """Whether the word is such as xk or wk, with its underscore left out."""
+        if not re.fullmatch(".[ijk]", word):
+            return False
+        return isinstance(self.names.get(word[0]), sp.IndexedBase) or "_".join(word) in self.names
+
+    def has_new_name(self, tokens: Sequence[str]) -> bool:
+        """Whether the tokens use a name, such as J or w_{k+1}, that neither the course nor the proof defines."""
+        try:
+            symbols = self.parse(tokens).free_symbols
+        except Unparsable:
+            return any(len(token) == 1 and token.isupper() and token not in self.names for token in tokens)
+        return any(self.names.get(s.name) is None and s != LAST for s in symbols if isinstance(s, sp.Symbol))
 
     def is_prose(self, token: str) -> bool:
         if not token[0].isalpha() or token in self.names or token in _KEYWORDS:
@@ -114,6 +99,7 @@ class Parser:
 
     def parse(self, tokens: Sequence[str]) -> sp.Expr:
         self._tokens, self._at, self._in_bars = list(tokens), 0, False
+        self._indices = []
         try:
             expr = self._terms()
         except (TypeError, ValueError, IndexError, AttributeError, RecursionError) as error:
@@ -123,7 +109,9 @@ class Parser:
         return expr
 
     def define(self, tokens: Sequence[str], value: sp.Expr, *, overrides: bool) -> bool:
-        """Let the tokens stand for the value, if they are a new name such as b, S_k or J(w), or `overrides`."""
+        """Let the tokens stand for the value, if they are a name such as b, S_k or J(w) that is new or `overrides`."""
+        if overrides and list(tokens[1:]) in (["^", "2"], ["^", "{", "2", "}"]):
+            tokens, value = tokens[:1], sp.sqrt(value)
         if not (
             found := re.fullmatch(
                 r"([A-Za-z]+\d*)(?: _ (\w+|\{[^}]*\}))?(?: \( ([\w ,]+) \))?", " ".join(tokens)
@@ -132,8 +120,9 @@ class Parser:
             return False
         stem, subscript, parameters = found.groups()
         name = stem + ("_" + re.sub(r"[{} ]", "", subscript) if subscript else "")
-        is_taken = name in self.names or name.replace("_", "") in self.names
-        is_item = subscript and isinstance(self.names.get(stem), sp.IndexedBase)
+        is_taken = any(self.names.get(form) is not None for form in (name, name.replace("_", "")))
+        is_family = isinstance(self.names.get(stem), sp.IndexedBase) or f"{stem}_" in self.names
+        is_item = is_family and subscript not in (None, "star")
         if (
             (stem in _FUNCTIONS and parameters)
             or stem in _KEYWORDS[:2]
@@ -144,8 +133,14 @@ class Parser:
             self.names[name] = Definition([self.parse(part.split()) for part in parameters.split(",")], value)
         else:
             self.names[name] = value
-            if subscript in self.names and stem not in self.names:
-                self.names[f"{stem}_"] = Definition([self.names[subscript]], value)
+            # S_k defines S_{k+1} too, unless it depends on k through a symbol such as w_k.
+            is_general = not any(s.name.endswith(f"_{subscript}") for s in value.atoms(sp.Symbol))
+            if (
+                isinstance(index := self.names.get(subscript), sp.Symbol)
+                and stem not in self.names
+                and is_general
+            ):
+                self.names[f"{stem}_"] = Definition([index], value.subs(LAST, index))
         return True
 
     def _peek(self) -> str:
@@ -194,7 +189,8 @@ class Parser:
                 or token in (*OPENERS, "∇")
                 or (token == "|" and not self._in_bars)
             ):
-                product *= self._power()
+                factor = self._power()
+                product *= Kept(factor) if factor == 0 else factor  # which shows why a term vanishes
             else:
                 return product
 
@@ -202,6 +198,8 @@ class Parser:
         if self._take("-"):
             return -self._power()
         base = self._primary()
+        if self._take("'"):
+            base = D(base, self.names["w"])
         return base ** self._power() if self._take("^") else base
 
     def _primary(self) -> Any:
@@ -283,6 +281,7 @@ class Parser:
 
     def _call(self, function: Any) -> Any:
         is_derivative = self._take("'")
+        exponent = self._primary() if self._take("^") else 1  # as in E^2[X]
         if isinstance(function, Definition):
             arguments = self._arguments() if self._peek() == "(" else list(function.parameters)
             value = function.value.subs(
@@ -291,31 +290,65 @@ class Parser:
         else:
             arguments = self._arguments() if self._peek() in OPENERS else [self._power()]
             value = function(*arguments)
-        return D(value, arguments[0]) if is_derivative else value
+        return (D(value, arguments[0]) if is_derivative else value) ** exponent
 
     def _sum(self) -> sp.Expr:
         if self._peek() == "(" and self._has_comma():
             return self._called_sum()
-        indices, is_off_diagonal = [self.names["i"]], False
+        indices, relation = self._range()
+        outer = self._indices
+        self._indices = [*outer, *indices]
+        (low, high), body = self._limits, self._summand(indices)
+        self._indices = outer
+        if relation in ("!=", "<"):
+            one, other = indices
+            if relation == "<" and body != body.subs({one: other, other: one}, simultaneous=True):
+                raise Unparsable
+            # The pairs with i < j are half of those with i != j, since the body is symmetric.
+            body *= (1 - sp.KroneckerDelta(one, other)) / sp.Integer(2 if relation == "<" else 1)
+            indices = [index for index in indices if index not in outer]
+        return sp.Sum(body, *((index, low, high) for index in reversed(indices)))
+
+    def _range(self) -> tuple[list[sp.Symbol], str]:
+        """Set the limits from the scripts of a sum sign. Gives its indices, and the sign between two of them."""
+        parts, signs = [self.names["i"]], list[str]()
         if self._take("_"):
             opener = self._take(*OPENERS)
-            indices = [self._script()]
-            while opener and (separator := self._take(",", "!=")):
-                indices.append(self._script())
-                is_off_diagonal |= separator == "!="
-            low = self._terms() if opener and self._take("=") else None
-            high = self._terms() if low is not None and self._take("..", "…") else None
+            parts = [self._terms() if opener else self._script()]
+            while opener and (sign := self._take(",", "!=", "=", "<", "<=", "..", "…")):
+                signs.append(sign)
+                parts.append(self._terms())
             if opener:
                 self._expect(OPENERS[opener])
-            high = self._script() if self._take("^") else high
-            if high is not None:
-                self._limits = (sp.S.One if low is None else low, high)
-        if (limits := self._limits) is None:
+        top = self._script() if self._take("^") else None
+        low, high = self._limits if top is None else (sp.S.One, top)
+        if parts[0].is_Number:  # sum_1^k, or 1 <= i
+            low = parts.pop(0) + int(signs[:1] == ["<"])
+            parts, signs = parts or [self.names["i"]], signs[1:]
+        if signs[-1:] in ([".."], ["…"]):
+            high, signs = parts.pop(), signs[:-1]
+        elif signs[-1:] in (["<"], ["<="]) and parts[-1] not in (self.names["i"], self.names.get("j")):
+            high = parts.pop() - int(signs.pop() == "<")
+        if signs[-1:] == ["="]:
+            low, signs = parts.pop(), signs[:-1]
+        if signs not in ([], [","], ["!="], ["<"]) or not all(part.is_Symbol for part in parts):
             raise Unparsable
-        body = self._product()
-        if is_off_diagonal:
-            body *= 1 - sp.KroneckerDelta(*indices)
-        return sp.Sum(body, *((index, *limits) for index in reversed(indices)))
+        self._limits = low, high
+        return parts, "".join(signs)
+
+    def _summand(self, indices: Sequence[sp.Symbol]) -> sp.Expr:
+        """The product after a sum sign, and the terms after it that have its index and so must belong to it."""
+        limits, body = self._limits, self._product()
+        own = set(indices) - set(self._indices[: -len(indices)])
+        while self._peek() in ("+", "-") and self._tokens[self._at + 1 :][:1] != ["…"]:
+            before, sign = self._at, self._take("+", "-")
+            # A term with a sum sign is a sum of its own. Trying it here would parse nested sums many times.
+            is_plain = not {"sum", "Sum"} & {*takewhile(lambda t: t not in "+-", self._tokens[self._at :])}
+            if not (is_plain and own & (term := self._product()).free_symbols):
+                self._at, self._limits = before, limits
+                break
+            body += term if sign == "+" else -term
+        return body
 
     def _has_comma(self) -> bool:
         """Whether the brackets that open here hold several arguments."""

@@ -44,16 +44,36 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     )
 
 
-def is_side_calculation(head: sp.Expr, claim: Claim, prover: Prover) -> bool:
-    """Whether a chain with this head works out one quantity that is not the start in disguise."""
+def is_milestone(line: sp.Expr, milestones: Sequence[sp.Expr], prover: Prover) -> bool:
+    """Whether the line is one of these up to algebra, which here does not drop a term written with a factor 0."""
+    zero = {Kept(0): sp.Symbol("written zero")}
+    return any(prover.same(line.xreplace(zero), milestone.xreplace(zero)) for milestone in milestones)
+
+
+def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:
+    """Whether the first step of a chain works out one quantity, and is not the claim in disguise."""
+    head = step.left
     if not isinstance(head.as_coeff_Mul()[1], E | Var | sp.Abs):
         return False
     full = Rewriter(Ring(), prover.everything(claim), prover.facts.given)
+    linear = Rewriter(Ring(), LINEARITY)
     try:
+        # A step that removes every E, D and Sum that the claim does is the claim, with terms added or moved.
+        removed, to_remove = (_removed(statement, linear) for statement in (step, claim))
+        if to_remove and to_remove <= removed:
+            return False
         value, start = full.read(head), full.read(claim.left)
         return bool(_operators(value.reduced_by(start))) or (isinstance(head, sp.Abs) and value != start)
     except (TooHard, ZeroDivisionError):
         return False
+
+
+def _removed(statement: Claim, rewriter: Rewriter) -> set[Atom]:
+    """The E, D and Sum in the difference of the two sides, apart from those of a single symbol such as E(X)."""
+    gap = rewriter.read(statement.left) - rewriter.read(statement.right)
+    return {
+        atom for atom in _operators(gap) if atom.args[0].as_atom() is None or atom.args[0].atoms()[0].args
+    }
 
 
 def _parts(expr: sp.Expr, prover: Prover) -> list[sp.Expr]:

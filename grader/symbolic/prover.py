@@ -25,6 +25,9 @@ CITED = "earlier result"
 LEMMA = "earlier line"  # what another chain of the same proof has shown
 ESTIMATE = "inequality"  # any reasoning about inequalities beyond putting one bound in place of a quantity
 
+_SOLVER_WORK = 1_000  # what one call of the solver counts as
+_FEW_DIGITS = 5  # in the two sides of a counterexample
+
 Rules = frozenset[str]
 
 
@@ -108,11 +111,16 @@ class Prover:
         return next(filter(suffice, sets))
 
     def counterexample(self, statement: Claim) -> Counterexample | None:
+        """A case in which the statement is false: a random one, or the solver's if its numbers are simpler."""
+        example = None
         with suppress(TooHard, ZeroDivisionError):
-            if example := refute(statement, self.facts):
-                return example
-        if not self.may_estimate(statement):
-            return None
+            example = refute(statement, self.facts)
+        if not self.may_estimate(statement) or (example and example.digits <= _FEW_DIGITS):
+            return example
+        examples = filter(None, (example, self._suggested_counterexample(statement)))
+        return min(examples, key=lambda found: found.digits, default=None)
+
+    def _suggested_counterexample(self, statement: Claim) -> Counterexample | None:
         from grader.symbolic import solver
 
         with suppress(TooHard, ZeroDivisionError):
@@ -122,9 +130,6 @@ class Prover:
             values = solver.suggestion(_premises(rewriter, statement, known, self.facts), claim)
             return None if values is None else refute(statement, self.facts, suggested=values)
         return None
-
-
-_SOLVER_WORK = 1_000  # what one call of the solver counts as
 
 
 @lru_cache(maxsize=20_000)

@@ -8,10 +8,15 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.parsing import OPENERS, Parser, Unparsable, normalised
+from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
+from grader.symbolic.parsing import OPENERS, Parser, Unparsable
+from grader.symbolic.spelling import normalised, unescaped
 
 RELATIONS = ("=", "<=", "<", ">=", ">")
 HEADING = "heading"  # an entry that ends the chain before it
+LOOSE = (
+    "loose"  # an entry before a line such as "the difference = ...", which may not be about the line above
+)
 UNREADABLE = "unreadable"  # with the text, an entry that stands for a line that cannot be parsed
 
 _HEADING = re.compile(
@@ -22,8 +27,12 @@ _NUMBERING = re.compile(r"^\s*(\d+[.)]|\(\d+\)|[*•])\s+(?=[^-+*/^])")
 _CONCLUDES = re.compile(
     r"\b(so|hence|thus|then|therefore|have|get|gives|while)\b|;|所以|因此|故|于是|从而|得", re.I
 )
-_DEFINES = re.compile(r"\b(let|write|put|set|define|denote)\b|令|记", re.IGNORECASE)
-_SIDE = re.compile(r"\b([LR]HS|left|right|side|start|goal)\s*$|[左右][边式端]\s*$|原式\s*$", re.IGNORECASE)
+_DEFINES = re.compile(r"\b(?:let|write|put|set|define|denote)\b|令|记|(?<!假)设", re.IGNORECASE)
+_NAMING = re.compile(rf"(?:^|,|{_DEFINES.pattern})\s*([A-Za-z]+)\s*=", re.IGNORECASE | re.MULTILINE)
+_WHERE = re.compile(r"(?:\bwhere|其中)\s*(?P<name>[A-Za-z]+)\s*=(?P<value>[^=<>]+?)[\s.,。]*$")
+_PAIR = re.compile(r"(?<![{(,\w])(i ?(?P<sign>!?=) ?j|j ?!= ?i)\b")
+_SIDES = (LEFT_SIDE, RIGHT_SIDE)
+_AND = (",", "and", ", and")
 _PUNCTUATION = (*',:;.?!"、。✓∎□—', "..")
 
 Entry = Any
@@ -34,6 +43,14 @@ class _Formula(NamedTuple):
 
     prose: str  # what stands before it
     tokens: list[str]
+
+
+class _Row(NamedTuple):
+    """A line of the text."""
+
+    code: str  # normalised
+    comment: str
+    source: str  # as the student wrote it
 
 
 def read_proof(answer: object, notation: Mapping[str, Any]) -> object:
@@ -58,6 +75,9 @@ class _Reader:
     def __init__(self, notation: Mapping[str, Any]) -> None:
         self._parser = Parser(notation)
         self._entries: list[Entry] = []
+        self._pair: tuple[int, int] | None = (
+            None  # values for i and j, once the text says whether they differ
+        )
 
     def entry(self, entry: Entry) -> list[Entry]:
         """An entry of a list, whose expression may be text or a SymPy relation."""
@@ -74,19 +94,23 @@ class _Reader:
         return lines or [entry]
 
     def read(self, text: str) -> list[Entry]:
-        lines = [
-            (normalised(code), comment)
-            for code, _mark, comment in (s.partition("#") for s in _COMMENT.sub("#", text).splitlines())
-        ]
-        if not any(re.search("[=<>]", re.sub(r"_\{[^}]*\}", "", code)) for code, _comment in lines):
-            lines = [(f"= {code}", comment) for code, comment in lines if self._begins_with_formula(code)]
-        lines = _unwrapped(lines)
-        for (code, comment), (following, _comment) in zip(lines, [*lines[1:], ("", "")], strict=False):
+        parts = (line.partition("#") for line in _COMMENT.sub("#", unescaped(text)).splitlines())
+        rows = [_Row(normalised(code), comment, code.strip()) for code, _mark, comment in parts]
+        if not any(_has_relation(row.code) for row in rows):
+            rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
+        self._reserve_names("\n".join(row.code for row in rows))
+        for row, following in pairwise([*_unwrapped(rows), _Row("", "", "")]):
             try:
-                self._line(code, comment, is_continued=following.lstrip().startswith(RELATIONS))
+                self._line(row.code, row.comment, is_continued=following.code.lstrip().startswith(RELATIONS))
             except Unparsable:
-                return [*self._entries, (UNREADABLE, code.strip())]
+                return [*self._entries, (UNREADABLE, row.source)]
         return self._entries
+
+    def _reserve_names(self, code: str) -> None:
+        """A word that is given a value and used again, as in "floor = ...", is a name and not prose."""
+        for name in _NAMING.findall(code):
+            if code.count(name) > 1 and not _CONCLUDES.fullmatch(name):
+                self._parser.names.setdefault(name, None)
 
     def _begins_with_formula(self, code: str) -> bool:
         formulas, _prose = self._formulas(code)
@@ -95,13 +119,19 @@ class _Reader:
     def _line(self, code: str, comment: str, *, is_continued: bool) -> None:
         if _HEADING.match(code):
             self._entries.append(HEADING)
-        if naming := re.search(rf"(?:{_DEFINES.pattern})\s*(?P<name>[A-Za-z]+)\s*=", code, re.IGNORECASE):
-            self._parser.names.setdefault(naming["name"], sp.Symbol(naming["name"]))  # so that it is no prose
+        if where := _WHERE.search(code):
+            with suppress(Unparsable):
+                value = self._parser.parse(self._parser.tokens(where["value"]))
+                self._name([where["name"]], value, overrides=False)
+        if pair := _PAIR.search(code):
+            self._pair = (1, 1) if pair["sign"] == "=" else (1, 2)
         formulas, prose = self._formulas(_NUMBERING.sub("", code))
         label = f"{prose} {comment}".strip()
+        is_defining = False  # as in "let a = ..., b = ..."
         is_reason = False  # what follows a formula explains it, unless a word such as "so" comes first
         for position, formula in enumerate(formulas):
             is_alone = not formula.prose.strip() and position == 0
+            is_defining = bool(_DEFINES.search(formula.prose)) or (is_defining and formula.prose in _AND)
             is_reason &= not _CONCLUDES.search(formula.prose) and formula.prose.strip(" .,") not in (
                 "",
                 "and",
@@ -110,13 +140,16 @@ class _Reader:
                 continue
             if any(group.tokens[0] in RELATIONS for group in _groups(formula.tokens, lambda token: False)):
                 if is_alone or formula.tokens[0] in RELATIONS or (formula is formulas[-1] and is_continued):
-                    is_reason = self._chain(formula, label) and (is_alone or formula.tokens[0] in RELATIONS)
+                    is_reason = self._chain(formula, label, is_defining) and (
+                        is_alone or formula.tokens[0] in RELATIONS
+                    )
                 else:
                     # Mathematics within a sentence may be loose talk, such as "E[c] = c".
                     with suppress(Unparsable):
-                        self._chain(formula, label)
+                        self._chain(formula, label, is_defining)
             elif is_continued and (is_alone or self._introduces(formula, formulas)):
-                self._entries.append(("", self._parser.parse(formula.tokens)))
+                is_name = self._parser.has_new_name(formula.tokens)
+                self._entries.append(HEADING if is_name else ("", self._parse(formula.tokens)))
                 is_reason = True
 
     def _introduces(self, formula: _Formula, formulas: Sequence[_Formula]) -> bool:
@@ -146,7 +179,7 @@ class _Reader:
                 formulas[-1].tokens.extend(group.tokens)
         return formulas, " ".join(words)
 
-    def _chain(self, formula: _Formula, label: str) -> bool:
+    def _chain(self, formula: _Formula, label: str, is_defining: bool) -> bool:
         """Add the formula's lines. False if it only fixes a value or names something."""
         relations, sides = [""], [list[str]()]
         for group in _groups(formula.tokens, lambda token: False):
@@ -155,24 +188,40 @@ class _Reader:
                 sides.append([])
             else:
                 sides[-1] += group.tokens
-        parse, head = self._parser.parse, sides[0]
-        rest = [(relation, parse(side)) for relation, side in zip(relations[1:], sides[1:], strict=True)]
-        overrides = bool(_DEFINES.search(formula.prose))
+        head = sides[0]
+        rest = [
+            (relation, self._parse(side)) for relation, side in zip(relations[1:], sides[1:], strict=True)
+        ]
         symbol = self._parser.names.get("".join(head))
-        # "For k = 1" and "with w = u" set the scene. They claim nothing.
-        if isinstance(symbol, sp.Symbol) and (symbol.is_integer or (formula.prose and not overrides)):
-            return False
-        is_name = (
-            bool(head) and rest[0][0] == "=" and self._parser.define(head, rest[0][1], overrides=overrides)
-        )
-        if is_name or (not head and _SIDE.search(formula.prose)):
-            if overrides and len(rest) == 1:
+        is_count = isinstance(symbol, sp.Symbol) and symbol.is_integer
+        if head and rest[0][0] == "=" and self._name(head, rest[0][1], overrides=is_defining):
+            if (is_defining or is_count) and len(rest) == 1:
                 return False
             rest[0] = ("", rest[0][1])
+        elif is_count or (isinstance(symbol, sp.Symbol) and formula.prose and symbol not in _SIDES):
+            return False  # "for k = 1" and "with w = u" set the scene, and claim nothing
+        elif head and rest[0][0] == "=" and self._parser.has_new_name(head):
+            rest[0] = ("", rest[0][1])  # such as J'(w), which only says what the student calls the chain
         elif head:
-            rest.insert(0, ("", parse(head)))
+            rest.insert(0, ("", self._parse(head)))
+        elif formula.prose:
+            self._entries.append(LOOSE)
         self._entries += [*rest[:-1], (*rest[-1], label)]
         return True
+
+    def _name(self, name: Sequence[str], value: sp.Expr, *, overrides: bool) -> bool:
+        """Define the name, if it may be. A count such as m is taken over by a value that is no count."""
+        symbol = self._parser.names.get("".join(name))
+        if isinstance(symbol, sp.Symbol) and symbol.is_integer:
+            overrides = not all(part.is_integer for part in value.free_symbols)
+        return self._parser.define(name, value, overrides=overrides)
+
+    def _parse(self, tokens: Sequence[str]) -> sp.Expr:
+        """A line. One that is said of all i != j, or all i = j, is checked for one such pair."""
+        expr, indices = self._parser.parse(tokens), [self._parser.names.get(name) for name in "ij"]
+        if self._pair and {*indices} <= expr.free_symbols:
+            return expr.subs(list(zip(indices, self._pair, strict=True)))
+        return expr
 
 
 class _Group(NamedTuple):
@@ -195,21 +244,22 @@ def _groups(tokens: Sequence[str], is_word: Callable[[str], bool]) -> Iterator[_
             begin, depth, is_remark = at + 1, 0, False
 
 
-def _unwrapped(lines: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The lines that are not blank, with each formula that runs over several lines put on one."""
-    whole: list[tuple[str, str]] = []
-    for code, comment in lines:
-        if not code.strip():
+def _has_relation(code: str) -> bool:
+    return bool(re.search("[=<>]", re.sub(r"_\{[^}]*\}", "", code)))
+
+
+def _unwrapped(rows: Sequence[_Row]) -> list[_Row]:
+    """The rows that are not blank, with each formula that runs over several rows put on one."""
+    whole: list[_Row] = []
+    for row in rows:
+        if not (code := row.code.strip()):
             continue
-        before = whole[-1][0].rstrip() if whole else ""
+        before = whole[-1].code.rstrip() if whole else ""
         is_unclosed = sum(map(before.count, OPENERS)) > sum(map(before.count, OPENERS.values()))
-        has_relation = re.search("[=<>]", re.sub(r"_\{[^}]*\}", "", code))
-        goes_on = code.lstrip().startswith("+") or (
-            code.lstrip().startswith(("-", "*", "/")) and not has_relation
-        )
-        is_unclosed &= not code.lstrip().startswith(RELATIONS)
+        is_unclosed &= not code.startswith(RELATIONS)
+        goes_on = code.startswith("+") or (code.startswith(("-", "*", "/")) and not _has_relation(code))
         if before and (goes_on or is_unclosed or before.endswith((*"+-*/", *RELATIONS))):
-            whole[-1] = f"{before} {code}", f"{whole[-1][1]} {comment}"
+            whole[-1] = _Row(*map(" ".join, zip(whole[-1], row, strict=True)))
         else:
-            whole.append((code, comment))
+            whole.append(row)
     return whole

@@ -22,7 +22,7 @@ from grader.symbolic.rewriting import (
     SAMPLES,
     Rewriter,
 )
-from grader.symbolic.syntax import Claim
+from grader.symbolic.syntax import Claim, Given
 from grader.symbolic.typeset import text
 
 MAX_IDEAS = 2  # rules in one step, beside the routine ones
@@ -142,18 +142,36 @@ def require_no_luck(step: Claim, number: int, prover: Prover) -> None:
         raise Wrong("constant changed inside D", _(cause, line=number))
 
 
-def objection(step: Claim, number: int, prover: Prover) -> Wrong | Undecided:
-    """Why a step is refused, when `justify` has found no rules for it."""
+def objection(step: Claim, number: int, prover: Prover, claim: Claim) -> Wrong | Undecided:
+    """Why a step in a proof of the claim is refused, when `justify` has found no rules for it."""
     if (needed := prover.fewest(step)) is not None:
+        if len(notable := set(needed) - prover.routine - {"linearity"}) > 1:
+            needed = list(notable)
         ideas = _("; ").join(_(words) for rule, words in _IDEAS.items() if rule in needed)
         cause = N_(
             "Line {line} is true, but it skips the work. It takes all of these at once: {ideas}. "
             "Add a line that shows where you stand after some of them."
         )
         return Wrong("steps skipped", _(cause, line=number, ideas=ideas))
+    if name := _unexplained_name(step, claim, prover):
+        cause = N_(
+            "Line {line} depends on what {name} means, and this exercise does not say. "
+            "Use the symbols of the docstring, or first write: let {name} = ..."
+        )
+        return Undecided(_(cause, line=number, name=name))
     if not (example := prover.counterexample(step)):
         return undecided(number)
     return _false(step, number, example, prover)
+
+
+def _unexplained_name(step: Claim, claim: Claim, prover: Prover) -> str | None:
+    """A symbol on one side of the step that the exercise lacks. The step may be true of what the student means."""
+    facts = prover.facts
+    statements: list[Claim | Given] = [claim, *facts.given, *facts.bounds, *facts.conditions]
+    stated = sp.Tuple(*(side for statement in statements for side in (statement.left, statement.right)))
+    strangers = (step.left.free_symbols ^ step.right.free_symbols) - stated.free_symbols
+    names = (s.name for s in strangers if isinstance(s, sp.Symbol) and not s.is_integer and s.is_real)
+    return min(names, default=None)
 
 
 def undecided(line: int) -> Undecided:

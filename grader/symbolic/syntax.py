@@ -1,7 +1,7 @@
 """Statements, given equations, and the test of which expressions have a meaning."""
 
 import operator
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,6 +12,7 @@ from sympy.core.function import AppliedUndef
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import _
+from grader.run.trees import MAX_BITS, MAX_EXPONENT
 from grader.symbolic.operators import D, E, Kept, Random, Var
 from grader.symbolic.typeset import text
 
@@ -82,9 +83,8 @@ class Facts:
     given: tuple[Given, ...] = ()
     bounds: tuple[Claim, ...] = ()  # given inequalities, whose use is a step of a proof
     conditions: tuple[Claim, ...] = ()  # ranges and signs, which go without saying
-    uniform: tuple[
-        tuple[Random, sp.IndexedBase, sp.Symbol], ...
-    ] = ()  # a variable, its data and their number
+    # A variable, its data and their number
+    uniform: tuple[tuple[Random, sp.IndexedBase, sp.Symbol], ...] = ()
     independent: bool = False  # whether a proof may use that samples are independent and distributed alike
 
 
@@ -111,6 +111,23 @@ def nested(expr: sp.Expr) -> tuple[sp.Expr, Any]:
     return (sp.Sum(body, *inner) if inner else body), outer
 
 
+def substituted(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """A student's expression with values for its free symbols. SymPy's `subs` would work out any huge power."""
+    if isinstance(expr, sp.Sum):
+        values = {symbol: value for symbol, value in values.items() if symbol not in expr.variables}
+    if not (expr.args and values and expr.has(*values)):
+        return values.get(expr, expr)
+    args = [substituted(arg, values) for arg in expr.args]
+    exponents = args[1:] if expr.is_Pow else args if expr.is_Function else []
+    sizes = [abs(number.p) for arg in args for number in arg.atoms(sp.Rational)]
+    sizes += [number.q for arg in args for number in arg.atoms(sp.Rational)]
+    if max(sizes, default=0).bit_length() > MAX_BITS or any(
+        abs(number) > MAX_EXPONENT for arg in exponents for number in arg.atoms(sp.Number) if number.is_finite
+    ):
+        raise _beyond_the_rules(expr)
+    return expr.func(*args)
+
+
 def as_expression(value: object) -> sp.Expr | None:
     """A number or a SymPy expression as the latter. Text is never parsed."""
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -125,7 +142,7 @@ def require_expression(expr: sp.Expr, functions: Collection[type], tied: Collect
         if node.is_Symbol or node.is_Rational or node.is_Float or node.is_NumberSymbol:
             return
         if nesting > MAX_NESTING or _is_beyond_the_rules(node):
-            raise Undecided(_("{part} is beyond what the checker can decide.", part=text(node)))
+            raise _beyond_the_rules(node)
         if isinstance(node, sp.Indexed):
             _require_whole(node, node.indices, 1, indices)
         elif isinstance(node, sp.Sum):
@@ -141,7 +158,7 @@ def require_expression(expr: sp.Expr, functions: Collection[type], tied: Collect
                     raise Wrong("derivative in a fixed quantity", cause)
                 nesting += int(count)
             if nesting > MAX_NESTING:
-                raise Undecided(_("{part} is beyond what the checker can decide.", part=text(node)))
+                raise _beyond_the_rules(node)
             visit(node.args[0], indices, nesting)
         elif _is_plain(node, functions):
             for arg in node.args:
@@ -157,6 +174,10 @@ def require_expression(expr: sp.Expr, functions: Collection[type], tied: Collect
 
 def division_by_zero() -> Wrong:
     return Wrong("division by zero", _("This has no finite value: it divides by zero."))
+
+
+def _beyond_the_rules(part: sp.Basic) -> Undecided:
+    return Undecided(_("{part} is beyond what the checker can decide.", part=text(part)))
 
 
 def _is_beyond_the_rules(node: sp.Basic) -> bool:

@@ -87,6 +87,8 @@ def typeset(expr: sp.Basic) -> Typeset:
         return total
     if layout := {E: _MEAN, Var: _VARIANCE, D: _DERIVATIVE, sp.Abs: _ABS}.get(type(expr)):
         return _fill(layout, *map(typeset, expr.args))
+    if isinstance(expr, sp.KroneckerDelta):
+        return _fill(_ITEM, _name("delta"), _list(expr.args))
     if isinstance(expr, sp.Tuple):
         return _fill(_PARENTHESES, _list(expr.args))
     if expr.is_Atom:

@@ -82,9 +82,7 @@ def test_no_proof_is_one_line(name, rule):
 @pytest.mark.parametrize("name", PROOFS)
 def test_credit_grows_along_a_proof(name):
     proof = getattr(reference, name)()
-    credits = [
-        refusal(name, [*proof[:length], (w + 17, "algebra")]).credit for length in range(len(proof) + 1)
-    ]
+    credits = [refusal(name, [*proof[:length], (17, "algebra")]).credit for length in range(len(proof) + 1)]
     assert credits == sorted(credits)
     assert credits[0] == 0 < credits[1] and credits[-1] < 1
 
@@ -411,7 +409,7 @@ def test_verdicts_do_not_depend_on_the_hash_seed():
         from test_proofs import *
         for name in PROOFS:
             proof = getattr(reference, name)()
-            for last in ((2 * proof[0][0] + E(X * Y), "given"), (proof[-1][0] + w * (u + k), "linearity")):
+            for last in ((2 * proof[0][0] + 1, "given"), (proof[-1][0] + k, "linearity")):
                 print(vars(refusal(name, [proof[0], last])))
         from test_proofs_on_paper import FALSE, outcome
         print([vars(outcome(name, text)) for name, text, _mistake in FALSE])

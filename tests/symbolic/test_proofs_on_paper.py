@@ -16,6 +16,7 @@ from grader.results import relation_signs
 
 RM = "let z = w_k - w*\n= z^2 - 2 a_k z g(w_k) + a_k^2 g(w_k)^2 + a_k^2 E[eta_k^2]\n"
 SQUARES = "sum_{i=1}^{k+1} 1/i^2 <= 2 - 1/k + 1/(k+1)^2"
+TELESCOPING_STEP = "sum_{i=1}^{k+1} a_i y_i = W_1 - W_{k+1} + a_{k+1} y_{k+1} = W_1 - W_{k+2}"
 FLOOR = "alpha sigma^2/(2 - alpha)"
 IDENTITIES = [name for name in vars(proofs) if name.startswith("prove_")]
 CHAINS = [*IDENTITIES, "prove_lowest_loss", "prove_batch_variance", "prove_one_update", "prove_rm_step"]
@@ -89,6 +90,39 @@ VALID = [
     ("prove_squares_bounded", f"Base case: 1 <= 1.\n{SQUARES} < 2 - 1/(k+1)\nSo the claim holds."),
     ("prove_relative_error_bound", "|eta_k|/(c1 |w_k - w*|) >= |eta_k|/(h |w_k - w*|) = |eta_k|/|g(w_k)|"),
     ("prove_rm_step", RM + "<= (1 - 2 c_1 a_k + c_2^2 a_k^2) z^2 + a_k^2 C"),
+    # Spellings. The first has no prefix r, so Python has eaten some of its backslashes.
+    (
+        "prove_gradient",
+        "\\frac{d}{dw} E[\frac12 (w-X)^2] = E[\nabla_w (w-X)^2/2] \\overset{?}{=} E[w-X] = RHS",
+    ),
+    ("prove_gradient", "J'(w) = E[∂((w-X)^2/2)/∂w]   (1)\n= E[((w-X)^2/2)'] = E[w - X | H_k] = Goal"),
+    (
+        "prove_incremental_mean",
+        "Σᵢ₌₁ᵏ xᵢ/k = (sum_{i<k} xi + xk)/k = (sum_1^k-1 x_i + xk)/k = wk + (xk - wk)/k",
+    ),
+    ("prove_telescoping", "Σ a_i y_i = Σ W_i - W_{i+1} = 右边"),
+    ("prove_finite_sum_unbiased", "= d/dw (1/n) sum_i f(w, d_i) = (1/n) sum_i f'(w, d_i)"),
+    ("prove_batch_variance", "= (Σ Var(x_i) + 2 sum_{i<j} Cov(x_i, x_j))/m² = Σ D(x_i)/m² = σ²/m"),
+    # Names
+    ("prove_minimum", "= (w^2 - 2wm + E[X^2])/2 - (E[X^2] - E^2[X])/2, where m = E[X]\n= (w-m)^2/2"),
+    ("prove_minimum", "Let σ² = Var(X), c = E[X].\nLHS = (w² - 2wc + E[X²])/2 - σ²/2 = (w - c)²/2"),
+    ("prove_incremental_mean", "S_k = Σ x_i\nS_{k-1} = (k-1) w_k\nS_k/k = (S_{k-1} + x_k)/k = RHS"),
+    ("prove_error_floor", f"floor = {FLOOR}\ne_1 >= floor\ne_n+1 >= (1-α)² floor + α²σ² = floor"),
+    # Other arrangements
+    ("prove_telescoping", f"a_1 y_1 = W_1 - W_2\n{TELESCOPING_STEP}"),
+    ("prove_gradient", "LHS = E[d/dw (w-X)^2/2]\nd/dw (w-X)^2/2 = w - X\nE[w - X] = w - E[X]"),
+    ("prove_gradient", "E[(w-X)^2/2] = w^2/2 - w mu + E[X^2]/2, so LHS = w - mu"),
+    (
+        "prove_minimum",
+        "E[(mu-X)^2] = E[X^2] - mu^2\nso the difference = E[(w-X)^2]/2 - E[X^2]/2 + mu^2/2 = RHS",
+    ),
+    ("prove_minimum", "= E[(w - mu + mu - X)^2]/2 - Var(X)/2 = (w-mu)^2/2 + (w-mu) E[mu-X] = RHS"),
+    (
+        "prove_plane_minimum",
+        "E[(u-X)^2] - E[(mu-X)^2] = (u-mu)^2\nE[(v-Y)^2] - E[(E[Y]-Y)^2] = (v-E[Y])^2\nNow add them.",
+    ),
+    ("prove_batch_variance", "Cov(x_i, x_j) = 0 for i ≠ j\nLHS = Var(Σ x_i)/m² = mσ²/m²"),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2α_k(1-α_k)(w_k-μ)·0 + α_k²σ²"),
 ]
 FALSE = [
     ("prove_gradient", "= E[w - X] by linearity = w + 7\n= w - E[X]", "false line"),
@@ -97,6 +131,8 @@ FALSE = [
     ("prove_rm_step", "g(w_k) >= c1 (w_k - w*)", "false line"),  # divides by w_k - w*, of unknown sign
     ("prove_rm_step", "g(w_k)/(w_k - w*) >= c1", "division by zero"),
     ("prove_error_floor", f"e_1 >= {FLOOR}; e_{{k+1}} >= e_k >= {FLOOR}", "inequality flipped"),
+    ("prove_batch_variance", "For i = j, Cov(x_i, x_j) = 0", "false line"),
+    ("prove_noise_unbiased", "E[x_k] = E[X]\nand this = 1", "false line"),
     ("prove_batch_variance", "= sum_{i=1}^m Var[x_i]/m = sigma^2", "false line"),
     ("prove_relative_error_bound", "= |eta_k|/(h (w_k - w*))", "false line"),
     ("prove_squares_bounded", f"1 <= 1; {SQUARES} <= 2 - 1/k", "inequality flipped"),
@@ -109,7 +145,12 @@ INCOMPLETE = [
     ("prove_noise_unbiased", "We know E[x_k] = E[X]. So E[E[X] - x_k] = 0.", "steps skipped"),
     ("prove_gradient", "= E[w - X\n= w - E[X]", "unreadable line"),
     ("prove_gradient", "It is obvious.", "not a proof"),
-    ("prove_gradient", "= __import__('os').getcwd()", "unreadable line"),
+    ("prove_telescoping", TELESCOPING_STEP, "no base case"),
+    ("prove_gradient", "LHS = RHS", "steps skipped"),
+    ("prove_noise_unbiased", "E[2 x_k] = 2 E[X]; w + 1 = 1 + w", "goal not reached"),
+    ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + Var(X)", "steps skipped"),
+    ("prove_minimum", "E[(w-X)^2 - (mu-X)^2 + X] = (w-mu)^2 + mu; LHS = RHS", "steps skipped"),
+    ("prove_one_update", "= RHS + w_k·0", "steps skipped"),
 ]
 
 
@@ -123,6 +164,22 @@ def test_fault_is_named(name, answer, mistake):
     wrong = outcome(name, answer)
     assert wrong.mistake == mistake
     assert wrong.credit < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "reason"),
+    [
+        ("prove_gradient", "= __import__('os').getcwd()", "cannot be read as a formula: = __import__"),
+        ("prove_telescoping", "W_{k+1} = ... = W_1 − Σ a_i y_i", "= ... = W_1 − Σ a_i y_i"),
+        ("prove_lowest_loss", "= (w - mu)^2/2 + sigma^2/2", "what sigma means"),
+        ("prove_mean_rate", {"base": [(k + 1) ** (10**15 * k)]}, "beyond what the checker can decide"),
+    ],
+    ids=str,
+)
+def test_what_the_checker_cannot_understand_goes_to_the_instructor(name, answer, reason):
+    verdict = outcome(name, answer)
+    assert isinstance(verdict, Undecided)
+    assert reason in str(verdict)
 
 
 @pytest.mark.parametrize("name", CHAINS)

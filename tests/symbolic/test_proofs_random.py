@@ -124,7 +124,7 @@ def valid_line(rng):
 
 def verdict(before, after, rule):
     try:
-        Theorem(before, UNREACHED, given={w_k: MEAN})([(after, rule)])
+        Theorem(before, UNREACHED + u + w + X + Y + d[k], given={w_k: MEAN})([(after, rule)])
     except Wrong as wrong:
         return {"goal not reached": "valid"}.get(
             wrong.mistake, "false" if " is false." in wrong.cause else "refused"
