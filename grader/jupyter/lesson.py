@@ -10,8 +10,8 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from functools import cache
 from importlib.abc import Loader
@@ -26,8 +26,6 @@ from grader.feedback import Feedback, Location
 from grader.i18n import N_, _
 from grader.intake import Unreadable, read_notebook, read_submission
 from grader.judge.declared import hints_for
-from grader.judge.exercise import judge_all
-from grader.judge.plan import HOME_SEED, make_plan
 from grader.judge.repair import find_repair
 from grader.jupyter.screen import Screen
 from grader.results import ExerciseResult, ProofExhibit, relation_signs
@@ -37,11 +35,14 @@ from grader.run.launch import Launcher
 from grader.run.loader import Workspace
 from grader.run.remote import ChildRunner
 from grader.statements import split
+from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.hints import hint_lines
 from grader.submission import Source, decode_source
 
 LINE_MARKS = {True: "✓", False: "✗", None: ""}
+# For an optional exercise, and a pass that only grading can confirm. These show no points.
+_PLAIN_MARKS = {"passed": "✓", "failed": "✗"}
 _HEADLINES = {
     "passed": N_("✓ {name}: {score:g} of {points:g} points"),
     "failed": N_("✗ {name}: {score:g} of {points:g} points"),
@@ -63,14 +64,10 @@ class Lesson:
     def __init__(self, module: str) -> None:
         from IPython.core.getipython import get_ipython
 
-        self._course, self._module = load_course(), module
-        self._launcher = Launcher(self._course, "none")
-        atexit.register(self._launcher.close)
-        self._shell = cast(Any, get_ipython())
-        self._screen = _screen(self._shell)
+        self._module, self._shell = module, cast(Any, get_ipython())
+        self._course, self._launcher, self._screen = _set_up(self._shell)
         self._purpose = os.environ.get("NBGRADER_EXECUTION")
-        self._seed = secrets.randbits(128) if self._purpose == "autograde" else HOME_SEED
-        self._results: dict[str, ExerciseResult] = {}
+        self._seed = secrets.randbits(128) if self._purpose == "autograde" else None
         self._askings = Counter[str]()
         self._folder = _submitted_folder() if self._purpose == "autograde" else Path.cwd()
         importer = _Importer(self._course, self._folder, self._others)
@@ -85,22 +82,15 @@ class Lesson:
 
     def check(self, name: str) -> float:
         """Show the verdict, and give the points. nbgrader reads any value that is not a number as full marks."""
-        exercise, sources = self._course.find(f"{self._module}.{name}"), self._sources(name)
-        with (
-            warnings.catch_warnings(action="ignore"),
-            ChildRunner(self._launcher, self._course, sources) as runner,
-        ):
-            plan = make_plan(self._course, exercise, self._seed, hidden=False)
-            (result,) = judge_all([plan], runner, self._results.values())
-        self._results[result.id] = result
-        if result.status == "not started" and not result.feedback:
+        exercise, checker = self._course.find(f"{self._module}.{name}"), Checker(self._course, self._seed)
+        with self._runner(name) as runner:
+            result, source = checker.check(exercise, runner), runner.sources[self._module]
+        # A function that was not found is usually on the screen, in a cell that has not been run.
+        if result.status == "not started" and name not in source.remarks and not result.feedback.unreadable:
             result = replace(
                 result, feedback=Feedback(_("Write your answer above, run that cell, then run this one."))
             )
-        provisional = plan.provisional
-        text = verdict_text(result, sources[self._module])
-        if provisional and result.status == "passed":
-            text = f"✓ {name}\n{result.feedback}"
+        text = verdict_text(result, source)
         if result.status in ("failed", "not started") and not self._purpose:
             text += "\n" + _('For a hint, run lesson.hint("{name}") in a new cell.', name=name)
         # Only stderr reaches validate's report, but in autograde it would cost the partial credit.
@@ -109,7 +99,7 @@ class Lesson:
         if result.exhibit and result.exhibit["kind"] == "proof":
             self._show({"text/latex": _latex(result.exhibit)})
         # The points of a provisional exercise are on its answer's cell, which nbgrader leaves to a person.
-        return _Points(0 if provisional else min(max(result.score or 0, 0), exercise.points))
+        return _Points(0 if checker.plan(exercise).provisional else result.score or 0)
 
     def hint(self, name: str) -> None:
         """Show one more hint at each call, and from the second on, a line that may be at fault."""
@@ -147,17 +137,23 @@ class Lesson:
                 print(said.getvalue(), end="")
 
     def _repair(self, exercise: Exercise) -> Feedback:
+        with self._runner(exercise.name) as runner:
+            return find_repair(Checker(self._course).plan(exercise), runner)
+
+    @contextmanager
+    def _runner(self, name: str) -> Iterator[ChildRunner]:
+        # A warning in a test cell would cost its points in nbgrader.
         with (
             warnings.catch_warnings(action="ignore"),
-            ChildRunner(self._launcher, self._course, self._sources(exercise.name)) as runner,
+            ChildRunner(self._launcher, self._course, self._sources(name)) as runner,
         ):
-            return find_repair(make_plan(self._course, exercise, self._seed, hidden=False), runner)
+            yield runner
 
     def _sources(self, name: str | None = None) -> dict[str, Source]:
         """The student's files, with this notebook as the test cell of exercise `name` sees it."""
         sources = self._saved()
         saved = sources.get(self._module) or Source("", "")
-        text = self._screen.source(name, saved.text)
+        text = self._screen.source(name, saved.text, is_watched=not self._purpose)
         return {**sources, self._module: Source(f"{self._module}.ipynb", text, remarks=saved.remarks)}
 
     def _others(self) -> dict[str, Source]:
@@ -183,8 +179,13 @@ class Lesson:
         self._shell.display_pub.publish(data)
 
 
-# One for the kernel, so that running the set-up cell again forgets nothing.
-_screen = cache(Screen)
+@cache
+def _set_up(shell: Any) -> tuple[Course, Launcher, Screen]:
+    """Once for a kernel, so that running the set-up cell again forgets nothing and starts no further process."""
+    course = load_course()
+    launcher = Launcher(course, "none")
+    atexit.register(launcher.close)
+    return course, launcher, Screen(shell)
 
 
 class _Importer(Loader):
@@ -222,7 +223,10 @@ class _Importer(Loader):
 
 def verdict_text(result: ExerciseResult, source: Source | None = None) -> str:
     """The result as a test cell shows it. With the notebook's source, a failure names the cell that was judged."""
-    headline = _(_HEADLINES[result.status], name=result.name, score=result.score, points=result.max_score)
+    if result.status in _PLAIN_MARKS and (result.score is None or not result.max_score):
+        headline = f"{_PLAIN_MARKS[result.status]} {result.name}"
+    else:
+        headline = _(_HEADLINES[result.status], name=result.name, score=result.score, points=result.max_score)
     if source and result.line and result.status == "failed":
         headline += f"  ({Location.of(source, result.line).line_name})"
     parts = [headline, result.feedback.text(within_lesson=True)]

@@ -25,8 +25,12 @@ class Screen:
         self._deleted: set[str] = set()
         shell.events.register("pre_run_cell", self._before_cell)
 
-    def source(self, name: str | None, saved: str) -> str:
-        """The code for the test cell of exercise `name`. The saved notebook says which cells lie below that one."""
+    def source(self, name: str | None, saved: str, *, is_watched: bool) -> str:
+        """The code for the test cell of exercise `name`. The saved notebook says which cells lie below that one.
+
+        Validate runs a kernel of its own, which is not watched: its numbers are not those on the student's screen.
+        Cells are then counted from the top of the saved notebook, as in grading.
+        """
         pieces = [piece.strip() for piece in CELL_HEADER.split(saved)]
         last = max(
             (i for i, piece in enumerate(pieces) if name in _TEST_CELL.findall(piece)), default=len(pieces)
@@ -36,7 +40,11 @@ class Screen:
         below = [cell for cell in cells if cell.code.strip() in only_below]
         above = _without_withdrawn([cell for cell in cells if cell not in below])
         test = [_Cell(0, None, f'lesson.check("{name}")')] if below else []
-        return "".join(f"# %% cell [{cell.number}]\n{cell.code}\n" for cell in (*above, *test, *below))
+        headers = {cell.number: f"# %% cell [{cell.number}]\n" for cell in (*cells, *test)}
+        if not is_watched:
+            in_saved = dict(zip(pieces[1:], CELL_HEADER.findall(saved), strict=True))
+            headers |= {c.number: in_saved[c.code.strip()] for c in cells if c.code.strip() in in_saved}
+        return "".join(f"{headers[cell.number]}{cell.code}\n" for cell in (*above, *test, *below))
 
     def _before_cell(self, info: Any) -> None:
         if info.store_history and info.cell_id:

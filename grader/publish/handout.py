@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import zipfile
 from pathlib import Path
 from string import Template
@@ -53,7 +54,7 @@ def write_folder(course: Course, folder: Path) -> list[str]:
     if kept and not earlier:
         raise UserError(f"{folder / kept[0]} is in the way. Choose an empty folder, or an earlier handout.")
     for name in present.keys() - files.keys() - set(kept):
-        (folder / name).unlink()
+        _remove(folder, Path(name))
     for name in files.keys() - kept:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(files[name])
@@ -69,6 +70,15 @@ def write_zip(course: Course, path: Path) -> None:
     with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as archive:
         for name, content in sorted(files.items()):
             archive.writestr(f"{path.stem}/{name}", content)
+
+
+def _remove(handout: Path, file: Path) -> None:
+    """Remove the file, and the folders above it that then hold nothing but bytecode."""
+    (handout / file).unlink()
+    for parent in file.parents[:-1]:
+        if any(entry.name != "__pycache__" for entry in (handout / parent).iterdir()):
+            return
+        shutil.rmtree(handout / parent, ignore_errors=True)
 
 
 def _digest(content: bytes) -> str:

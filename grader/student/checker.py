@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 class Checker:
     """Draws each exercise's cases once, and keeps each result until a file that it depends on changes."""
 
-    def __init__(self, course: Course) -> None:
-        self.course = course
+    def __init__(self, course: Course, seed: int | None = None) -> None:
+        """Without a seed, the cases are those that students always get at home."""
+        self.course, self._seed = course, seed
         self._sources: Mapping[str, Source] | None = None
         self.digests: dict[str, str] = {}
         self.results: dict[str, ExerciseResult] = {}
@@ -72,7 +73,7 @@ class Checker:
         from grader.judge.plan import HOME_SEED, make_plan
 
         if exercise not in self._plans:
-            self._plans[exercise] = make_plan(self.course, exercise, HOME_SEED, hidden=False)
+            self._plans[exercise] = make_plan(self.course, exercise, self._seed or HOME_SEED, hidden=False)
         return self._plans[exercise]
 
     def use(self, sources: Mapping[str, Source]) -> None:

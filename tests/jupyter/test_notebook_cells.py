@@ -71,6 +71,7 @@ def test_a_test_cell_follows_the_screen(course, tmp_path):
     save(folder, {"mean.ipynb": notebook})
     with kernel_in(folder) as run:
         run("".join(cell_named(notebook, "set-up")["source"]), "set-up")
+        assert "run that cell" in run(CHECK, "test")
         for id in ("answer", None):
             for edit, verdict in [
                 ("def update_mean(w, x, k):\n    return (w", "✗"),

@@ -162,10 +162,14 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
 
 def test_validate_reports_the_feedback(course, tmp_path):
     folder = shutil.copytree(course / "release" / NAME, tmp_path / NAME)
-    save(folder, answered(course, {**RIGHT, "update_mean": "return w - (w - x) / (k + 1)"}))
+    files = answered(course, {**RIGHT, "update_mean": "print('k is', k)\nreturn w - (w - x) / (k + 1)"})
+    save(folder, files)
     report = nbgrader(folder, "validate", "mean.ipynb").stdout
     assert "VALIDATION FAILED ON 1 CELL" in report
     assert "Called with" in report
+    assert report.count("k is") == 1
+    place = files["mean.ipynb"]["cells"].index(cell_named(files["mean.ipynb"], "update_mean")) + 1
+    assert f"(cell {place}, line 1)" in report
 
 
 def test_stock_autograde_gives_no_marks_for_wrong_or_unseen_answers(course):
