@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from grader.checks.kinds import Exact, Run, blame
-from grader.checks.values import expect
+from grader.checks.values import expect, matches
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
-from grader.run.calls import Call
+from grader.run.calls import After, Call
 from grader.run.probes import Input
 
 # compare(call, value, expected) raises Wrong, unless the value counts as the expected one.
@@ -110,10 +110,25 @@ class Derived(Exact):
             except Wrong as wrong:
                 if suspect := self._recognise(run, runs):
                     wrong.mistake, wrong.cause = suspect.name, _(suspect.cause)
+                elif name := self._never_changed(run.call, runs):
+                    wrong.cause = _(
+                        "Your code leaves {name} as it was. Change it in place: `{name} = ...` only gives the name "
+                        "another value, which the caller does not see.",
+                        name=name,
+                    )
                 elif self.long_run and wrong.mistake == "wrong value":
                     wrong.mistake = "wrong in a long run"
                     wrong.cause = _("This input is large. Look for a limit, a reset or a narrow type.")
                 raise blame(wrong, run.call) from None
+
+    def _never_changed(self, call: Call, runs: Sequence[Run]) -> str | None:
+        """An argument that this call should change in place, and that the answer changed in no run."""
+
+        def keeps(name: str, call: Call, result: After) -> bool:
+            return name not in call.changeable or matches(result.arguments[name], call.arguments[name])
+
+        due = (name for name in call.changeable if not keeps(name, call, self.results.expected(call)))
+        return next((name for name in due if all(keeps(name, *run) for run in runs)), None)
 
     def _recognise(self, failed: Run, runs: Sequence[Run]) -> Suspect | None:
         """The mistake that gives the student's results. Some can agree by luck, so it must give all of them."""

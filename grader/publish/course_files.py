@@ -27,6 +27,8 @@ from grader.run.signatures import SIGNATURES_FILE, signatures_file
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
+_OLDEST = {"matplotlib": "3.8", "numpy": "2.0", "pytest": "8.2", "sympy": "1.14", "z3-solver": "4.13"}
+
 
 def course_files(course: Course) -> Files:
     """All that students need of exercises/ for the chosen exercises and language, apart from the stubs."""
@@ -66,9 +68,9 @@ def course_files(course: Course) -> Files:
 
 
 def requirements(course: Course, files: Files) -> list[str]:
-    """The distributions that a student installs for the course: its libraries, and what its files import."""
-    imported = {
-        (node.module or "" if isinstance(node, ast.ImportFrom) else alias.name).partition(".")[0]
+    """What a student installs: the engine's needs, the course's libraries, and what the course's files import."""
+    modules = {
+        f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
         for name, content in files.items()
         if name.endswith(".py")
         for node in _nodes(content)
@@ -76,9 +78,12 @@ def requirements(course: Course, files: Files) -> list[str]:
         for alias in node.names
     }
     installed = _distributions()
-    libraries = {*course.libraries, *imported & installed.keys()}
+    imported = {module.partition(".")[0] for module in modules} & installed.keys()
+    solver = ["z3"] if any(module.startswith("grader.symbolic") for module in modules) else []
+    libraries = {"numpy", "pytest", "sympy", *solver, *course.libraries, *imported}
     libraries -= {"grader", "exercises", *sys.stdlib_module_names}
-    return sorted({installed.get(library, [library])[0].lower() for library in libraries})
+    names = {installed.get(library, [library])[0].lower() for library in libraries}
+    return [f"{name}>={_OLDEST[name]}" if name in _OLDEST else name for name in sorted(names)]
 
 
 def settings_file(course: Course) -> bytes:

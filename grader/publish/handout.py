@@ -1,6 +1,7 @@
 """The folder or zip that students get."""
 
 import hashlib
+import json
 import re
 import shutil
 import zipfile
@@ -26,11 +27,10 @@ def handout_files(course: Course) -> Files:
 
     public = course_files(course)
     project = Template((TEMPLATES / "pyproject.toml.txt").read_text("utf-8"))
-    needs = [name for name in requirements(course, public) if f'"{name}>' not in project.template]
     files = {
         "README.md": _readme(course),
         **{name: (TEMPLATES / f"{name}.txt").read_bytes() for name in ("conftest.py", "grader.py")},
-        "pyproject.toml": project.substitute(libraries="".join(f', "{name}"' for name in needs)).encode(),
+        "pyproject.toml": project.substitute(dependencies=json.dumps(requirements(course, public))).encode(),
         **{f"exercises/{module}.py": stub_module(course, module).encode() for module in course.modules},
         **{name: content for name, content in public.items() if not _ONLY_IN_ARCHIVE.match(name)},
         **lesson_pages(course, public),

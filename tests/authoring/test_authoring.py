@@ -142,7 +142,8 @@ def test_libraries_and_data_reach_the_handout(course, tmp_path):
     for name in ("maps/a.txt", "stray.txt"):
         (course / "exercises" / name).write_text("..#")
     grader("handout", tmp_path / "handout", "--course", course)
-    assert '"pyyaml"' in (tmp_path / "handout/pyproject.toml").read_text()
+    needs = 'dependencies = ["numpy>=2.0", "pytest>=8.2", "pyyaml", "sympy>=1.14"]'
+    assert needs in (tmp_path / "handout/pyproject.toml").read_text()
     assert [name for name in unpacked(tmp_path / "handout/course.pyz") if name.endswith(".txt")] == [
         "exercises/maps/a.txt"
     ]

@@ -27,7 +27,7 @@ def gap(a, b, scale=1, shift=0):
     changes=["Q"],
     examples=[Call(Q=np.eye(2), r=r, place=[0, 1]) for r in (4, 6)],
     cases=st.builds(Call, Q=st.just(np.ones((3, 3))), r=small, place=st.just([2, 0])),
-    mistakes=[mistake("copied", before="Q = Q.copy()", cause="Change Q itself.")],
+    mistakes=[mistake("no reward", before="r = 0", cause="Use r.")],
 )
 def update(Q, r, place):
     """Move the entry of Q at this place half way to r, in place."""
@@ -141,6 +141,7 @@ def results(course, handout):
         },
         "wrong": {"tables.py": WRONG, "tails.py": "def text(n):\n    return '\\x1b[2J' * 10**4"},
         "spoils": {"tables.py": RENAMED.replace("return table", "args[2].clear()")},
+        "ignores": {"tables.py": RENAMED.replace("[s, a] + r", "[s, a]")},
         "untouched": {"tables.py": (handout / "exercises/tables.py").read_text()},
     }
     grade(course.parent, students, "--course", course)
@@ -162,7 +163,8 @@ def test_arguments_go_by_name(results):
 
 
 def test_only_the_named_argument_may_change_and_it_must(results):
-    assert results["wrong"]["tables.update"]["mistake"] == "copied"
+    assert "Your code leaves Q as it was" in results["wrong"]["tables.update"]["feedback"]
+    assert results["ignores"]["tables.update"]["mistake"] == "no reward"
     assert results["spoils"]["tables.update"]["mistake"] == "changes an argument"
 
 
