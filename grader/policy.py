@@ -1,24 +1,19 @@
 """The instructor's rules for turning points into a grade: scaling, late work and absence."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from grader.errors import UserError
 from grader.results import Lateness
+from grader.times import read_time
 
 POLICY_KEYS = ("out_of", "zero_if_absent", "late")
 _LATE_KEYS = ("deadline", "timezone", "grace_minutes", "percent_per_day", "max_percent", "extensions")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?星期\w)?(?:[ T]*(\d\d?)(:\d\d.*))?")
-# As Moodle writes a time in English, after the day of the week.
-_MONTH_BY_NAME = [f"{day}, {clock}" for day in ("%d %B %Y", "%B %d, %Y") for clock in ("%I:%M %p", "%H:%M")]
-_YEARS = range(1971, 3000)
 _MINUTES_A_YEAR = 365 * 24 * 60
 
 
@@ -67,23 +62,6 @@ def read_policy(settings: Mapping[str, Any], path: Path) -> Policy:
         )
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
-
-
-def read_time(text: str) -> datetime | None:
-    """A time with its year first or its month by name, as no other is certain. A date alone means its end."""
-    if match := _YEAR_FIRST.fullmatch(text.strip()):
-        year, month, day, hour, rest = match.groups()
-        with suppress(ValueError):
-            if int(year) in _YEARS:
-                clock = (
-                    f"{hour:0>2}{rest}".replace(" ", "").upper().replace("UTC", "Z") if hour else "23:59:59"
-                )
-                return datetime.combine(date(int(year), int(month), int(day)), time.fromisoformat(clock))
-    for form in _MONTH_BY_NAME:
-        with suppress(ValueError):
-            moment = datetime.strptime(re.sub(r"^[A-Za-z]+day, ", "", text.strip()), form)
-            return moment if moment.year in _YEARS else None
-    return None
 
 
 def _late_rule(table: object) -> LateRule:

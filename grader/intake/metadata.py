@@ -2,48 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC
 
 from grader.i18n import _
 from grader.intake.entries import MB, Entry, Unreadable, escape_name
 from grader.submission import decode_source
+from grader.times import read_time
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WORDY_TIME = re.compile(
-    r"(?:(?P<day_first>\d\d?) )?(?P<month>[a-z]{3})[a-z]*\.?,? (?:(?P<day>\d\d?),? )?(?P<year>\d{4}),? "
-    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)\s?(?P<half>[ap]m)?"
-)
 _RECEIPT = re.compile(r"[^:：\n]*[:：] *(?P<name>.*?) ?[(（](?P<username>[^()（）\s]+)[)）]\s*")
 _MAX_YAML = 1024 * MB
 _MAX_YAML_DEPTH = 100
 
 
-def parse_time(text: str) -> datetime | None:
-    """A time as one of the platforms writes it. It has a zone only if the text has."""
-    with suppress(ValueError):
-        if wordy := _WORDY_TIME.fullmatch(text.lower()):
-            hour = int(wordy["hour"])
-            if wordy["half"]:
-                hour = hour % 12 + 12 * (wordy["half"] == "pm")
-            day = int(wordy["day"] or wordy["day_first"] or 0)
-            return datetime(
-                int(wordy["year"]), _MONTHS.index(wordy["month"]) + 1, day, hour, int(wordy["minute"])
-            )
-        text = re.sub(r"(?<=-\d\d)-(\d\d)-(\d\d)-(\d\d)$", r"T\1:\2:\3", text)
-        return datetime.fromisoformat(re.sub(r" (?=Z$|[+-]\d)", "", text.replace(" UTC", "Z")))
-    return None
-
-
 def shown_time(text: str) -> str | None:
     """ISO 8601 where the text is understood, and else the platform's own words."""
-    time = parse_time(text)
+    time = read_time(text)
     return time.isoformat(timespec="seconds") if time else text or None
 
 
 def latest(times: set[str]) -> set[str]:
     """The last of some times, or all of them if they cannot be put in order."""
-    parsed = {text: time for text in times if (time := parse_time(text))}
+    parsed = {text: time for text in times if (time := read_time(text))}
     if len(parsed) < len(times):
         return times
     return {max(sorted(times), key=lambda text: parsed[text].replace(tzinfo=parsed[text].tzinfo or UTC))}

@@ -7,7 +7,6 @@ from datetime import datetime
 
 from grader.errors import UserError
 from grader.pipeline.outputs import describe_run, publish
-from grader.policy import read_time
 from grader.report.terminal import print_changed
 from grader.results import Change, ChangeKind, StudentResult
 from grader.store.gradebook import Gradebook
@@ -15,6 +14,7 @@ from grader.store.grades import CLASS, ON_TIME, TOTAL, flag_name, flagged_digest
 from grader.store.records import Record
 from grader.submission import FileNote
 from grader.text import one_line, points
+from grader.times import read_time
 
 _LARGEST_FACTOR = 2
 _FOLLOW_THE_WORK = ("override", "add", "scale", "time", "seen", "choice")

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import NamedTuple, assert_never
 
 from grader.i18n import N_, _
-from grader.policy import read_time
 from grader.results import Step, StudentResult
 from grader.text import points
+from grader.times import read_time
 
 _DOUBTS = {
     "undecided": N_(

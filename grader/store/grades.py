@@ -8,7 +8,6 @@ from grader.course import Course
 from grader.i18n import _
 from grader.intake.choose import some
 from grader.intake.notes import READ_IT
-from grader.policy import read_time
 from grader.results import (
     Adjustment,
     Change,
@@ -21,6 +20,7 @@ from grader.results import (
 )
 from grader.store.records import Record
 from grader.submission import FileNote
+from grader.times import read_time
 
 TOTAL = ""  # stands for the exercise in an override of the total
 CLASS = ""  # stands for the student in a change that concerns the class
