@@ -327,6 +327,7 @@ class StudentResult:
         return bool(self.doubts)
 
     def to_json(self) -> dict[str, Any]:
+        """Without the exercises, whose JSON the gradebook keeps."""
         return {
             "id": self.id,
             "name": self.name,
@@ -351,7 +352,6 @@ class StudentResult:
             "files": [
                 {key: value for key, value in vars(note).items() if key != "unset"} for note in self.files
             ],
-            "exercises": [exercise.to_json() for exercise in self.exercises],
         }
 
 

@@ -32,9 +32,9 @@ class Intake:
     def __init__(self, layout: Layout, course: Course, students: Sequence[Student]) -> None:
         self.layout, self.is_single = layout.name, layout.name == ONE
         self.strays = sorted(layout.strays, key=lambda note: note.path)
-        self._students = {student.id: student for student in students}
-        self.ids = sorted(self._students)
-        self._found, self._course = layout, course
+        self.students = {student.id: student for student in students}
+        self.ids = sorted(self.students)
+        self._found, self.course = layout, course
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,7 +44,7 @@ class Intake:
 
     def read(self, id: str, choices: Sequence[str] = ()) -> Submission:
         """One student's work. `choices` are the files that count, as `FileNote.choice` names them, latest last."""
-        return read_student(self._students[id], self._course, choices)
+        return read_student(self.students[id], self.course, choices)
 
     def for_class(self, names: Mapping[str, str], groups: Mapping[str, str]) -> "Intake":
         """With each group's work given to its members, by the roster's names and groups. Both are by id.
@@ -52,7 +52,7 @@ class Intake:
         Raises UserError for Moodle groups whose members are unknown.
         """
         students, strays = to_members(self._found.students, names, groups)
-        return Intake(replace(self._found, strays=self._found.strays + strays), self._course, students)
+        return Intake(replace(self._found, strays=self._found.strays + strays), self.course, students)
 
 
 def read_submissions(

@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import re
 import stat
 import sys
@@ -11,10 +12,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from grader.i18n import _
 
@@ -76,21 +77,55 @@ def on_disk(path: Path, skip: Path | None = None) -> Entry:
 
 def unzip(entry: Entry, size_limit: int, index_limit: int) -> tuple[Entry, int]:
     """A zip as a folder, and the number of its members."""
-    packed = None if entry.size is None else io.BytesIO(entry.read(size_limit))
-    try:
-        stream = _CappedReader(packed or entry.open())
-    except OSError as error:
-        raise _unreadable(error) from error
-    try:
-        stream.cap = index_limit
-        archive = zipfile.ZipFile(stream)
-        stream.cap = sys.maxsize
-    except Exception as error:
-        stream.close()
-        raise _unreadable(error) from error
-    weakref.finalize(archive, stream.close)
-    members = sorted(zip(_member_names(archive.infolist()), archive.infolist(), strict=True), key=_PATH)
-    return Entry(entry.name, "folder", partial(_list_members, archive, members, "")), len(members)
+    archive = _Archive(entry, size_limit, index_limit)
+    return Entry(entry.name, "folder", partial(_list_members, archive, "")), len(archive.members)
+
+
+class _Archive:
+    """An open zip. A process that is sent one of its entries opens the zip for itself, once."""
+
+    def __init__(self, entry: Entry, size_limit: int, index_limit: int) -> None:
+        self._source = entry, size_limit, index_limit
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "_Archive"], tuple[bytes]]:
+        return _received_archive, (self._packed_source,)
+
+    @cached_property
+    def _packed_source(self) -> bytes:
+        return pickle.dumps(self._source)
+
+    @cached_property
+    def _zip(self) -> zipfile.ZipFile:
+        entry, size_limit, index_limit = self._source
+        packed = None if entry.size is None else io.BytesIO(entry.read(size_limit))
+        try:
+            stream = _CappedReader(packed or entry.open())
+        except OSError as error:
+            raise _unreadable(error) from error
+        try:
+            stream.cap = index_limit
+            archive = zipfile.ZipFile(stream)
+            stream.cap = sys.maxsize
+        except Exception as error:
+            stream.close()
+            raise _unreadable(error) from error
+        weakref.finalize(archive, stream.close)
+        return archive
+
+    @cached_property
+    def members(self) -> list[tuple[str, zipfile.ZipInfo]]:
+        """Each with its path, in the order of those."""
+        infos = self._zip.infolist()
+        return sorted(zip(_member_names(infos), infos, strict=True), key=_PATH)
+
+    def open(self, info: zipfile.ZipInfo) -> IO[bytes]:
+        return self._zip.open(info)
+
+
+# Enough for a download and the zips of its sections. One inside another zip is held in memory.
+@lru_cache(maxsize=8)
+def _received_archive(packed_source: bytes) -> _Archive:
+    return _Archive(*pickle.loads(packed_source))
 
 
 class _CappedReader(io.BufferedReader):
@@ -161,11 +196,9 @@ def _member_names(infos: list[zipfile.ZipInfo]) -> list[str]:
     return [re.sub(r"(?<=/)(?:\.?/)+|^(?:\./+)+", "", name.replace("\\", "/")) for name in names]
 
 
-def _list_members(
-    archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]], folder: str
-) -> list[Entry]:
+def _list_members(archive: _Archive, folder: str) -> list[Entry]:
     """One folder of a zip. The members are sorted, so each sub-folder is skipped in one step."""
-    entries = []
+    entries, members = [], archive.members
     position = bisect_left(members, folder, key=_PATH)
     while position < len(members) and members[position][0].startswith(folder):
         path, info = members[position]
@@ -177,7 +210,7 @@ def _list_members(
         elif len(name) > _LONGEST_NAME:
             entries.append(_refused(path, _("has too long a name")))
         elif slash:
-            children = partial(_list_members, archive, members, f"{folder}{name}/")
+            children = partial(_list_members, archive, f"{folder}{name}/")
             entries.append(Entry(escape_name(name), "folder", children))
             position = bisect_left(members, f"{folder}{name}0", key=_PATH)  # "0" comes right after "/"
         elif name:
@@ -185,7 +218,7 @@ def _list_members(
     return _sorted(entries)
 
 
-def _member(archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> Entry:
+def _member(archive: _Archive, name: str, info: zipfile.ZipInfo) -> Entry:
     if stat.S_ISLNK(info.external_attr >> 16):
         return _refused(name, _("is a link inside a zip"))
     if info.flag_bits & _ENCRYPTED_FLAG:

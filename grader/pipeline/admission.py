@@ -24,7 +24,6 @@ _MANY = 5  # more than come late at once, or hand in again, without it being wor
 
 def admit(
     book: Gradebook,
-    entries: Mapping[str, Receipt],
     course: Course,
     arrivals: Arrivals,
     roster: Mapping[str, str],
@@ -34,6 +33,7 @@ def admit(
     if book["course"] is None:
         return
     _require_resumed(book, arrivals, request.origin)
+    entries = book.entries
     known = {id: entries[id] for id in book["ids"] if id in entries and not entries[id].absent}
     elsewhere = replace(request, out=_free_folder(request.out)).command
     if team := _team_taken_for_a_student(book, known, arrivals):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.course import Course
@@ -12,7 +12,9 @@ from grader.intake import Intake, read_submissions
 from grader.intake.code import CodeFile
 from grader.intake.entries import Entry
 from grader.intake.layout import FOLDERS
+from grader.intake.student import Student, read_student
 from grader.pipeline.request import Request
+from grader.results import Change
 from grader.sheets import match_roster
 from grader.store.gradebook import Gradebook
 from grader.store.records import Receipt, Record, version, work_digest
@@ -34,6 +36,24 @@ def find_work(course: Course, request: Request) -> Intake | None:
             if not intake.is_single and (is_class or request.student in intake.ids):
                 return intake
     return read_submissions(request.path, course, skip=request.out, student=request.student)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Where one student's new work lies. Any process can read it."""
+
+    id: str  # as the gradebook spells it
+    student: Student
+    choices: list[Change]  # of the files that count, the latest last
+
+    def read(self, course: Course) -> Submission:
+        submission = read_student(self.student, course)
+        if self.choices:
+            # A copy that has come since may be the one to count, so the instructor is asked again.
+            among = str(self.choices[-1].value).split("\n")
+            if all(note.choice in among for note in submission.files if note.choice):
+                submission = read_student(self.student, course, [change.subject for change in self.choices])
+        return replace(submission, id=self.id)
 
 
 class Arrivals:
@@ -58,15 +78,19 @@ class Arrivals:
         self.ids = sorted(self._own_ids)
         self.is_class = bool(intake and not intake.is_single and request.student is None)
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._own_ids
+
+    def get(self, id: str) -> Arrival | None:
+        if not (self._intake and id in self):
+            return None
+        choices = [change for change in self._book.changes(id).values() if change.kind == "choice"]
+        return Arrival(id, self._intake.students[self._own_ids[id]], choices)
+
     def read(self, id: str) -> Submission:
-        assert self._intake
-        submission = self._intake.read(self._own_ids[id])
-        if choices := [change for change in self._book.changes(id).values() if change.kind == "choice"]:
-            # A copy that has come since may be the one to count, so the instructor is asked again.
-            among = str(choices[-1].value).split("\n")
-            if all(note.choice in among for note in submission.files if note.choice):
-                submission = self._intake.read(self._own_ids[id], [change.subject for change in choices])
-        return replace(submission, id=id)
+        arrival = self.get(id)
+        assert self._intake and arrival
+        return arrival.read(self._intake.course)
 
 
 def _spellings(listed: Collection[str], known: Collection[str]) -> dict[str, str]:

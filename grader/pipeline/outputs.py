@@ -1,15 +1,14 @@
 """The files that are written from a gradebook. Each is replaced whole, or not at all."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from grader.course import Course
-from grader.feedback import Feedback
 from grader.pipeline.comparing import similar_work
 from grader.pipeline.exports import outdated_exports, renew_exports
 from grader.pipeline.pool import Pool, core_count
@@ -18,7 +17,7 @@ from grader.report.files import replace_file
 from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
-from grader.results import FORMAT, ExerciseResult, FolderFacts, Move, StudentResult
+from grader.results import FORMAT, FolderFacts, Move, StudentResult
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook
 from grader.store.grades import Terms, grade_of
@@ -37,14 +36,28 @@ def page_path(folder: Path, id: str) -> Path:
     return folder / "feedback" / page_name(id)
 
 
-def json_line(student: StudentResult) -> str:
-    return json.dumps(student.to_json(), ensure_ascii=False)
+def write_page(course: Course, folder: Path, record: Record, row: StoredRow, terms: Terms) -> str:
+    """Write one student's page from their whole record and its row, and give the page's digest."""
+    student = grade_of(course, record, terms)
+    replace_file(page_path(folder, row.id), [feedback_page(course, student, record.submission.sources)])
+    return _page_digest(course, _json_line(student, record, row))
 
 
-def page_digest(course: Course, student: str) -> str:
-    """A digest of what a student's page shows, beside the code. `student` is their line of results.json."""
+def _json_line(student: StudentResult, record: Record, row: StoredRow) -> str:
+    """The student's line of results.json. An exercise is as it was stored, unless it has an override."""
+    texts = dict(zip(record.results, row.exercise_texts(), strict=True))
+    for result in student.exercises:
+        if result.override:
+            changed = {"score": result.score, "override": result.override.to_json()}
+            texts[result.id] = json.dumps(json.loads(texts[result.id]) | changed, ensure_ascii=False)
+    heading = json.dumps(student.to_json(), ensure_ascii=False).removesuffix("}")
+    return f'{heading}, "exercises": [{", ".join([texts[result.id] for result in student.exercises])}]}}'
+
+
+def _page_digest(course: Course, line: str) -> str:
+    """A digest of what a student's page shows, beside the code, from their line of results.json."""
     rule = course.policy.late and replace(course.policy.late, extensions={})
-    return digest(course.title, course.language, rule, student)
+    return digest(course.title, course.language, rule, hashlib.sha256(line.encode()).digest())
 
 
 def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[StudentResult]:
@@ -56,7 +69,7 @@ def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[
     book.update(folder=str(folder.absolute()))  # The report's commands name it.
     paths = [*(folder / name for name in CLASS_FILES), *(page_path(folder, id) for id in book.ids)]
     if book["published"] and all(path.exists() for path in paths):
-        return [_brief(student) for student in book.results()]
+        return list(book.results())
 
     students, pages = _write_results(book)
     _write_pages(book, pages)
@@ -115,37 +128,17 @@ def _write_results(book: Gradebook) -> tuple[list[StudentResult], dict[str, str]
 
     def parts() -> Iterator[str]:
         yield json.dumps(heading, ensure_ascii=False).removesuffix("}") + ', "students": ['
-        for student in book.results():
-            line = json_line(student)
+        for id in book.ids:
+            record = Record.from_row(row := book.row(id), whole=False)
+            student = grade_of(book.course, record, book.terms(id))
+            line = _json_line(student, record, row)
             yield ("," if students else "") + "\n" + line
-            pages[student.id] = page_digest(book.course, line)
-            students.append(_brief(student))
+            pages[student.id] = _page_digest(book.course, line)
+            students.append(student)
         yield '\n], "similar": ' + json.dumps(similar_work(book), ensure_ascii=False) + "}\n"
 
     replace_file(book.folder / "results.json", parts())
     return students, pages
-
-
-# Most students' brief results are equal, so one object serves them all and memory stays flat.
-_shared_result = cache(ExerciseResult)
-
-
-def _brief(student: StudentResult) -> StudentResult:
-    """The student's result, with only what the class's files and the summary need."""
-    exercises = tuple(
-        _shared_result(
-            result.id,
-            result.status,
-            result.score,
-            result.max_score,
-            result.feedback if result.status == "undecided" else Feedback(result.feedback.cause),
-            result.mistake,
-            fix_first=result.fix_first,
-            override=result.override,
-        )
-        for result in student.exercises
-    )
-    return replace(student, exercises=exercises)
 
 
 def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
@@ -168,7 +161,5 @@ def _write_page(_worker: None, shared: tuple[Course, Path], item: tuple[StoredRo
     """Write one student's page, and give their id."""
     (course, folder), (row, terms) = shared, item
     course.activate()
-    record = Record.from_row(row)
-    page = feedback_page(course, grade_of(course, record, terms), record.submission.sources)
-    replace_file(page_path(folder, row.id), [page])
+    write_page(course, folder, Record.from_row(row), row, terms)
     return row.id

@@ -37,7 +37,7 @@ class _Worker:
 
 class Pool(Generic[State]):
     def __init__(self, size: int, start: Callable[[], AbstractContextManager[State]]) -> None:
-        """Each worker enters `start()` once, and keeps what it gives. Workers start only when there is work."""
+        """Each worker enters `start()` once, and keeps what it gives. Workers start when there is work."""
         self._size, self._start = size, start
         self._workers: list[_Worker] = []
 
@@ -51,6 +51,11 @@ class Pool(Generic[State]):
         for worker in self._workers:
             worker.process.join(_PATIENCE)
             worker.process.kill()
+
+    def start(self) -> None:
+        """Start the workers ahead of their work."""
+        while len(self._workers) < self._size:
+            self._add_worker()
 
     def map(
         self,

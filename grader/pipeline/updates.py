@@ -1,147 +1,217 @@
-"""Grading what has changed, on all cores. Each student is saved when done, so an interrupted run loses nothing."""
+"""Bringing each student's record and page up to date, on all cores.
 
+A worker reads the student's files, grades what has changed and writes the page. The main process only saves the
+row, at once, so that an interrupted run loses nothing.
+"""
+
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import chain
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from functools import cache, cached_property, partial
+from typing import Literal, get_args
 
 from grader.course import Course
 from grader.i18n import _
+from grader.pipeline.arrivals import Arrival, Arrivals, is_superseded, succeed
 from grader.pipeline.marker import Marker
-from grader.pipeline.outputs import json_line, page_digest, page_path
+from grader.pipeline.outputs import write_page
 from grader.pipeline.pool import Pool
-from grader.report.feedback import feedback_page
-from grader.report.files import replace_file
+from grader.pipeline.request import Request
 from grader.results import ExerciseResult
 from grader.store.fingerprints import fingerprints
 from grader.store.gradebook import Gradebook
-from grader.store.grades import Terms, flag_name, grade_of
-from grader.store.records import Receipt, Record, StoredRow, digest, started_modules
+from grader.store.grades import Terms, flag_name
+from grader.store.records import Receipt, Record, StoredRow, digest, started_modules, work_digest
 from grader.submission import Submission
+
+LazyMarker = Callable[[], Marker]
+_Outcome = Literal["graded", "graded again", "unchanged", "not graded", "handed in nothing"]
+
+
+@contextmanager
+def lazy_marker(start: Callable[[], Marker], *, warm_up: bool) -> Iterator[LazyMarker]:
+    """Unless it is told to warm up, a worker starts a server and imports the judge only if it has work to grade."""
+    with ExitStack() as stack:
+        marker = cache(lambda: stack.enter_context(start()))
+        if warm_up:
+            marker().plan(marker().course.exercises[0].id)
+        yield marker
 
 
 @dataclass(frozen=True)
-class Task:
-    """One student's record, with the results that still hold, and the exercises to be graded."""
+class _Run:
+    """What is the same for every student."""
 
-    record: Record
-    todo: dict[str, str]  # fingerprints, by exercise id
+    course: Course
+    request: Request
+    checks: dict[str, str]  # fingerprints, by exercise id
+    cases: dict[str, list[bytes]]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.checks, self.course.exercises)
+
+    def is_current(self, entry: Receipt) -> bool:
+        return entry.checks == self.digest and not self.request.regrade
+
+
+@dataclass(frozen=True)
+class _Task:
+    id: str
+    arrival: Arrival | None
+    earlier: StoredRow | None
+    has_handed_in: bool  # at some time, even if the earlier row has been damaged since
     terms: Terms
 
 
 @dataclass(frozen=True)
-class Done:
-    row: StoredRow
-    page: str
-    page_digest: str
+class _Done:
+    id: str
+    outcome: _Outcome = "unchanged"
+    row: StoredRow | None = None  # None if the stored one stands
+    page: str = ""  # the digest of the page, if it was written
+    work: str = ""  # the digest of the work that arrived, if any
+    is_superseded: bool = False
 
 
-class Update:
-    def __init__(self, book: Gradebook, entries: Mapping[str, Receipt], *, regrade: bool) -> None:
-        self.counts = Counter[str]()
-        self._book, self._entries, self._regrade = book, entries, regrade
-        self._checks = fingerprints(book, book.course)
-        self._checks_digest = digest(self._checks, book.course.exercises)
-        self._total = len(book["ids"])
-        console = Console(stderr=True)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        # Refreshed by hand: a thread of its own would be running when workers are forked.
-        self._progress = Progress(
-            *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
-        )
-        self._bar = self._progress.add_task("Grading", total=self._total)
-
-    def is_current(self, entry: Receipt, new: Submission | None) -> bool:
-        is_same = new is None or entry.submission == digest(new)
-        return is_same and entry.checks == self._checks_digest and not self._regrade
-
-    def advance(self, what: str) -> None:
-        self.counts[what] += 1
-        self._progress.update(
-            self._bar, advance=1, refresh=self.counts.total() % (1 + self._total // 400) == 0
-        )
-
-    def run(self, pool: Pool[Marker], records: Iterable[tuple[Record, Record | None]]) -> None:
-        """Complete and save these records. Each comes with the student's earlier one, if there is any."""
-        book = self._book
-        with self._progress:
-            tasks = self._tasks(records)
-            if first := next(tasks, None):
-                cases = book.cases(self._checks)
-                for id, requests in pool.map(_draw, None, [id for id in self._checks if id not in cases]):
-                    book.save_cases(self._checks[id], requests)
-                    cases[id] = requests
-                for done in pool.map(_grade, cases, chain([first], tasks), self._lost):
-                    replace_file(page_path(book.folder, done.row.id), [done.page])
-                    book.save(done.row, done.page_digest)
-                    earlier = self._entries.get(done.row.id)
-                    self.advance("graded again" if earlier and not earlier.absent else "graded")
-
-    def _tasks(self, records: Iterable[tuple[Record, Record | None]]) -> Iterator[Task]:
-        """A task for each record that needs student code to be run. The other records are saved on the way."""
-        for record, earlier in records:
-            submission = record.submission
-            entry = replace(record.entry, checks=self._checks_digest, submission=digest(submission))
-            results = self._still_valid(submission, earlier)
-            kept = Record(
-                submission, entry, results, {id: self._checks[id] for id in results}, submission.problem
-            )
-            todo = {
-                id: key for id, key in self._checks.items() if id not in results and not submission.problem
-            }
-            if todo:
-                yield Task(kept, todo, self._book.terms(submission.id))
-            else:
-                self._book.save(_concluded(kept).row())
-                without_results = "handed in nothing" if entry.absent else "not graded"
-                self.advance(without_results if submission.problem else "unchanged")
-
-    def _still_valid(self, submission: Submission, earlier: Record | None) -> dict[str, ExerciseResult]:
-        if (
-            self._regrade
-            or submission.problem
-            or not earlier
-            or earlier.submission.sources != submission.sources
+def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, request: Request) -> list[str]:
+    """Grade what is new or changed. Gives lines for the instructor."""
+    checks = fingerprints(book, book.course)
+    cases = book.cases(checks)
+    for id, requests in pool.map(_draw, None, [id for id in checks if id not in cases]):
+        book.save_cases(checks[id], requests)
+        cases[id] = requests
+    run = _Run(book.course, request, checks, cases)
+    entries, origins = dict(book.entries), dict(book["origins"] or {})
+    ids = [id for id in book["ids"] if id in arrivals or id not in entries or not run.is_current(entries[id])]
+    tasks = (
+        _Task(id, arrivals.get(id), book.row(id) if id in entries else None, id in origins, book.terms(id))
+        for id in ids
+    )
+    counts, superseded = Counter(unchanged=len(book["ids"]) - len(ids)), []
+    for done in _with_progress(pool.map(_grade, run, tasks, partial(_lost, run)), len(ids)):
+        counts[done.outcome] += 1
+        if done.row:
+            book.save(done.row, done.page)
+        entry = entries.get(done.id)
+        if done.is_superseded:
+            superseded.append(done.id)
+        elif done.work and (
+            arrivals.is_class or done.id not in origins or (entry and entry.work != done.work)
         ):
-            return {}
-        return {
-            exercise.id: rescored
-            for exercise in self._book.course.exercises
-            if (result := earlier.results.get(exercise.id))
-            and earlier.fingerprints[exercise.id] == self._checks[exercise.id]
-            and not result.is_machine_fault
-            and (rescored := result.out_of(exercise.points))
-        }
+            origins[done.id] = request.origin
+    book["origins"] = {id: origins[id] for id in book["ids"] if id in origins}
+    return [
+        ", ".join(f"{counts[outcome]} {outcome}" for outcome in get_args(_Outcome) if counts[outcome]) + ".",
+        *(
+            f"{id} keeps the work that replaced what is in this download. "
+            f"To go back: {replace(request, student=id).command}"
+            for id in sorted(superseded)
+        ),
+    ]
 
-    def _lost(self, task: Task, cause: str) -> Done:
+
+def _with_progress(results: Iterable[_Done], total: int) -> Iterator[_Done]:
+    if total < 2 or not sys.stderr.isatty():
+        yield from results
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # Refreshed by hand: a thread of its own would be running when workers are forked.
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
+        bar = progress.add_task("Grading", total=total)
+        for number, done in enumerate(results):
+            progress.update(bar, advance=1, refresh=number % (1 + total // 200) == 0)
+            yield done
+
+
+def _draw(marker: LazyMarker, _shared: None, id: str) -> tuple[str, list[bytes]]:
+    return id, marker().plan(id).requests
+
+
+def _grade(marker: LazyMarker, run: _Run, task: _Task) -> _Done:
+    def mark(kept: Record, ids: list[str]) -> Record:
+        new = marker().mark(kept.submission.sources, ids, run.cases, kept.results.values())
+        return replace(kept, results={**kept.results, **{result.id: result for result in new}})
+
+    return _update(run, task, mark)
+
+
+def _lost(run: _Run, task: _Task, cause: str) -> _Done:
+    """Stands in for a task that ended every worker which took it."""
+
+    def give_up(kept: Record, _ids: list[str]) -> Record:
         reason = _("The grader failed here: {error}.", error=cause)
-        record = replace(task.record, reason=reason, entry=replace(task.record.entry, checks=""))
-        return _done(self._book.course, record, task.terms)
+        return replace(kept, reason=reason, entry=replace(kept.entry, checks=""))
+
+    return _update(run, task, give_up)
 
 
-def _draw(marker: Marker, _shared: None, id: str) -> tuple[str, list[bytes]]:
-    return id, marker.plan(id).requests
+def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Record]) -> _Done:
+    """`complete` adds to a record the results of the exercises with these ids."""
+    run.course.activate()
+    entry = task.earlier and task.earlier.receipt()
+    new = task.arrival.read(run.course) if task.arrival else None
+    done = _Done(task.id, work=work_digest(new) if new else "")
+    if new and entry and is_superseded(entry, new, run.request):
+        new, done = None, replace(done, is_superseded=True)
+    if entry and run.is_current(entry) and (new is None or entry.submission == digest(new)):
+        return done
+
+    record = _still_valid(run, task, new)
+    if record.reason:
+        outcome: _Outcome = "handed in nothing" if record.entry.absent else "not graded"
+    elif ids := [id for id in run.checks if id not in record.results]:
+        record, outcome = complete(record, ids), "graded again" if entry and not entry.absent else "graded"
+    else:
+        outcome = "unchanged"
+    record = _concluded(record, run.checks)
+    done = replace(done, outcome=outcome, row=(row := record.row()))
+    # A page that cannot be written is tried again, and reported, with the class's files.
+    with suppress(OSError):
+        done = replace(done, page=write_page(run.course, run.request.out, record, row, task.terms))
+    return done
 
 
-def _grade(marker: Marker, cases: dict[str, list[bytes]], task: Task) -> Done:
-    kept = task.record
-    new = marker.mark(kept.submission.sources, task.todo, cases, kept.results.values())
-    results = {**kept.results, **{result.id: result for result in new}}
-    record = replace(kept, results=results, fingerprints={**kept.fingerprints, **task.todo})
-    return _done(marker.course, record, task.terms)
+def _still_valid(run: _Run, task: _Task, new: Submission | None) -> Record:
+    """The student's record from now on, with those of the earlier results that need not be made again."""
+    earlier = task.earlier and Record.from_row(task.earlier)
+    if new:
+        record = succeed(run.course, earlier, new, run.request)
+    elif earlier and not earlier.entry.absent:
+        record = earlier
+    else:
+        record = _damaged(task.id) if task.has_handed_in and not earlier else Record.of_absentee(task.id)
+    submission = record.submission
+    entry = replace(record.entry, checks=run.digest, submission=digest(submission))
+    is_same = earlier and earlier.submission.sources == submission.sources and not submission.problem
+    results = _rescored(run, earlier) if earlier and is_same and not run.request.regrade else {}
+    return Record(submission, entry, results, reason=submission.problem)
 
 
-def _done(course: Course, record: Record, terms: Terms) -> Done:
-    record = _concluded(record)
-    student = grade_of(course, record, terms)
-    page = feedback_page(course, student, record.submission.sources)
-    return Done(record.row(), page, page_digest(course, json_line(student)))
+def _rescored(run: _Run, record: Record) -> dict[str, ExerciseResult]:
+    """The results whose checks have not changed, out of today's points."""
+    return {
+        exercise.id: rescored
+        for exercise in run.course.exercises
+        if (result := record.results.get(exercise.id))
+        and record.fingerprints[exercise.id] == run.checks[exercise.id]
+        and not result.is_machine_fault
+        and (rescored := result.out_of(exercise.points))
+    }
 
 
-def _concluded(record: Record) -> Record:
+def _damaged(id: str) -> Record:
+    problem = _("The gradebook's copy of this work was damaged.")
+    submission = Submission(id, problem=problem, remedy="Grade the file or the download that holds it again.")
+    return Record(submission, Receipt(work_digest(submission)))
+
+
+def _concluded(record: Record, checks: Mapping[str, str]) -> Record:
     """The record, with an entry that describes its results. After a fault of the machine, the next run tries again."""
     is_settled = not any(result.is_machine_fault for result in record.results.values())
     entry = replace(
@@ -151,4 +221,4 @@ def _concluded(record: Record) -> Record:
         started=started_modules(record.results),
         group_flags=[flag_name(note) for note in record.submission.files if note.topic == "group"],
     )
-    return replace(record, entry=entry)
+    return replace(record, entry=entry, fingerprints={id: checks[id] for id in record.results})

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -10,23 +9,20 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.i18n import _
 from grader.intake import Intake
 from grader.pipeline.admission import admit, chosen_options
-from grader.pipeline.arrivals import Arrivals, departures, find_work, is_superseded, succeed
+from grader.pipeline.arrivals import Arrivals, departures, find_work
 from grader.pipeline.comparing import compare, require_earlier_classes
 from grader.pipeline.marker import Marker, choose_isolation
 from grader.pipeline.outputs import describe_run, is_own_file, publish
 from grader.pipeline.pool import Pool, core_count
 from grader.pipeline.request import Request
-from grader.pipeline.updates import Update
-from grader.report.terminal import print_lines, print_summary
+from grader.pipeline.updates import lazy_marker, update_class
+from grader.report.templating import template
 from grader.results import StudentResult
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
-from grader.store.records import Receipt, Record, work_digest
-from grader.submission import Submission
 from grader.text import one_line
 from grader.versions import installed_versions
 
@@ -49,24 +45,30 @@ def grade_class(course: Course, request: Request) -> list[StudentResult]:
         if not path and not book["course"]:
             book.require_finished()
         intake, roster = first or _read_class(book, intake, request)
-        arrivals, entries = Arrivals(book, intake, request), book.entries()
-        admit(book, entries, course, arrivals, roster[0], request)
+        arrivals = Arrivals(book, intake, request)
+        admit(book, course, arrivals, roster[0], request)
         with book.transaction():
             _begin(book, course, request)
-            notes = _enrol(book, entries, arrivals, roster, request)
+            notes = _enrol(book, arrivals, roster, request)
             if intake:
                 _note_download(book, intake, arrivals, request.origin)
         hidden = [*([path] if path else []), out]
         start = partial(Marker, course, book.seed, isolation, hidden)
-        with Pool(request.jobs or core_count(), start) as pool:
-            update = Update(book, entries, regrade=request.regrade)
-            update.run(pool, _records(book, entries, arrivals, update, request, notes))
+        is_first, size = not book.entries, min(request.jobs or core_count(), max(len(book.ids), 1))
+        with Pool(size, partial(lazy_marker, start, warm_up=is_first)) as pool:
+            if is_first:
+                pool.start()
+            # Only the end of the run needs these. They load while the workers import their libraries.
+            from grader.report.terminal import print_lines, print_summary
+
+            template("overview.html")
+            notes = [*update_class(pool, book, arrivals, request), *notes]
         compare(book, request, notes)
         _finish(book)
 
         is_news = not book["published"]
         students = publish(book, notes, is_run=True)
-        print_lines([", ".join(f"{count} {what}" for what, count in update.counts.items()) + ".", *notes])
+        print_lines(notes)
         run = describe_run(book, students)
         print_summary(course, students, run if is_news else replace(run, moves=()))
         return students
@@ -87,6 +89,8 @@ def _read_class(
     earlier = (book and book["ids"]) or []
     names, groups = (book and book["roster"]) or {}, (book and book["groups"]) or {}
     if request.roster:
+        from grader.report.terminal import print_lines
+
         if is_own_file(request.out, request.roster):
             raise UserError(
                 f"The results would replace {request.roster}. Keep the roster under another name."
@@ -104,16 +108,17 @@ def _read_class(
 
 def _begin(book: Gradebook, course: Course, request: Request) -> None:
     seed = next(seed for seed in (request.seed, book["seed"], secrets.randbits(128)) if seed is not None)
+    if not book["finished"]:
+        # A worker of the interrupted run may have written a page whose record was never saved.
+        book.set_pages(dict.fromkeys(book.entries, ""))
     book.set_course(course)
     book.update(seed=seed, versions=installed_versions(course), **chosen_options(course))
     book["finished"] = False
 
 
-def _enrol(
-    book: Gradebook, entries: Mapping[str, Receipt], arrivals: Arrivals, roster: Roster, request: Request
-) -> list[str]:
+def _enrol(book: Gradebook, arrivals: Arrivals, roster: Roster, request: Request) -> list[str]:
     """Settle who is in the class. Gives a line on those who have left, whose records and overrides are kept."""
-    before, origins = set(book["ids"] or ()), book["origins"] or {}
+    before, origins, entries = set(book["ids"] or ()), book["origins"] or {}, book.entries
     handed_in = {id for id in before if (not entries[id].absent if id in entries else id in origins)}
     staying = handed_in - departures(book, arrivals, request.origin)
     names = match_roster(roster[0], {*before, *arrivals.ids})
@@ -134,7 +139,7 @@ def _enrol(
 def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: str) -> None:
     """A few late files say nothing of the class's platform, or of the stray files in its download."""
     is_main = origin == book["download"]
-    others = [id for id in book["origins"] or () if id not in arrivals.ids]
+    others = [id for id in book["origins"] or () if id not in arrivals]
     strays = [vars(note) for note in intake.strays]
     if book["layout"] is None or (arrivals.is_class and (is_main or len(arrivals.ids) > len(others))):
         book.update(layout=intake.layout, strays=strays)
@@ -143,45 +148,8 @@ def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: 
         book.update(strays=[*book["strays"], *(note for note in strays if note not in book["strays"])])
 
 
-def _records(
-    book: Gradebook,
-    entries: Mapping[str, Receipt],
-    arrivals: Arrivals,
-    update: Update,
-    request: Request,
-    notes: list[str],
-) -> Iterator[tuple[Record, Record | None]]:
-    """For each student who may need it, the record to complete and the earlier one."""
-    origins, incoming = dict(book["origins"] or {}), set(arrivals.ids)
-    for id in book["ids"]:
-        entry, new = entries.get(id), arrivals.read(id) if id in incoming else None
-        if new and entry and is_superseded(entry, new, request):
-            again = replace(request, student=id).command
-            notes.append(f"{id} keeps the work that replaced what is in this download. To go back: {again}")
-            new = None
-        if new and (arrivals.is_class or id not in origins or (entry and entry.work != work_digest(new))):
-            origins[id] = request.origin
-        if entry and update.is_current(entry, new):
-            update.advance("unchanged")
-            continue
-        earlier = book.record(id) if entry else None
-        if new:
-            yield succeed(book.course, earlier, new, request), earlier
-        elif earlier and not earlier.entry.absent:
-            yield Record(earlier.submission, earlier.entry), earlier
-        else:
-            yield (_damaged(id) if id in origins and not entry else Record.of_absentee(id)), None
-    book["origins"] = {id: origins[id] for id in book["ids"] if id in origins}
-
-
-def _damaged(id: str) -> Record:
-    problem = _("The gradebook's copy of this work was damaged.")
-    submission = Submission(id, problem=problem, remedy="Grade the file or the download that holds it again.")
-    return Record(submission, Receipt(work_digest(submission)))
-
-
 def _finish(book: Gradebook) -> None:
-    entries = book.entries()
+    entries = book.entries
     graded = [entries[id] for id in book.ids if entries[id].is_graded]
     started = {module for entry in graded for module in entry.started}
     counted = dict.fromkeys(exercise.module for exercise in book.course.exercises if exercise.points)

@@ -8,7 +8,7 @@ from grader.report.arithmetic import arithmetic, clock, reservations
 from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
 from grader.report.plot import plot_paths
-from grader.report.templating import render
+from grader.report.templating import template
 from grader.results import ExerciseResult, StudentResult, relation_signs
 from grader.submission import DATA, FileNote, Source
 
@@ -42,8 +42,7 @@ def feedback_page(course: Course, student: StudentResult, sources: Mapping[str, 
         for name in dict.fromkeys([*by_module, *sorted(sources)])
         if name in sources and not name.startswith(DATA) and sources[name].text
     }
-    return render(
-        "feedback.html",
+    return template("feedback.html").render(
         course=course,
         student=student,
         outdated=outdated,

@@ -12,7 +12,7 @@ from grader.report.history import describe_change
 from grader.report.losses import Losses
 from grader.report.names import page_name
 from grader.report.summary import ClassSummary
-from grader.report.templating import render
+from grader.report.templating import template
 from grader.results import FolderFacts, StudentResult
 from grader.versions import describe_versions
 
@@ -21,8 +21,7 @@ def class_page(course: Course, students: Sequence[StudentResult], run: FolderFac
     """A self-contained page that links to the students' pages in feedback/ beside it."""
     losses = Losses(students)
     changes = [*run.changes, *(change for student in students for change in student.history)]
-    return render(
-        "overview.html",
+    return template("overview.html").render(
         course=course,
         run=run,
         summary=ClassSummary(students, run.strays),

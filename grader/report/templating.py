@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from grader.i18n import _
 from grader.text import count, points, visible
@@ -27,5 +27,6 @@ _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.filters.update(points=points, counted=count, visible=visible)
 
 
-def render(template: str, **values: object) -> str:
-    return _environment.get_template(template).render(values)
+def template(name: str) -> Template:
+    """The template of this name, which is compiled when it is first asked for."""
+    return _environment.get_template(name)

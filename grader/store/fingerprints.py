@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.course import ENGINE, Course
 from grader.solution_file import Definition, exercise_decorator
-from grader.statements import names_in, split
+from grader.statements import names_in, source_lines, split
 from grader.store.gradebook import Gradebook
 from grader.store.records import digest
 from grader.versions import installed_versions
@@ -74,7 +74,8 @@ def _reach(paths: list[Path], course: Course) -> dict[str, str]:
     modules = {path.stem for path in paths}
     by_name: dict[str, list[tuple[str, frozenset[str]]]] = defaultdict(list)
     for path in paths:
-        for statement in split(path.read_text("utf-8-sig"), path.name):
+        lines = source_lines(source := path.read_text("utf-8-sig"))
+        for statement in split(source, path.name):
             if (node := statement.node) is None:
                 continue  # The file cannot be imported, which grading reports.
             mentions = statement.mentions
@@ -84,12 +85,13 @@ def _reach(paths: list[Path], course: Course) -> dict[str, str]:
                 # The declaration bears on its own exercise, and not on those that call the function.
                 node.decorator_list.remove(decorator)
                 decorator.keywords = [word for word in decorator.keywords if word.arg not in _IDLE_ARGUMENTS]
-                by_name[f"{path.stem}.{node.name}"].append((ast.unparse(decorator), _mentions(decorator)))
+                by_name[f"{path.stem}.{node.name}"].append((ast.dump(decorator), _mentions(decorator)))
                 mentions = frozenset(names_in(compile(ast.Module([node], []), path.name, "exec")))
             elif path.is_relative_to(course.secret) and "mistake" in mentions:
                 mentions |= _mentions(node)
+            text = _text(node, lines)
             for name in statement.binds or statement.mentions:
-                by_name[name].append((ast.unparse(node), mentions))
+                by_name[name].append((text, mentions))
     digests = {}
     for exercise in course.offered:
         names, fresh = set[str](), {exercise.name, exercise.id}
@@ -98,6 +100,14 @@ def _reach(paths: list[Path], course: Course) -> dict[str, str]:
             fresh = {mention for name in fresh for _text, used in by_name[name] for mention in used} - names
         digests[exercise.id] = digest(sorted({text for name in names for text, _used in by_name[name]}))
     return digests
+
+
+def _text(node: ast.stmt, lines: list[str]) -> str:
+    """A statement's own lines, after the decorators that it still has. An import is for one name, and has no lines."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return ast.dump(node)
+    decorators = map(ast.dump, getattr(node, "decorator_list", ()))
+    return "\n".join([*decorators, *lines[node.lineno - 1 : node.end_lineno]])
 
 
 def _mentions(node: ast.AST) -> frozenset[str]:

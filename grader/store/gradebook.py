@@ -134,13 +134,11 @@ class Gradebook:
 
     # Records and grades
 
+    @cached_property
     def entries(self) -> dict[str, Receipt]:
         """By id, for every record that is intact, whether or not its student is still in the class."""
-        return {
-            row[0]: Receipt(**json.loads(row[1]))
-            for *row, stored in self._db.execute(_ROW)
-            if checksum(*row) == stored
-        }
+        rows = (StoredRow(*row) for *row, stored in self._db.execute(_ROW) if checksum(*row) == stored)
+        return {row.id: row.receipt() for row in rows}
 
     def save(self, row: StoredRow, page: str = "") -> None:
         """`page` is the digest of the page that was written with it."""
@@ -151,6 +149,8 @@ class Gradebook:
                 "REPLACE INTO students (page, id, entry, summary, details, checksum) VALUES (?, ?, ?, ?, ?, ?)",
                 (page, *row, checksum(*row)),
             )
+        if "entries" in vars(self):
+            self.entries[row.id] = row.receipt()
 
     def find(self, id: str) -> str:
         """The id as the gradebook spells it, given as the instructor typed it."""
@@ -159,7 +159,7 @@ class Gradebook:
         return visible(id)
 
     def entry(self, id: str) -> Receipt:
-        return Receipt(**json.loads(self.row(id).entry))
+        return self.row(id).receipt()
 
     def record(self, id: str, *, whole: bool = True) -> Record:
         return Record.from_row(self.row(id), whole=whole)
@@ -188,11 +188,11 @@ class Gradebook:
         )
 
     def result(self, id: str, *, whole: bool = True) -> StudentResult:
-        """One student's grade. Unless it is whole, it has no exhibits."""
+        """One student's grade. Unless it is whole, its exercises are in brief: see `Record.from_row`."""
         return grade_of(self.course, self.record(id, whole=whole), self.terms(id))
 
     def results(self) -> Iterator[StudentResult]:
-        """Everyone's grade, by id, without exhibits."""
+        """Everyone's grade, by id, with the exercises in brief."""
         return (self.result(id, whole=False) for id in self.ids)
 
     def pages(self) -> dict[str, str]:

@@ -4,13 +4,16 @@ import hashlib
 import json
 import zlib
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple, Self
 
+from grader.feedback import Feedback
 from grader.i18n import _
-from grader.results import ExerciseResult
+from grader.results import ExerciseResult, Status
 from grader.submission import DATA, FileNote, Source, Submission
 
 _PARTICULARS = ("id", "name", "submitted_at", "late")
+_EXERCISES = ', "exercises": [\n'
 
 
 def digest(*parts: object) -> str:
@@ -54,8 +57,15 @@ class StoredRow(NamedTuple):
 
     id: str
     entry: str
-    summary: str
+    summary: str  # JSON. Its first line holds all but the exercises, which have a line each
     details: bytes
+
+    def receipt(self) -> Receipt:
+        return Receipt(**json.loads(self.entry))
+
+    def exercise_texts(self) -> list[str]:
+        """Each exercise's result as JSON, in the record's order. results.json takes them over without parsing."""
+        return [line.removeprefix(",") for line in self.summary.split("\n")[1:-1]]
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,12 @@ class Record:
             "remedy": submission.remedy,
             "group": submission.group,
             "reason": self.reason,
-            "exercises": [result.to_json() for result in self.results.values()],
+            "brief": [_in_brief(result) for result in self.results.values()],
         }
+        exercises = ",".join(
+            f"{json.dumps(r.to_json(), ensure_ascii=False)}\n" for r in self.results.values()
+        )
+        text = json.dumps(summary).removesuffix("}") + _EXERCISES + exercises + "]}"
         details = {
             "sources": {module: vars(source) for module, source in submission.sources.items()},
             "problem": submission.problem,
@@ -88,12 +102,12 @@ class Record:
             "fingerprints": self.fingerprints,
         }
         packed = zlib.compress(json.dumps(details).encode(), 1)
-        return StoredRow(submission.id, json.dumps(vars(self.entry)), json.dumps(summary), packed)
+        return StoredRow(submission.id, json.dumps(vars(self.entry)), text, packed)
 
     @classmethod
     def from_row(cls, row: StoredRow, *, whole: bool = True) -> Self:
-        """Read a saved record. Unless `whole`, it has no code, exhibits or fingerprints, which is much quicker."""
-        summary = json.loads(row.summary)
+        """Read a saved record. Unless `whole`, it has only what the grade and the report need, which is quicker."""
+        summary = json.loads(row.summary if whole else row.summary[: row.summary.index(_EXERCISES)] + "}")
         details: dict[str, Any] = json.loads(zlib.decompress(row.details)) if whole else {}
         submission = Submission(
             **{key: summary[key] for key in _PARTICULARS},
@@ -104,12 +118,34 @@ class Record:
             group=summary.get("group", ""),
         )
         exhibits = details.get("exhibits", {})
-        results = {
-            data["id"]: ExerciseResult.from_json({**data, "exhibit": exhibits.get(data["id"])})
-            for data in summary["exercises"]
-        }
-        entry = Receipt(**json.loads(row.entry))
-        return cls(submission, entry, results, details.get("fingerprints", {}), summary["reason"])
+        if whole:
+            results = {
+                data["id"]: ExerciseResult.from_json({**data, "exhibit": exhibits.get(data["id"])})
+                for data in summary["exercises"]
+            }
+        else:
+            results = {brief[0]: _from_brief(*brief) for brief in summary["brief"]}
+        return cls(submission, row.receipt(), results, details.get("fingerprints", {}), summary["reason"])
+
+
+def _in_brief(result: ExerciseResult) -> tuple[object, ...]:
+    """Of the feedback, the report shows a failure's cause, and all that is said of an undecided answer."""
+    cause = result.feedback.text() if result.status == "undecided" else result.feedback.cause
+    return result.id, result.status, result.score, result.max_score, cause, result.mistake, result.fix_first
+
+
+# Most students' brief results are equal, so one object serves them all and memory stays flat.
+@cache
+def _from_brief(
+    id: str,
+    status: Status,
+    score: float | None,
+    maximum: float,
+    cause: str,
+    mistake: str | None,
+    first: str | None,
+) -> ExerciseResult:
+    return ExerciseResult(id, status, score, maximum, Feedback(cause), mistake, fix_first=first)
 
 
 def started_modules(results: dict[str, ExerciseResult]) -> list[str]:

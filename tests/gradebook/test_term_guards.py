@@ -117,9 +117,7 @@ def test_a_class_may_grow_from_one_trial_and_be_downloaded_again_under_any_name(
     grade(download(Path("one.zip"), "Canvas", people[:1]))
     grade(download(Path("all.zip"), "Canvas", people))
     people[0].files = people[1].files = RIGHT
-    assert "2 graded again, 6 unchanged" in ", ".join(
-        sorted(grade(download(Path("all (1).zip"), "Canvas", people)).split(".")[0].split(", "))
-    )
+    assert "2 graded again, 6 unchanged." in grade(download(Path("all (1).zip"), "Canvas", people))
 
 
 def test_late_work_adds_to_the_class_and_outlasts_the_next_download():

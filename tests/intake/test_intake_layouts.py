@@ -1,6 +1,7 @@
 """Whose files are whose: folders, nbgrader and the platforms."""
 
 import os
+import pickle
 import subprocess
 import sys
 
@@ -27,7 +28,9 @@ PEOPLE = [
 
 
 def read(path, **options):
-    return read_submissions(path, load_course(), **options)
+    intake = read_submissions(path, load_course(), **options)
+    intake.students = pickle.loads(pickle.dumps(intake.students))  # as a worker gets them
+    return intake
 
 
 def read_zip(tmp_path, files):
