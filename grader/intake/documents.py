@@ -14,7 +14,7 @@ PLAIN_TEXT = (".txt", ".md")
 _FOR_PROGRAMS = re.compile(
     r".*\.(?:csv|tsv|dat|data|json|jsonl|xml|np[yz]|pkl|pickle|mat|h5|hdf5|parquet|bin|db|sqlite3?|toml|ya?ml|ini"
     r"|cfg|conf|lock|log|py[cdioz]|so|mo|po|sh|bat|iml|code-workspace|tmp|swp)(?:\.(?:gz|bz2|xz))?|.*\.(?:py|ipynb)(?:~|\.\w+)"
-    r"|requirements.*\.txt|timestamp\.txt|[^.]*",
+    r"|requirements.*\.txt|(?:timestamp|submission_secret)\.txt|[^.]*",
     re.IGNORECASE,
 )
 

@@ -168,6 +168,7 @@ def term(tmp_path_factory):
     files["one-unreadable"] = {**answered(course, RIGHT), **files["unreadable"]}
     files["text-cell"] = answered(course, RIGHT)
     cell_named(files["text-cell"]["mean.ipynb"], "update_mean")["cell_type"] = "markdown"
+    files["empty"]["submission_secret.txt"] = "as `nbgrader submit` adds to every submission"
     files["late"] = {**answered(course, RIGHT), "timestamp.txt": "2200-01-01 00:00:00.000000 UTC"}
     for student, own in files.items():
         save(course / "submitted" / student / NAME, own)

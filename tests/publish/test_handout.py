@@ -1,6 +1,7 @@
 """What a handout holds, and what it must not."""
 
 import ast
+import hashlib
 import io
 import shutil
 import zipfile
@@ -106,6 +107,11 @@ def test_settings_choose_exercises_points_and_language(tmp_path, student_python)
 def test_a_refresh_keeps_all_work_and_drops_what_is_no_longer_set(home, tmp_path):
     home.write(mean="import math", proofs="# my idea", tools="mine = 1")
     (home.folder / "README.md").write_text("my notes")
+    # As the first release's handouts have it.
+    (home.folder / "grader/__pycache__").mkdir(parents=True)
+    (home.folder / "grader/cli.py").touch()
+    with (home.folder / ".handout").open("a") as manifest:
+        manifest.write(f"{hashlib.sha256().hexdigest()[:16]} grader/cli.py\n")
     before = contents(home.folder)
     (tmp_path / "week.toml").write_text('exercises = ["mean", "robbins_monro.dvoretzky"]')
     done = grader("handout", home.folder, "--settings", tmp_path / "week.toml")
@@ -114,6 +120,7 @@ def test_a_refresh_keeps_all_work_and_drops_what_is_no_longer_set(home, tmp_path
         assert after[name] == before[name]
     assert done.stdout.count("left alone") == 3
     assert "exercises/convergence.py" not in after
+    assert not (home.folder / "grader").exists()
     assert after["exercises/robbins_monro.py"].count(b"def ") == 1
 
 
