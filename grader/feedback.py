@@ -61,23 +61,28 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Departure:
-    """Where the first wrong number of a result came from. Numbers and calls are already written out."""
+    """Where a wrong result began. Numbers and calls are already written out, and any field may be empty."""
 
-    yours: str
-    expected: str
+    yours: str = ""  # the first wrong number
+    expected: str = ""
     used: str = ""  # a callback's call, or an argument, that the wrong number depends on
     needed: str = ""  # one that the expected number depends on, and the wrong one does not
     location: Location | None = None  # of the call `used`, or else of a line that worked the number out
     through: str = ""  # what that line gave, unless it is the number itself
     variables: str = ""  # those of that line, just before it ran
+    rounds: int | None = None  # if that line begins a loop, how often the loop went round
 
     def parts(self) -> Iterator[Part]:
         fields, sentences = vars(self), []
         if self.location:
             yield from self.location.parts()
-        if self.through:
-            sentences.append(_("Your {yours} is worked out from {through}, which this line gave.", **fields))
-        elif self.location and (self.variables or not self.used):
+        if self.rounds is not None:
+            sentences.append(
+                _("This loop ran once.") if self.rounds == 1 else _("This loop ran {rounds} times.", **fields)
+            )
+        elif self.through:
+            sentences.append(_("Your result is worked out from {through}, which this line gave.", **fields))
+        elif self.location and self.yours and (self.variables or not self.used):
             sentences.append(_("Your {yours}, the first wrong value, comes from this line.", **fields))
         if self.variables:
             sentences.append(_("When it ran: {variables}.", **fields))
@@ -130,7 +135,7 @@ class Feedback:
                 _("This uses your {name}, which has not passed. Fix that first.", name=self.fix_first),
             )
         if self.call:
-            yield Part("prose", _("Called with {arguments}", arguments=self.call))
+            yield from _free_text(_("Called with {arguments}", arguments=self.call))
         if self.comparison:
             yield Part("table", rows=self.comparison.rows())
         yield from _free_text(self.evidence)

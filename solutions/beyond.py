@@ -51,14 +51,14 @@ def walk_case(s: Setup) -> Call:
 
 @exercise(
     points=0,
-    examples=[Call(transitions=[(1, 0.5, 0), (0, 2.0, 0), (0, 1.0, None)], v1=TRIPLE, gamma=0.5, step=STEP)],
+    examples=[Call(transitions=[(1, 0.5, 0), (0, 2.0, 0), (0, 3.0, None)], v1=TRIPLE, gamma=0.5, step=STEP)],
     cases=setups(CHANGING_STEPS, [3, 5, 7], longest=20).map(walk_case),
     compare=same_path,
     checks=[long_run(LONG_RUN, agrees(same_path), [walk_case(LongSetup(LONG, d=3))])],
     mistakes=[
         mistake("no discount", "gamma * ", "", cause="The value of the next state is not discounted."),
         mistake("no bootstrapping", "r + gamma * v[s_next]", "r", cause="The target leaves out the value of the next state."),
-        mistake("no bootstrapping", "s_next is None", "not s_next"),
+        mistake("state 0 taken for the end", "s_next is None", "not s_next", cause="You treat state 0 as the end of an episode. Only None ends one."),
         mistake("stops early", "(transitions,", "(transitions[:1000],"),
         mistake("wrong in a long run", "step(k)", "step(min(k, 500))"),
         mistake("changes an argument", ".copy()", ""),
@@ -140,7 +140,7 @@ def running_quantile(samples: Array, q: float, w1: float, step: Step) -> Array:
     checks=[long_run(LONG_RUN, agrees(same_means), [Call(path=path) for path in LONG_SAMPLES])],
     mistakes=[
         mistake("start counted as a sample", ".mean(axis=0)", ".sum(axis=0) / (k + 1)",
-                cause="Your starting value is counted as if it were a sample."),
+                cause="Each mean is taken over one sample too many, as if there were a 0 before the first."),
         mistake("wrong in a long run", "path[:k]", "path[max(0, k - 1000) : k]"),
         mistake("wrong number of means", "len(path) + 1", "len(path)"),
     ],

@@ -78,10 +78,10 @@ def step_mistakes(*steps: str, last: str = "n") -> list[Answer]:
         using("step(k - 1)", "k off by one", "Your first update used the step size for k = 0. k starts at 1."),
         using("step(1)", "stale k", "Every update used the same step size. Does k go up with each update?"),
         using(f"step({last})", "stale k"),
-        using("1 / k", "step ignored", "Your updates use a step size of their own, and not the one that was passed in."),
+        using("1 / k", "step ignored", "Your updates do not use the step size that was passed in."),
         using("1", "step ignored"),
         using("2 * step(k)", "doubled gradient", "Each update moves twice as far as it should. The half in the loss cancels a 2."),
-        using("min(step(k), 1)", "cap on the step", "Your step size never exceeds 1. Use step(k) as it is."),
+        using("min(step(k), 1)", "cap on the step", "Your step size never exceeds 1. Use it as it is given."),
     ]
 
 
@@ -173,7 +173,7 @@ def descent_mistakes(last: str = "n") -> list[Answer]:
     return [
         *step_mistakes("step", last=last), *loop_mistakes(),
         mistake("floor on the step", "step(k)", "max(step(k), 0.001)"),
-        mistake("step too large", "step(k)", "7 * step(k)"),
+        mistake("wrong update", "step(k)", "7 * step(k)"),
         mistake("too few updates", *leaving("np.all(abs(w - path[-2]) < 1e-9)")),
         mistake("changes an argument", "w = w - ", "w -= "),
         mistake("one array repeated", "w = w1\n", "w = w1 * 1\n", "w = w - ", "w -= "),

@@ -149,7 +149,7 @@ def in_turns(first: Any, second: Any) -> Call:
         ),
         long_run(LONG_RUN, agrees(same_means_yielded), [streamed(LONG_SAMPLES[0]), listed(LONG_SAMPLES[1])]),
     ],
-    mistakes=[mistake("start counted as a sample", "=1", "=2", cause="Your starting value is counted as if it were a sample.")],
+    mistakes=[mistake("start counted as a sample", "=1", "=2", cause="Each mean is taken over one sample too many, as if there were a 0 before the first.")],
     hints=[
         "You need to remember only two things between samples. Which two did update_mean need?",
         "Go through the samples in one loop, counting from 1. A stream has no length, and cannot be made into a list.",

@@ -105,7 +105,9 @@ class Draws:
         for mistake, cause, later, earlier in [
             (
                 "drawn once",
-                _("Every update of a run used the same rows. Draw afresh for each update."),
+                _(
+                    "Every update of a run used the same rows. Draw afresh for each update, and from all the rows."
+                ),
                 drawn[:, 1:],
                 drawn[:, :-1],
             ),
@@ -176,7 +178,7 @@ class Draws:
             chance.frequency(sets @ counts, draws, sets.mean(axis=1))[0], "rows not uniform", cause
         )
         ends = [np.bincount(self.drawn[:, end], minlength=len(self.law)) for end in (0, -1)]
-        cause = _("The first or the last update does not draw at random as the others do.")
+        cause = _("The first or the last update does not draw its rows uniformly.")
         yield Suspicion(
             chance.frequency(ends, len(self.drawn), [self.law] * 2)[0], "one update not random", cause
         )

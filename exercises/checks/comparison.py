@@ -17,7 +17,7 @@ def read_distances(call: Call, value: Any) -> dict[int, Array]:
     if value.keys() != set(call.sizes):
         cause = _(
             "The keys are {yours}, and should be {expected}.",
-            yours=show(list(value)),
+            yours=show([repr(key) if isinstance(key, str) else key for key in value]),
             expected=show(call.sizes),
         )
         raise Wrong("wrong keys", cause)

@@ -108,9 +108,7 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
     if np.abs(np.diff(expected, axis=0)).max() < 1e-4 and ratio > 10:
         return "floor on the step", _("The step size is tiny here, but yours is not. Use step(k) as it is.")
     if ratio > 1.5 and close(moved, np.round(ratio) * move):
-        return "step too large", _(
-            "Update {k} moves {ratio:.4g} times as far as it should.", k=k, ratio=ratio
-        )
+        return "wrong update", _("Update {k} moves {ratio:.4g} times as far as it should.", k=k, ratio=ratio)
     return "wrong update", _(
         "Update {k} is the first that goes wrong. Work it out by hand, and compare.", k=k
     )
@@ -130,7 +128,10 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
         if len(path) == n and not close(path[0], w1):
             raise Wrong("start left out", f"{counted} {_('It should begin with the start itself.')}")
         if len(path) > n + 1:
-            raise Wrong("too many updates", f"{counted} {_('Count the updates that your loop makes.')}")
+            raise Wrong(
+                "too many updates",
+                f"{counted} {_('Count the updates that your loop makes, and the entries that you store outside it.')}",
+            )
         if LATE < len(path) < n and not close(path[0], w1):
             cause = _("Its beginning is missing. Keep every iterate, however long the run.")
             raise Wrong("beginning lost", f"{counted} {cause}")
@@ -150,9 +151,9 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
     if close(path[0], w1):
         return path
     evidence = side_by_side(path[:1], [w1])
-    if point and (path == path[0]).all():
+    if path.any() and (path == path[0]).all():
         raise Wrong("one array repeated", _(_ONE_ARRAY), evidence=evidence)
-    if point and n > 1 and (path[0] == path[-1]).all():
+    if n > 1 and path[0].any() and (path[0] == path[-1]).all():
         cause = _(
             "The first entry is the last iterate. An array that you store and then change in place changes there too."
         )

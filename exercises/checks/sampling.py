@@ -44,8 +44,7 @@ def some_batches_give_the_path(call: Call, value: Any) -> None:
         return
     k = int(off.argmax())
     wrong = departure(path, expected[: k + 1], k)
-    if wrong.mistake in ("wrong update", "step too large"):
-        wrong.mistake = "wrong update"
+    if wrong.mistake == "wrong update":
         wrong.cause = _("No draw of rows from data gives update {k}.", k=k)
     # Many paths are right, so none is shown as the expected one.
     wrong.evidence = _(

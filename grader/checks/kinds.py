@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from grader.checks.values import record_names
 from grader.checks.verdicts import Wrong
+from grader.feedback import Comparison
 from grader.i18n import _
 from grader.results import Exhibit
 from grader.run.calls import Call
@@ -183,7 +185,17 @@ def generators() -> "SearchStrategy[np.random.Generator]":
 
 
 def blame(wrong: Wrong, call: Call) -> Wrong:
-    """Attach the call that went wrong."""
+    """Attach the call that went wrong. An object's results go by the names that the call's description has."""
     if wrong.call is None and (call.arguments or call.object_uses):
         wrong.call = call
+        for index, name in enumerate(record_names(call)):
+            wrong.evidence = _renamed(wrong.evidence, f"result[{index}]", name)
     return wrong
+
+
+def _renamed(evidence: str | Comparison, old: str, new: str) -> str | Comparison:
+    if isinstance(evidence, str):
+        return evidence.replace(old, new)
+    return Comparison(
+        *(tuple(cell.replace(old, new) for cell in row) for row in (evidence.yours, evidence.expected))
+    )

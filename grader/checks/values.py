@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from itertools import count, islice
+from itertools import islice
 from numbers import Number
 from os.path import commonprefix
 from typing import Any
@@ -257,14 +257,30 @@ def _shown(value: Any, digits: int = 9, limit: int = 80) -> str:
 
 
 def describe(call: Call) -> str:
-    """The call in words. A callback says what it is through its method `describe(name)`."""
-    uses, records = [], count()
+    """The call in words, with a line for each use of an object. A callback has its own method `describe(name)`."""
+    uses, labels = [], iter(record_names(call))
     for name, arguments, is_recorded in call.object_uses:
         use = name if is_recorded and not arguments else f"{name}({_listed(arguments)})"
-        uses.append(f"result[{next(records)}] = .{use}" if is_recorded else f".{use}")
+        if is_recorded and (label := next(labels)) != name:
+            use = _("look at {use}, and call it {label}", use=use, label=label)
+        elif is_recorded:
+            use = _("look at {use}", use=use)
+        uses.append(use)
     if len(uses) > 2 * _SHOWN:
         uses[_SHOWN:-_SHOWN] = ["..."]
-    return "; ".join(filter(None, [_listed(call.arguments), *uses]))
+    if not uses:
+        return _listed(call.arguments)
+    start = _("{arguments}, and then:", arguments=_listed(call.arguments) or _("no arguments"))
+    return "\n    ".join([start, *uses])
+
+
+def record_names(call: Call) -> list[str]:
+    """What feedback calls each result of an object: the method or attribute, numbered if it is asked for again."""
+    names = [use.name for use in call.object_uses if use.is_recorded]
+    return [
+        f"{name}_{names[: at + 1].count(name)}" if names.count(name) > 1 else name
+        for at, name in enumerate(names)
+    ]
 
 
 def _listed(arguments: Mapping[str, Any]) -> str:

@@ -5,20 +5,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import starmap
 
+import numpy as np
+
 from grader.checks import Call, Wrong
 from grader.checks.derived import Derived
 from grader.checks.kinds import Exact, blame
 from grader.feedback import Comparison, Departure
 from grader.i18n import _
+from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.departure import find_departure
+from grader.judge.history import History, locate_line
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
-from grader.run.probes import Input, RanLine, TooLong, Trace, Traced
+from grader.run.probes import Input, RanLine, Shift, TooLong, Trace, Traced, numbers_in
 from grader.run.runner import Runner, Stopped, Unloadable
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
+from grader.submission import Source
 
 _SHRINK_SECONDS = 0.5
+_MALFORMED = (Garbled, TooLarge, TooLong, TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
 
 def ask(plan: Plan, runner: Runner, trial: Trial, calls: Sequence[Call]) -> bytes:
@@ -62,35 +68,46 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
 
 
 def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Departure | None:
-    """Where the first wrong number came from, if the result has the right form."""
-    check, call = trial.check, wrong.call
-    if not (
-        isinstance(check, Derived) and not check.long_run and call and isinstance(wrong.evidence, Comparison)
-    ):
+    """The line at which a wrong result began, and for a wrong number the inputs that it wrongly uses or lacks."""
+    if not (isinstance(trial.check, Exact) and not trial.check.long_run and wrong.call):
         return None
+    compared = isinstance(trial.check, Derived) and isinstance(wrong.evidence, Comparison)
     # The trace is the student's process's own word, and may be of any form.
-    with suppress(
-        Stopped,
-        Unloadable,
-        Garbled,
-        TooLarge,
-        TooLong,
-        TypeError,
-        ValueError,
-        LookupError,
-        OverflowError,
-        AttributeError,
-    ):
+    with suppress(Stopped, Unloadable, OutOfTime, *_MALFORMED):
         others = [
             e.name
             for e in plan.course.offered
             if e.module == plan.exercise.module and e.id != plan.exercise.id
         ]
-        reply = ask(plan, runner, trial, [Traced.of(call, others=others)])
+        reply = ask(
+            plan,
+            runner,
+            trial,
+            [Traced.of(wrong.call, others=others, with_inputs=compared, with_shifts=compared)],
+        )
         match next(read_outcomes(plan.course, Decoder(reply, {}))):
-            case Returned((module, numbers, inputs, steps)):
-                trace = Trace(module, numbers, [*starmap(Input, inputs)], [*starmap(RanLine, steps)])
-                return find_departure(
-                    trace, check.results.expected(call), check.results.working(call), runner.sources
+            case Returned((module, numbers, inputs, steps, shifts, spoiling)):
+                trace = Trace(
+                    module,
+                    numbers,
+                    [*starmap(Input, inputs)],
+                    [*starmap(RanLine, steps)],
+                    [*starmap(Shift, shifts)],
+                    spoiling,
                 )
+                with deadline(), np.errstate(all="ignore"):
+                    return _read_trace(trace, runner.sources[module], trial.check, wrong.call, wrong)
     return None
+
+
+def _read_trace(trace: Trace, source: Source, check: Exact, call: Call, wrong: Wrong) -> Departure | None:
+    location = None
+    if isinstance(check, Derived) and isinstance(wrong.evidence, Comparison):
+        return find_departure(trace, check.results.expected(call), check.results.working(call), source)
+    if wrong.mistake == "changes an argument":
+        location = locate_line(source, trace.spoiling)
+    elif wrong.mistake == "wrong shape":
+        location = History(trace, source).shaping()
+    elif isinstance(check, Derived) and len(trace.numbers) != len(numbers_in(check.results.expected(call))):
+        return History(trace, source).odd_loop()
+    return Departure(location=location) if location else None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.Is, ast.IsNot)
+_ONE = ast.Constant(1)
 _CONFUSED = [("sum", "mean"), ("min", "max"), ("minimum", "maximum"), ("asarray", "array"), ("int", "float")]
 
 
@@ -66,6 +67,10 @@ def _other_blocks(block: list[ast.stmt]) -> Iterator[tuple[int, list[ast.stmt]]]
                 yield line, [*before, assignment, *after]
             case ast.Expr(ast.Call(ast.Name("print"), [value])) | ast.Expr(value) if not after:
                 yield line, [*before, ast.Return(value)]
+            case ast.Expr(ast.Call(args=[ast.Name() as first, *_]) as call):
+                yield line, [*before, ast.Assign([first], call, lineno=line), *after]
+            case ast.Assign([ast.Name() as total], value):
+                yield line, [*before, _with(statement, value=ast.BinOp(total, ast.Add(), value)), *after]
             case ast.For(body=body) | ast.While(body=body):
                 yield body[-1].lineno, [*before, _with(statement, body=body[:-1]), body[-1], *after]
                 if after:
@@ -84,8 +89,9 @@ def _other_expressions(
     if not (isinstance(node, ast.Name) and node.id not in names):
         yield from ((1, ast.Name(name)) for name in names)
         if not is_called:
-            yield from ((1, ast.BinOp(node, kind(), ast.Constant(1))) for kind in (ast.Add, ast.Sub))
-            yield 1, ast.UnaryOp(ast.USub(), node)
+            yield from ((1, ast.BinOp(node, kind(), _ONE)) for kind in (ast.Add, ast.Sub))
+            yield from ((1, new) for new in (ast.UnaryOp(ast.USub(), node), ast.BinOp(_ONE, ast.Sub(), node)))
+            yield from ((2, ast.Call(ast.Name("len"), [ast.Name(name)], [])) for name in names)
             yield 2, ast.Call(ast.Attribute(node, "copy"), [], [])
             yield from ((2, ast.Call(ast.Name(name), [node], [])) for name in ("float", "abs"))
             yield from (
@@ -103,6 +109,9 @@ def _rewritten(node: ast.expr) -> Iterator[ast.expr]:
             yield from (ast.BinOp(left, kind(), right) for kind in (*_ARITHMETIC, ast.Pow))
             if isinstance(left, ast.BinOp):
                 yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
+                # The brackets that a - b*c - d lacks, to be a - b*(c - d).
+                if isinstance(term := left.right, ast.BinOp):
+                    yield _with(left, right=_with(term, right=ast.BinOp(term.right, operator, right)))
             if isinstance(right, ast.BinOp):
                 yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
@@ -124,7 +133,7 @@ def _rewritten(node: ast.expr) -> Iterator[ast.expr]:
                 yield _with(node, args=[*arguments[:i], *arguments[i + 1 :]])
                 yield _with(node, args=[*arguments[:i], *arguments[i : i + 2][::-1], *arguments[i + 2 :]])
             yield from (_with(node, keywords=[k for k in keywords if k is not gone]) for gone in keywords)
-            yield _with(node, args=[*arguments, ast.Constant(1)])
+            yield from (_with(node, args=more) for more in ([*arguments, _ONE], [_ONE, *arguments]))
             for keyword, value in (
                 ("axis", ast.Constant(0)),
                 ("axis", ast.Constant(1)),

@@ -174,7 +174,7 @@ def _judge_answer(
         comparison=wrong.evidence if isinstance(wrong.evidence, Comparison) else None,
         evidence=wrong.evidence if isinstance(wrong.evidence, str) else "",
         location=locate(verdict.place, runner.sources),
-        departure=trace_failure(plan, runner, failures[0][0], wrong),
+        departure=None if verdict.place else trace_failure(plan, runner, failures[0][0], wrong),
         unreadable=_stray_error(found, runner.sources.get(exercise.module)),
         fix_first=first.partition(".")[2] if first else "",
         lesson=section and f"{exercise.module}.html",

@@ -221,6 +221,7 @@ _UNREADABLE = [
 ]
 
 _NAMES = [
+    Slip(N_("Python reads · as a part of a name. Write a product with *."), r"^NameError: name '\w*·"),
     Slip(
         N_("Add `import numpy as np` at the top of the file, and write np. before NumPy's functions."),
         r"^NameError: name '(?:np|numpy)'",
@@ -301,10 +302,6 @@ _NAMES = [
     ),
     Slip(N_("The length of a vector is np.linalg.norm(t)."), r"(?:has no attribute|name) 'norm'"),
     Slip(
-        N_("NumPy no longer has np.{name}. Write plain {name}."),
-        r"module 'numpy' has no attribute '(?P<name>float|int)'",
-    ),
-    Slip(
         N_(
             "A value here is None. That is what append and print give, and any function that lacks a "
             "return. Write items.append(item) on a line of its own, with no = before it."
@@ -350,7 +347,7 @@ _VALUES = [
     Slip(
         N_(
             "Round brackets straight after a number call it as a function. For a product, write the *. If "
-            "you meant a function, see whether you have reused its name for a number."
+            "you meant a function, see whether a number was passed or assigned in its place."
         ),
         rf"{_NUMBER} object is not callable",
     ),
@@ -560,7 +557,7 @@ _VALUES = [
             "This call gives {name} the wrong number of arguments. Compare it with the function's def "
             "line or documentation."
         ),
-        r"^TypeError: (?P<name>[\w.]+)\(\) takes .*argument",
+        r"^TypeError: (?P<name>[\w.<>]+)\(\) takes .*argument",
         r"^(?!$)",
     ),
     Slip(

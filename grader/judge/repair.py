@@ -13,9 +13,9 @@ from grader.checks.derived import Derived
 from grader.checks.kinds import Exact, Symbolic
 from grader.feedback import Feedback
 from grader.i18n import _
-from grader.judge.departure import locate_line
 from grader.judge.diagnosis import ask
 from grader.judge.edits import small_edits
+from grader.judge.history import locate_line
 from grader.judge.plan import Plan, Trial
 from grader.judge.trial import Verdict, decide
 from grader.run.probes import Edited

@@ -171,7 +171,7 @@ def _safe(value: Any, limit: int = MAX_FEEDBACK) -> Any:
 
 def _changed(name: str) -> Wrong:
     cause = _(
-        "Your code changed its argument {name}. Operators such as -= change an array in place: work on a copy.",
+        "Your code changed its argument {name} in place. Work on a copy, or make a new array.",
         name=name,
     )
     return Wrong("changes an argument", cause)

@@ -2,6 +2,7 @@
 
 import __future__
 
+import dis
 import inspect
 import random
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, Self
@@ -20,7 +22,7 @@ from grader.run.calls import After, Call
 from grader.run.signatures import Signatures
 
 # Only a run that could be followed by hand is traced.
-MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS = 30, 5, 120, 500
+MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS = 30, 5, 120, 500, 40
 
 # What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
 _Target = int | tuple[str, int | None]
@@ -52,11 +54,23 @@ class RanLine(NamedTuple):
     changed: dict[str, Any]
 
 
+class Shift(NamedTuple):
+    """The result's numbers, had a line given one of its variables a value that is greater `by` this, or twice this."""
+
+    step: int  # the place of that line's run in the trace
+    name: str
+    by: float
+    once: list[float]
+    twice: list[float]
+
+
 class Trace(NamedTuple):
     module: str
     numbers: list[float]  # of the result
     inputs: list[Input]
     steps: list[RanLine]
+    shifts: list[Shift]
+    spoiling: int  # the line that first changed an argument in place, or 0
 
 
 class Probe(Call):
@@ -71,6 +85,7 @@ class Traced(Probe):
     """Gives a `Trace`, or None for a run that is too long to follow or that differs each time."""
 
     others: Collection[str] = ()  # the functions of the same file that are not to be looked into
+    with_inputs = with_shifts = True  # each costs further runs
 
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
@@ -131,6 +146,9 @@ class _Tracer:
         self._uses: list[Input] = []  # of callable arguments, in the latest run
         self._steps: list[RanLine] = []
         self._frames: dict[FrameType, tuple[int, int, dict[str, list[float]]]] = {}
+        self._assigned: list[tuple[int, str]] = []  # (step, variable)
+        self._arrays: list[Any] = []  # among the arguments of the latest run
+        self._unspoilt, self._spoiling = "", 0
 
     def trace(self) -> Trace | None:
         # What np.empty leaves in an array is often the result of the run before.
@@ -143,19 +161,54 @@ class _Tracer:
             vars(np)["empty"] = unfilled
         if repr(numbers) != repr(self._run()):
             return None
+        with np.errstate(all="ignore"):
+            inputs = [*self._inputs(numbers)] if self._call.with_inputs else []
+            shifts = [*self._shifts(numbers)] if self._call.with_shifts else []
+        return Trace(Path(self._path).stem, numbers, inputs, self._steps, shifts, self._spoiling)
+
+    def _inputs(self, numbers: list[float]) -> Iterator[Input]:
         targets: list[tuple[_Target, Input]] = [*enumerate(self._uses), *self._arguments()]
-        inputs = []
         for target, found in targets:
             surely, possibly = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
-            with suppress(Exception, TooLong), np.errstate(all="ignore"):
+            with suppress(Exception, TooLong):
                 slight, large = (np.abs(np.subtract(self._run(target, by), numbers)) for by in (0.01, -1.7))
                 surely, possibly = slight > 1e-6 * np.abs(numbers) + 1e-9, slight + large != 0
-            inputs.append(
-                found._replace(
-                    surely=np.flatnonzero(surely).tolist(), possibly=np.flatnonzero(possibly).tolist()
-                )
+            yield found._replace(
+                surely=np.flatnonzero(surely).tolist(), possibly=np.flatnonzero(possibly).tolist()
             )
-        return Trace(Path(self._path).stem, numbers, inputs, self._steps)
+
+    def _shifts(self, numbers: list[float]) -> Iterator[Shift]:
+        for step, name in self._assigned[:MAX_SHIFTS]:
+            value = self._steps[step].changed[name]
+            with suppress(Exception, TooLong):
+                by = 1 if isinstance(value, int) else 0.01 * float(np.abs(value).max() + 1)
+                if (once := self._run_with(step, name, value + by)) != numbers:
+                    twice = self._run_with(step, name, value + 2 * by)
+                    if len(once) == len(twice) == len(numbers):
+                        yield Shift(step, name, by, once, twice)
+
+    def _run_with(self, step: int, name: str, value: Any) -> list[float]:
+        """The result's numbers, when a variable is given this value just after that step."""
+        steps = count()
+
+        def on_event(frame: FrameType, event: str, argument: object) -> Any:
+            if not self._is_watched(frame):
+                return None
+            if (reached := next(steps)) == step:
+                frame.f_locals[name] = value
+            if reached > 2 * MAX_STEPS:
+                raise TooLong
+            return on_event
+
+        call = self._fresh_call()
+        with _tracing(on_event):
+            return numbers_in(self._make(call, call.arguments.values()))
+
+    def _fresh_call(self) -> Call:
+        """Every run starts from the same arguments and the same global generators."""
+        random.setstate(self._random[0])
+        np.random.set_state(self._random[1])
+        return deepcopy(self._call)
 
     def _arguments(self) -> Iterator[tuple[_Target, Input]]:
         """Right code may draw any rows, so with a generator an array is taken as a whole."""
@@ -169,9 +222,7 @@ class _Tracer:
 
     def _run(self, target: _Target | None = None, by: float = 0.0) -> list[float]:
         """The result's numbers. `target` is changed `by` about that share of itself."""
-        random.setstate(self._random[0])
-        np.random.set_state(self._random[1])
-        call, self._uses = deepcopy(self._call), []
+        call, self._uses = self._fresh_call(), []
 
         def spy(name: str, callback: Callable[..., Any]) -> Callable[..., Any]:
             def use(*values: Any, **named: Any) -> Any:
@@ -193,6 +244,7 @@ class _Tracer:
         arguments: dict[str, Any] = {
             name: spy(name, value) if callable(value) else value for name, value in call.arguments.items()
         }
+        self._arrays = [value for value in arguments.values() if isinstance(value, np.ndarray | list)]
         match target:
             case (name, None):
                 arguments[name] = _nudged(arguments[name], by)
@@ -212,12 +264,38 @@ class _Tracer:
         number, line, before = self._frames.get(frame, (len(self._frames), 0, {}))
         variables = {**frame.f_locals, "": returned}
         now = {name: numbers for name, value in variables.items() if (numbers := numbers_in(value))}
+        assigned = _assignments(frame.f_code).get(line, ())
         changed = {
-            name: deepcopy(variables[name]) for name in now if not name or now[name] != before.get(name)
+            name: deepcopy(variables[name])
+            for name in now
+            if not name or name in assigned or now[name] != before.get(name)
         }
+        self._assigned += [
+            (len(self._steps), name)
+            for name in changed
+            if name in assigned and not isinstance(changed[name], list | tuple | dict)
+        ]
+        if not self._steps:
+            self._unspoilt = repr(numbers_in(self._arrays))
+        elif not self._spoiling and repr(numbers_in(self._arrays)) != self._unspoilt:
+            self._spoiling = line
         self._steps.append(RanLine(number, line, changed))
         self._frames[frame] = number, frame.f_lineno, now
         return self._on_event
+
+
+@lru_cache(maxsize=16)
+def _assignments(code: CodeType) -> dict[int, set[str]]:
+    """The variables that each line assigns to, apart from the headers of `for` loops."""
+    lines: dict[int, set[str]] = {}
+    headers = set()
+    for instruction in dis.get_instructions(code):
+        line = (instruction.positions and instruction.positions.lineno) or 0
+        if instruction.opname == "FOR_ITER":
+            headers.add(line)
+        elif instruction.opname in ("STORE_FAST", "STORE_DEREF"):
+            lines.setdefault(line, set()).add(instruction.argval)
+    return {line: names for line, names in lines.items() if line not in headers}
 
 
 def _nudged(value: Any, by: float) -> Any:

@@ -107,6 +107,33 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
 
 
 @pytest.mark.parametrize(
+    ("name", "body", "line", "said"),
+    [
+        ("solve_level", loop("gap = c - observe(w)", "w = w - step(k) * gap"), "gap = c", "gap = -8"),
+        ("sgd", loop("x = draw() / k", "w = w - step(k) * grad(w, x)"), "x = draw", "x = -3"),
+        ("sgd", loop("g = grad(w, draw())", "w = w1 - step(k) * g"), "w = w1 -", "comes from this line"),
+        (
+            "batch_mean",
+            "s = 0\nfor x in samples[1:]:\n    s += x\nreturn s / len(samples)",
+            "for x",
+            "ran 2 times",
+        ),
+        ("batch_mean", "s = np.cumsum(samples, axis=0)\nreturn s / len(samples)", "s = np", "shape (3,)"),
+        (
+            "sgd_on_data",
+            loop("rng.shuffle(data)", "w = w - step(k) * grad(w, data[0])"),
+            "rng.shuffle",
+            "Work on a copy",
+        ),
+    ],
+)
+def test_the_line_shown_is_where_the_fault_began(trying, name, body, line, said):
+    feedback = trying(name, body).feedback
+    assert feedback.departure.location.code.startswith(line)
+    assert said in feedback.text()
+
+
+@pytest.mark.parametrize(
     ("before", "size", "gradient"),
     [
         ("sizes = [step(j) for j in range(n + 2, -1, -1)][::-1]", "sizes[k]", "grad(w, data).mean(axis=0)"),

@@ -1,7 +1,11 @@
 """A beginner's slip gets a line that says what to change, and no line that is untrue."""
 
 import re
+import sys
+import warnings
+from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import ROOT, solution
 
@@ -69,6 +73,26 @@ def test_a_slip_is_explained(feedback, name, body, said):
 )
 def test_advice_for_another_slip_is_not_given(feedback, name, body, untrue):
     assert untrue not in feedback(name, body).partition("Your code raised")[2].lower() != ""
+
+
+def first_slip(code):
+    """The engine's slip that fits the error which this code really raises."""
+    names = {"np": np, "t": 2.5, "j": 2, "items": [1.0, 2.0], "row": np.ones(2), "f": lambda a: a}
+    with pytest.raises(Exception) as raised, warnings.catch_warnings(action="ignore"):
+        exec(compile(code, "<slip>", "exec"), names)
+    error = raised.value
+    if isinstance(error, SyntaxError):
+        told, line = f"SyntaxError: {error.msg}", code.split("\n")[error.lineno - 1]
+    else:
+        told, line = f"{type(error).__name__}: {error}", code.split("\n")[-1]
+    return next((slip for slip in python_slips.SLIPS if slip.advice_for(told, line.strip(), "")), None)
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="other versions word some errors otherwise")
+def test_every_slip_of_the_engine_fits_a_real_error_first():
+    examples = Path(__file__).with_name("slips.txt").read_text("utf-8").splitlines()
+    for code, slip in zip(examples, python_slips.SLIPS, strict=True):
+        assert first_slip(code.replace("⏎", "\n")) is slip, code
 
 
 def test_every_slip_can_fill_in_its_advice():

@@ -172,7 +172,7 @@ def test_a_class_is_not_started_until_one_of_its_methods_is(results):
     assert results["untouched"]["tables.Tally"]["status"] == "not started"
     begun = results["wrong"]["tables.Tally"]
     assert begun["mistake"] == "unfinished"
-    assert "n = 2; .add(weight = 3, at = 1); result[0] = .counts" in begun["feedback"]
+    assert "n = 2, and then:\n    add(weight = 3, at = 1)\n    look at counts" in begun["feedback"]
 
 
 def test_a_returned_string_is_made_safe_where_a_check_quotes_it(results):

@@ -1,0 +1,243 @@
+"""The lines that a student's function ran, read to find the one at which a wrong result began."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from grader.checks import show
+from grader.feedback import Departure, Location
+from grader.run.probes import MAX_ROWS, Shift, Trace, numbers_in
+from grader.statements import source_lines
+from grader.submission import Source
+from grader.text import excerpt
+
+
+def are_among(numbers: Sequence[float], others: Sequence[float] | Any) -> bool:
+    return bool(np.isclose(np.reshape(numbers, (-1, 1)), others, rtol=1e-5, atol=1e-12).any(axis=1).all())
+
+
+def locate_line(source: Source, line: int) -> Location | None:
+    lines = source_lines(source.text)
+    if not (type(line) is int and 1 <= line <= len(lines)):
+        return None
+    return Location.of(source, line, excerpt(lines[line - 1].strip(), 200))
+
+
+class History:
+    def __init__(self, trace: Trace, source: Source) -> None:
+        self._trace, self._steps, self._source = trace, trace.steps, source
+        self._lines = ["", *(line.partition("#")[0].rstrip() for line in source_lines(source.text))]
+        self._given = [number for one in trace.inputs for number in numbers_in(one.value)]
+        # What a callback returned, or an array as it was passed.
+        self._whole_inputs = [
+            numbers_in(one.value)
+            for one in trace.inputs
+            if one.arguments is not None or isinstance(one.value, np.ndarray)
+        ]
+        arguments = self._steps[0].changed.values()
+        self._lengths = [len(value) for value in arguments if isinstance(value, list) or np.ndim(value)]
+        self._counts = [*self._lengths, *(value for value in arguments if isinstance(value, int))]
+
+    def odd_loop(self) -> Departure | None:
+        """The first loop whose number of rounds is neither an argument nor the length of one."""
+        for frame, line in dict.fromkeys((step.frame, step.line) for step in self._steps):
+            is_loop = re.fullmatch(r"\s*(for|while) .*:", self._lines[line])
+            if is_loop and self._counts and (rounds := self._rounds(frame, line)) not in self._counts:
+                return Departure(location=locate_line(self._source, line), rounds=rounds)
+        return None
+
+    def is_nested(self, line: int) -> bool:
+        """Whether a line is within a loop or a branch."""
+        # The first two steps are the arguments and the def line.
+        body = [step.line for step in self._steps[2:] if step.frame == 0]
+        return _depth(self._lines[line]) > _depth(self._lines[body[0]])
+
+    def shaping(self) -> Location | None:
+        """The line that gave the result its shape: the last, followed back through variables of the same shape."""
+        index = len(self._steps) - 1
+        if isinstance(result := self._steps[index].changed[""], dict):
+            return None
+        shape = np.shape(result)
+        while alike := [
+            at
+            for name, at in self._read_by(index).items()
+            if isinstance(value := self._steps[at].changed[name], np.ndarray | np.floating)
+            and value.shape == shape
+            and self._is_assignment(at)
+        ]:
+            index = min(alike)
+        return locate_line(self._source, self._steps[index].line)
+
+    def origin(
+        self, place: int, wanted: float, known: Sequence[float], *, lacks_argument: bool
+    ) -> Departure | None:
+        """The line that the result's number at this place comes from. `known` are numbers that the reference meets.
+
+        That is the earliest line which feeds the number with a value that is amiss. If there is none, it is the line
+        that worked the number out.
+        """
+        *before, number = self._trace.numbers[: place + 1]
+        if self._storing([*before, wanted]) is not None:
+            # It was right until a line changed it.
+            return self._departure(self._storing([*before, number]))
+        # A value that the right numbers before this one depend on is not at fault.
+        feeders = [
+            shift
+            for shift in self._trace.shifts
+            if _are_close(shift.once[:place], before) and not _are_close(shift.once[place], number)
+        ]
+        holders = [one for one in feeders if _holds(one.name, self._value(one), number)]
+        end = holders[0].step if holders else len(self._steps)
+        suspects = [one for one in feeders if one.step < end and not self._is_unfinished(one, feeders)]
+        for one in suspects:
+            if self._should_be_another(one, place, wanted, known, lacks_argument) or self._is_strange(
+                one.step, one.name, known
+            ):
+                return self._departure(one.step, f"{one.name} = {show(self._value(one))}")
+        if holders:
+            # One variable may be a mere copy of an input that happens to equal the number.
+            return self._departure(next(one.step for one in holders if one.name == holders[-1].name))
+        index = self._appearance(before, number)
+        if index is not None and number not in self._given:
+            for at in self._helpers_of(index):
+                if self._is_strange(at, "", known):
+                    return self._departure(at, show(self._steps[at].changed[""]))
+        return self._departure(index)
+
+    def _departure(self, index: int | None, through: str = "") -> Departure | None:
+        if index is None:
+            return None
+        line, variables = self._steps[index].line, []
+        for name, at in self._read_by(index).items():
+            is_elsewhere = self._is_assignment(at) and self._steps[at].line != line
+            setter = is_elsewhere and locate_line(self._source, self._steps[at].line)
+            variables.append(
+                f"{name} = {show(self._steps[at].changed[name])}"
+                + (f" ({setter.line_name})" if setter else "")
+            )
+        return Departure(
+            location=locate_line(self._source, line),
+            through=excerpt(through, 100),
+            variables=excerpt(", ".join(variables), 300),
+        )
+
+    def _value(self, shift: Shift) -> Any:
+        return self._steps[shift.step].changed[shift.name]
+
+    def _is_unfinished(self, shift: Shift, feeders: Sequence[Shift]) -> bool:
+        """Whether it is an unfilled array, or a total before its last term. A change there makes up for any fault."""
+        value, line = self._value(shift), self._steps[shift.step].line
+        later = [
+            self._steps[one.step].line for one in feeders if one.name == shift.name and one.step > shift.step
+        ]
+        return line in later or bool(not np.any(value) and (later or np.ndim(value)))
+
+    def _should_be_another(
+        self, shift: Shift, place: int, wanted: float, known: Sequence[float], lacks_argument: bool
+    ) -> bool:
+        """Whether the wrong number would be right if this variable held, instead, a number that the reference meets.
+
+        A value that the reference works out too is taken to be right, unless an argument has been left out somewhere.
+        """
+        held = numbers_in(self._value(shift))
+        is_worked_out = held in self._whole_inputs or not are_among(held, [0, 1, *self._given, *self._counts])
+        if is_worked_out and are_among(held, known) and not lacks_argument:
+            return False
+        known = [*known, *(self._counts if isinstance(self._value(shift), int) else ())]
+        # The number is taken to depend on the shift t as a*t/(1 + b*t), which covers a term, a factor and a divisor.
+        once, twice, gap = np.subtract(
+            [shift.once[place], shift.twice[place], wanted], self._trace.numbers[place]
+        )
+        with np.errstate(all="ignore"):
+            b = (2 * once - twice) / (2 * (twice - once))
+            needed = np.add(held, shift.by * gap / (once * (1 + b) - b * gap))
+        # Right code may keep a number with the other sign, so a change of sign alone proves little.
+        return any(
+            are_among([new], [0, *known]) or (are_among([-new], known) and not _are_close(-new, old))
+            for old, new in zip(held, needed, strict=True)
+        )
+
+    def _is_strange(self, index: int, name: str, known: Sequence[float]) -> bool:
+        """Whether a variable holds a number that the reference never meets, even as another style would hold it."""
+        value, sizes = self._steps[index].changed[name], np.abs([0, *known, *self._given, *self._lengths])
+        with np.errstate(divide="ignore"):
+            multiples = np.outer(range(1, MAX_ROWS + 1) if self._is_total(index) else 1, sizes)
+            usual = np.concatenate([*multiples, 1 / sizes, 1 - sizes, 1 - 1 / sizes])
+        return not (isinstance(value, int) or are_among([*map(abs, numbers_in(value))], usual))
+
+    def _appearance(self, before: Sequence[float], number: float) -> int | None:
+        """The first step that held the number. For a copy of an input, the one that stored or returned it."""
+        is_copy = number in self._given
+        if is_copy and (stored := self._storing([*before, number])) is not None:
+            return stored
+        for index, step in enumerate(self._steps):
+            for name, value in step.changed.items():
+                if step.line and not (name and is_copy) and _holds(name, value, number):
+                    return index
+        return None
+
+    def _storing(self, numbers: Sequence[float]) -> int | None:
+        """The first step after which a list or an array that may become the result began with these numbers."""
+        for index, step in enumerate(self._steps):
+            for value in step.changed.values() if step.line else ():
+                held = numbers_in(value)
+                may_be_result = isinstance(value, list) or (
+                    np.ndim(value) and len(held) == len(self._trace.numbers)
+                )
+                if may_be_result and len(held) >= len(numbers) and _are_close(held[: len(numbers)], numbers):
+                    return index
+        return None
+
+    def _read_by(self, index: int) -> dict[str, int]:
+        """The variables that a step's line reads, each with the step that set it."""
+        frame, line, _changed = self._steps[index]
+        code = re.sub(r"^[\w\s,]+=(?!=)", "", self._lines[line])
+        setters = {
+            name: at
+            for at, step in enumerate(self._steps[:index])
+            if step.frame == frame
+            for name in step.changed
+        }
+        return {name: setters[name] for name in re.findall(r"(?<![\w.])\w+", code) if name in setters}
+
+    def _helpers_of(self, index: int) -> list[int]:
+        """The steps at which the student's other functions returned, while this step's line ran."""
+        start = max(
+            (at for at in range(index) if self._steps[at].frame == self._steps[index].frame), default=index
+        )
+        return [at for at in range(start + 1, index) if "" in self._steps[at].changed]
+
+    def _is_total(self, index: int) -> bool:
+        """The reference may take a mean where the student's code first adds up."""
+        return bool(re.search(r"sum\(|\+=|(\b\w+) = \1 \+", self._lines[self._steps[index].line]))
+
+    def _is_assignment(self, index: int) -> bool:
+        """Not the arguments, nor the header of a loop."""
+        line = self._steps[index].line
+        return line > 0 and not self._lines[line].lstrip().startswith("for ")
+
+    def _rounds(self, frame: int, header: int) -> int:
+        """How often a loop's body began, the first time that the loop was reached."""
+        ran = [step.line for step in self._steps if step.frame == frame]
+        rounds = 0
+        for before, line in pairwise(ran[ran.index(header) :]):
+            if line != header and _depth(self._lines[line]) <= _depth(self._lines[header]):
+                break
+            rounds += before == header != line
+        return rounds
+
+
+def _holds(name: str, value: Any, number: float) -> bool:
+    """A variable with a whole number is likely a counter, which may equal a result by chance."""
+    return not (name and isinstance(value, int)) and number in numbers_in(value)
+
+
+def _are_close(ones: Any, others: Any) -> bool:
+    return bool(np.allclose(ones, others, rtol=1e-9, atol=0))
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
