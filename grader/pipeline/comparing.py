@@ -1,35 +1,42 @@
 """The step of `grader grade` that looks for similar work. Only work that has changed is read again."""
 
-import json
 import os
+import pickle
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.course import ENGINE
 from grader.errors import UserError
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import Item, Pool, Result, Shared, core_count
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.similarity.course_code import Reader, course_files
 from grader.similarity.earlier import read_class
 from grader.similarity.evidence import Files, describe
-from grader.similarity.passages import Passage
-from grader.similarity.search import Author, Search
-from grader.similarity.weighing import Work
+from grader.similarity.scales import Scales
+from grader.similarity.search import Author, Case, Search, Spread
+from grader.similarity.work import Outline, Work
 from grader.store.database import checksum
 from grader.store.gradebook import Gradebook
 from grader.store.records import Record, StoredRow, digest
 
-_WORTH_WORKERS = 100  # submissions
+_WORTH_WORKERS, _BATCH = 50, 20  # items
 # The report shows more passages of the first findings than of the rest, so that it stays small.
 _FIRST_FINDINGS, _PASSAGES_OF_FIRST, _PASSAGES_OF_REST = 50, 12, 3
 
-# By author, a key that changes with their work, and a way to get the work.
-Shelf = Mapping[Author, tuple[str, Callable[[], StoredRow]]]
+
+class _Reading(NamedTuple):
+    """What the gradebook keeps of one submission."""
+
+    group: str
+    outline: Outline
+    work: bytes
 
 
 def require_earlier_classes(request: Request) -> None:
@@ -38,7 +45,7 @@ def require_earlier_classes(request: Request) -> None:
     for folder in request.earlier:
         if os.path.realpath(folder) == os.path.realpath(request.out):
             raise UserError("Give --earlier another class's results, not the folder that this run writes.")
-        read_class(folder)
+        deque(read_class(folder), maxlen=0)
 
 
 def compare(book: Gradebook, request: Request, notes: list[str]) -> None:
@@ -50,10 +57,12 @@ def compare(book: Gradebook, request: Request, notes: list[str]) -> None:
         return
     if request.earlier:
         book["earlier"] = list(dict.fromkeys(map(os.path.realpath, request.earlier)))
-    shelf, groups = dict(_shelve(book, notes)), match_roster(book["groups"] or {}, book.ids)
-    key = digest(list(shelf), [key for key, _row in shelf.values()], groups)
+    keys, groups = _keys(book, notes), match_roster(book["groups"] or {}, book.ids)
+    key = digest(keys, groups)
     if (book["similar"] or {}).get("key") != key:
-        book.update(similar={"key": key, **_search(book, shelf, groups, request.jobs or core_count())})
+        with Pool[None](request.jobs or core_count(), nullcontext) as pool:
+            found = _search(book, keys, groups, partial(_spread, pool))
+        book.update(similar={"key": key, **found})
 
 
 def similar_work(book: Gradebook) -> list[dict[str, Any]]:
@@ -67,68 +76,94 @@ def similar_work(book: Gradebook) -> list[dict[str, Any]]:
     return entries
 
 
-def _shelve(
-    book: Gradebook, notes: list[str]
-) -> Iterator[tuple[Author, tuple[str, Callable[[], StoredRow]]]]:
+def _keys(book: Gradebook, notes: list[str]) -> dict[Author, str]:
+    """By author, a key that changes with their work, and with the way in which it is read."""
     paths = [*sorted(ENGINE.glob("similarity/*.py")), *course_files(book.course)]
     version = digest([checksum(path.read_bytes()) for path in paths], [e.id for e in book.course.exercises])
     checksums = book.checksums()
-    for id in book.ids:
-        yield Author(id), (digest(version, id, checksums[id]), partial(book.row, id))
+    keys = {Author(id): digest(version, id, checksums[id]) for id in book.ids}
     for folder in book["earlier"] or ():
         try:
-            for row in read_class(Path(folder)):
-                yield (
-                    Author(row.id, folder),
-                    (digest(version, row.id, checksum(*row)), partial(StoredRow, *row)),
-                )
+            rows = read_class(Path(folder))
+            keys |= {Author(row.id, folder): digest(version, row.id, checksum(*row)) for row in rows}
         except UserError as error:
             notes.append(f"An earlier class was left out of the comparison. {error}")
+    return keys
 
 
-def _search(book: Gradebook, shelf: Shelf, groups: Mapping[str, str], jobs: int) -> dict[str, Any]:
+def _search(
+    book: Gradebook, keys: Mapping[Author, str], groups: Mapping[str, str], spread: Spread
+) -> dict[str, Any]:
+    """This process holds only outlines. It fetches the rest from the gradebook as the workers need it."""
+
+    def row(author: Author) -> StoredRow:
+        return next(read_class(Path(author.earlier), author.id)) if author.earlier else book.row(author.id)
+
+    def reading(author: Author) -> _Reading:
+        return _Reading(*pickle.loads(book.passages(keys[author._replace(group="")]) or b""))
+
     reader = Reader.of(book.course)
-    stored = book.passages()
-    missing = {key: row for key, row in shelf.values() if key not in stored}
-    items = ((key, row()) for key, row in missing.items())
-    with Pool[None](jobs, nullcontext) as pool:
-        alone = (_read(None, reader, item) for item in items)
-        stored.update(alone if len(missing) < _WORTH_WORKERS else pool.map(_read, reader, items))
-    book.keep_passages({key: stored[key] for key, _row in shelf.values()})
+    unread = [author for author, key in keys.items() if not book.passages(key)]
+    with book.transaction():
+        book.keep_passages(keys.values())
+        for key, packed in spread(_read, reader, ((keys[a], row(a)) for a in unread), len(unread)):
+            book.save_passages(key, packed)
 
-    works = {}
-    for author, (key, _row) in shelf.items():
-        group, passages = json.loads(zlib.decompress(stored[key]))
-        if passages:
+    outlines, compared = {}, dict.fromkeys((author.earlier for author in keys), 0)
+    for author in keys:
+        group, outline, _work = reading(author)
+        if outline.marks:
             group = group or ("" if author.earlier else groups.get(author.id, ""))
-            works[author._replace(group=group)] = Work([Passage(*passage) for passage in passages])
+            outlines[author._replace(group=group)] = outline
+            compared[author.earlier] += 1
 
-    def files(author: Author) -> Files:
-        record = Record.from_row(shelf[author._replace(group="")][1]())
-        return Files(record.submission.sources, {id: result.mistake for id, result in record.results.items()})
-
-    solutions = reader.solutions()
-    entries = [
-        describe(
-            finding,
-            files(finding.one[0]),
-            files(finding.other[0]) if finding.other else Files(solutions.sources, {}),
-            reader,
-            _PASSAGES_OF_FIRST if rank < _FIRST_FINDINGS else _PASSAGES_OF_REST,
-        )
-        for rank, finding in enumerate(Search(works).findings(solutions.plain, solutions.with_alternatives))
-    ]
-    compared = dict.fromkeys((author.earlier for author in shelf), 0)
-    for author in works:
-        compared[author.earlier] += 1
-    return {"compared": compared, "entries": entries}
+    search = Search(outlines, lambda author: reading(author).work, reader.solutions())
+    cases = search.findings(spread)
+    items = (
+        (rank, case, search.works(case), [row(side[0]) for side in case if side])
+        for rank, case in enumerate(cases)
+    )
+    entries = dict(spread(_describe, (reader, search.scales), items, len(cases)))
+    return {"compared": compared, "entries": [entries[rank] for rank in range(len(cases))]}
 
 
-def _read(_worker: None, reader: Reader, item: tuple[str, StoredRow]) -> tuple[str, bytes]:
+def _spread(
+    pool: Pool[None],
+    work: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Iterable[Item],
+    count: int,
+) -> Iterator[Result]:
+    """An item takes little longer than a message to a worker, so they go in batches."""
+    if count < _WORTH_WORKERS:
+        return (work(shared, item) for item in items)
+    rest = iter(items)
+    batches = iter(lambda: list(islice(rest, _BATCH)), [])
+    return chain.from_iterable(pool.map(_do_batch, partial(work, shared), batches))
+
+
+def _do_batch(_worker: None, work: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
+    return list(map(work, batch))
+
+
+def _read(reader: Reader, item: tuple[str, StoredRow]) -> tuple[str, bytes]:
     key, row = item
     try:
         record = Record.from_row(row)
     except (ValueError, KeyError, TypeError, zlib.error):  # An earlier class's row may be damaged.
         record = Record.of_absentee(row.id)
-    work = record.submission.group, reader.passages(record.submission.sources, record.results)
-    return key, zlib.compress(json.dumps(work).encode(), 1)
+    work = Work(reader.passages(record.submission.sources, record.results))
+    return key, pickle.dumps((record.submission.group, work.outline, work.pack()))
+
+
+def _describe(
+    shared: tuple[Reader, Scales], item: tuple[int, Case, list[bytes], list[StoredRow]]
+) -> tuple[int, dict[str, Any]]:
+    (reader, scales), (rank, case, works, rows) = shared, item
+    files = [
+        Files(record.submission.sources, {id: result.mistake for id, result in record.results.items()})
+        for record in map(Record.from_row, rows)
+    ]
+    other = files[1] if case.other else Files(scales.solutions.sources, {})
+    most = _PASSAGES_OF_FIRST if rank < _FIRST_FINDINGS else _PASSAGES_OF_REST
+    return rank, describe(case, scales.weigh(*map(Work.unpack, works)), files[0], other, reader, most)

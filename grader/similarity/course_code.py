@@ -7,26 +7,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from grader.catalogue import right
 from grader.course import Course
 from grader.errors import UserError
 from grader.results import ExerciseResult
 from grader.similarity.passages import Mark, Passage, find_passages, mark, size
-from grader.similarity.weighing import Work
+from grader.similarity.scales import Solutions
+from grader.similarity.work import Work
 from grader.solution_file import Definition, Solution, parse_solution
 from grader.submission import DATA, Source
 
-_LESSON_CODE = re.compile(r"^[ \t]*```.*\n((?s:.*?))^[ \t]*```|((?:^    .*\n)+)|`([^`\n]+)`", re.MULTILINE)
+# Fenced, indented, quoted, or after a label such as "Goal:".
+_LESSON_CODE = re.compile(
+    r"^[ \t]*```.*\n((?s:.*?))^[ \t]*```|((?:^    .*\n)+)|`([^`\n]+)`|^\w+:  +(.+)", re.MULTILINE
+)
 _MOST_OTHERS = 60  # helpers and pieces of trial code, of which the longest are kept
 _MISTAKE_SIZE = 9
-
-
-class Solutions(NamedTuple):
-    sources: Mapping[str, Source]
-    plain: Work
-    with_alternatives: Work
 
 
 @dataclass(frozen=True)
@@ -104,15 +102,15 @@ def _alternatives(course: Course, module: str) -> Iterator[tuple[str, str]]:
         Path.exists, (course.secret / folder / f"{module}.py" for folder in ("", "catalogue"))
     ):
         for node in ast.parse(path.read_text("utf-8-sig")).body:
-            is_list = isinstance(node, ast.Assign)
-            name = node.name if isinstance(node, Definition) else is_list and ast.unparse(node).split()[0]
+            target = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else ""
+            name = node.name if isinstance(node, Definition) else target
             for call in ast.walk(node) if name in functions else ():
                 if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == "right":
                     # One that is put together from variables would need the course's libraries.
                     with suppress(ValueError, UserError):
                         yield (
-                            str(name),
-                            right(*map(ast.literal_eval, call.args)).apply(functions[str(name)].body),
+                            name,
+                            right(*map(ast.literal_eval, call.args)).apply(functions[name].body),
                         )
 
 

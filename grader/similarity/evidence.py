@@ -7,7 +7,8 @@ from typing import Any
 from grader.feedback import Location
 from grader.similarity.course_code import Reader
 from grader.similarity.passages import Passage, lines_with
-from grader.similarity.search import Likeness
+from grader.similarity.scales import Weight
+from grader.similarity.search import Case
 from grader.similarity.weighing import Match, Rarity
 from grader.statements import source_lines
 from grader.submission import Source
@@ -27,7 +28,7 @@ class Files:
     mistakes: Mapping[str, str | None]  # by exercise
 
 
-def describe(finding: Likeness, one: Files, other: Files, reader: Reader, most: int) -> Json:
+def describe(finding: Case, weight: Weight, one: Files, other: Files, reader: Reader, most: int) -> Json:
     """An entry of `similar` (docs/similarity.md), with at most so many passages."""
     earlier = finding.other[0].earlier if finding.other else ""
     sides = [[author.id for author in side] for side in (finding.one, finding.other)]
@@ -36,16 +37,16 @@ def describe(finding: Likeness, one: Files, other: Files, reader: Reader, most: 
         "with": "earlier" if earlier else "class" if finding.other else "solutions",
         "sides": sides,
         "earlier": earlier or None,
-        "bits": round(finding.bits),
-        "passages": len(finding.matches),
+        "bits": round(weight.bits),
+        "passages": len(weight.matches),
         "evidence": [
             {
                 "exercise": match.one.exercise or None,
                 "bits": round(match.bits, 1),
-                "shared": list(_facts(match, one, finding.rarity)),
+                "shared": list(_facts(match, one, weight.rarity)),
                 "sides": [_side(match.one, one, match, reader), _side(match.other, other, match, reader)],
             }
-            for match in finding.matches[:most]
+            for match in weight.matches[:most]
         ],
     }
 
@@ -57,7 +58,9 @@ def _facts(match: Match, files: Files, rarity: Rarity) -> Iterator[Json]:
     def fact(kind: str, marks: Sequence[int], **more: object) -> Json:
         return {"kind": kind, "others": min(map(rarity.others, marks)), **more}
 
-    if one.lines and one.shape == other.shape:
+    if one.text == other.text and one.text and rarity[one.text]:
+        yield fact("text", [one.text])
+    elif one.lines and one.shape == other.shape:
         yield fact("names", [one.wording]) if one.wording == other.wording else fact("code", [one.shape])
     elif rare := [line for line in match.lines if rarity[line]]:
         yield fact("lines", rare, count=len(rare))

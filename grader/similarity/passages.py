@@ -13,14 +13,19 @@ from grader.similarity.tokens import Comment, Phrase, read
 
 # A hash of something that was written, with its size in the last byte. A size is roughly a number of tokens.
 Mark = int
+MARK_LIMIT = 1 << 56
 
 LONGEST_FILE = 100_000  # characters that are read
+_TOKEN_LENGTH = 3  # characters, on average
 _SHORTEST_COMMENT = 4  # words
 _FIXED_NAMES = frozenset([*keyword.kwlist, *dir(builtins)])
 _IDLE = frozenset(["import", "from", "pass", "raise", "else"])  # statements that say nothing of their author
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 # The cell that sets up a lesson's notebook, and those that check an answer or draw a figure.
 _NOTEBOOK_CELL = re.compile(r"(?m)^(?:#.*\nimport sys\n(?:.*\n){0,6}lesson = Lesson\(.*|lesson\.\w+\(.*)")
+
+# Signatures and imports count for nothing, and are most of a file's tokens. Only their first words are read.
+_UNREAD = re.compile(r"""(\ndef \w++|\nfrom|\nimport)\b(?:[^\n()#:;'"]++|\((?:[^()#'"]|\(\)){0,1000}+\))*+""")
 
 
 class Passage(NamedTuple):
@@ -32,6 +37,7 @@ class Passage(NamedTuple):
     last_line: int
     shape: Mark  # of all its lines, in any order
     wording: Mark  # the same with the author's own names
+    text: Mark  # of an answer just as it was typed, or 0
     lines: Sequence[Mark]
     comments: Sequence[Mark]
     mistake: Mark = 0  # how a wrong answer behaves
@@ -60,6 +66,8 @@ def find_passages(
 ) -> Iterator[tuple[str, Passage]]:
     """Each passage after its function's name. `vocabulary` is the names that a copier cannot change."""
     text = _NOTEBOOK_CELL.sub(lambda cell: "\n" * cell[0].count("\n"), _readable(text))
+    typed = text.split("\n")
+    text = _UNREAD.sub(lambda found: found[1] + "(" + "\n" * found[0].count("\n", 1) + ")", "\n" + text)[1:]
     for block in _blocks(text, exercises):
         marks = [_line_mark(tuple(clause), vocabulary) for clause in block.clauses]
         lines = sorted(set(marks).difference(given))
@@ -68,7 +76,12 @@ def find_passages(
             length = sum(map(size, lines))
             wording = " ".join(token for clause in block.clauses for token in clause).replace("'", '"')
             exercise = f"{module}.{block.name}" if block.name in exercises else ""
-            whole = mark(f"{exercise}{lines}", length), mark(exercise + wording, length)
+            body = "\n".join(typed[block.first_line - 1 : block.last_line]).strip()
+            whole = (
+                mark(f"{exercise}{lines}", length),
+                mark(exercise + wording, length),
+                mark(f"{exercise}\n{body}", len(body) // _TOKEN_LENGTH) if exercise else 0,
+            )
             yield (
                 block.name,
                 Passage(module, exercise, block.first_line, block.last_line, *whole, lines, comments),
@@ -153,7 +166,8 @@ def _line_mark(tokens: tuple[str, ...], vocabulary: frozenset[str]) -> Mark:
         elif token.lstrip(".")[:1].isdigit():
             token = _number(token)
         plain.append(token)
-    return mark("".join(plain), len(tokens))
+    # Text may have ^ for a power. A string is as long as its words.
+    return mark("".join(plain).replace("^", "**"), len(" ".join(plain).split()))
 
 
 def _number(token: str) -> str:

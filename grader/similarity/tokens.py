@@ -45,11 +45,15 @@ class Comment:
 def read(text: str) -> Iterator[Phrase | Comment]:
     """The statements and comments, each as it ends. Lines of the text must end in \\n."""
     line, clause_line, brackets, clause = 1, 1, list[str](), list[str]()
-    statement = Phrase(line, True)
+    statement, after_comma = Phrase(line, True), False
     for token in _TOKEN.findall(text + "\n"):
         if token in _PUNCTUATION:
+            after_comma = token == ","
             if token in _OPENING:
                 brackets.append(token)
+                if token != "(" and clause == ["return"]:  # so that the first entry is like the others
+                    statement.add(clause, clause_line, line)
+                    clause = []
             elif token in _CLOSING:
                 del brackets[-1:]
             elif token == "," and clause and brackets and brackets[-1] != "(":
@@ -65,10 +69,18 @@ def read(text: str) -> Iterator[Phrase | Comment]:
         elif token[0] != "\n":
             if token == "def" and brackets:  # One was never closed.
                 brackets, clause, statement = [], [], Phrase(line, True)
+            is_lines = ("\n" in token or token.count(r"\n") > 1) and bool(clause or brackets)
+            # A proof's reason is apart from its line.
+            if clause and (is_lines or (after_comma and token[0] in "\"'")):
+                statement.add(clause, clause_line, line)
+                clause = []
             if not clause:
                 clause_line = line
-            clause.append(token)
-            line += token.count("\n")
+            if is_lines:
+                yield from _add_lines(token, line, statement)
+            else:
+                clause.append(token)
+            line, after_comma = line + token.count("\n"), False
             continue
         elif brackets:
             line += 1
@@ -80,3 +92,16 @@ def read(text: str) -> Iterator[Phrase | Comment]:
             yield statement
         line += token[0] == "\n"
         clause, statement = [], Phrase(line, token == "\n")
+
+
+def _add_lines(string: str, first_line: int, statement: Phrase) -> Iterator[Comment]:
+    """Read a string of several lines, such as a proof, as code: add a clause for each line, and give its comments."""
+    for line, text in enumerate(string.lstrip("rbfuRBFU").strip("\"'").split("\n"), first_line):
+        for part in text.split(r"\n"):
+            code, sign, comment = part.partition("#")
+            if clause := [
+                token for token in _TOKEN.findall(code.lstrip(" \t=")) if token not in _PUNCTUATION
+            ]:
+                statement.add(clause, line, line)
+            if sign:
+                yield Comment(line, sign + comment)

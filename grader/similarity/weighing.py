@@ -1,12 +1,12 @@
 """How unlikely it is that two works are this alike by chance, in bits: each one halves the chance."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from grader.similarity.passages import Mark, Passage, size
+from grader.similarity.work import Work
 
 # Before anyone's work is seen, a mark is taken to be half as likely for every few tokens, down to a floor.
 TOKENS_A_BIT = 4
@@ -14,24 +14,6 @@ MOST_PRIOR_BITS = 6
 PRIOR_STUDENTS = 4  # how many students' work that guess is worth
 COMMON = 1 / 4  # What this share of the class writes counts for nothing.
 LONE_PASSAGE = 12  # bits that a passage forfeits if the rest of its module differs
-
-
-class Work:
-    """The passages of one submission, or of the solutions, which may have several for one exercise."""
-
-    def __init__(self, passages: Sequence[Passage]) -> None:
-        self.passages = passages
-
-    @property
-    def marks(self) -> set[Mark]:
-        return {m for p in self.passages for m in (p.shape, p.wording, p.mistake, *p.lines, *p.comments)} - {
-            0
-        }
-
-    @cached_property
-    def code(self) -> int:
-        """The same for works that differ only in names, comments, layout and order."""
-        return hash(frozenset(passage.shape for passage in self.passages if passage.lines))
 
 
 class Match(NamedTuple):
@@ -47,7 +29,7 @@ class Match(NamedTuple):
 class Rarity(dict[Mark, float]):
     """By mark, the bits of evidence in sharing it, given how many works beside the pair's have it."""
 
-    def __init__(self, holders: Counter[Mark], works: int, own: int) -> None:
+    def __init__(self, holders: Mapping[Mark, int], works: int, own: int) -> None:
         """`own` is how many of the counted works are the pair's."""
         self._holders, self._works, self._own = holders, works, own
 
@@ -58,8 +40,12 @@ class Rarity(dict[Mark, float]):
         bits = self[mark] = max(0.0, math.log2(COMMON / chance))
         return bits
 
+    def in_full(self, mark: Mark) -> float:
+        """Counted from the whole class, and not from the share that is common. What is common is still nothing."""
+        return (bits := self[mark]) and bits - math.log2(COMMON)
+
     def others(self, mark: Mark) -> int:
-        return max(0, self._holders[mark] - self._own)
+        return max(0, self._holders.get(mark, 0) - self._own)
 
     def together(self, marks: Iterable[Mark]) -> float:
         """One line of an answer suggests the next, so the second counts half, the third a third, and so on."""
@@ -87,25 +73,29 @@ def weigh(one: Work, other: Work, rarity: Rarity, strictness: float = 1) -> tupl
 
 
 def _matches(one: Work, other: Work, rarity: Rarity, strictness: float) -> Iterator[Match]:
-    rivals: dict[str, list[Passage]] = defaultdict(list)
-    for passage in other.passages:
-        rivals[passage.exercise].append(passage)
+    retyped = {module for module, _text in one.texts ^ other.texts}
     counted = set[Mark]()  # A habit counts once, in however many answers it shows.
     for ours in one.passages:
-        if not (candidates := rivals.get(ours.exercise)):
+        if not (candidates := other.by_exercise.get(ours.exercise)):
             continue
-        own = {*ours.lines, *ours.comments}
         theirs = candidates[0]
-        if candidates[1:]:
+        if len(candidates) > 1:
+            own = {*ours.lines, *ours.comments}
             theirs = max(
-                candidates, key=lambda p: (p.shape == ours.shape, len(own & {*p.lines, *p.comments}))
+                candidates,
+                key=lambda p: (p.shape == ours.shape, len(own.intersection([*p.lines, *p.comments]))),
             )
         lines = set(ours.lines).intersection(theirs.lines)
         comments = set(ours.comments).intersection(theirs.comments) - counted
         shared = [*(lines - counted)]
         if lines and ours.shape == theirs.shape:
-            shared += [ours.shape, ours.wording] if ours.wording == theirs.wording else [ours.shape]
+            shared.append(ours.shape)
+            if ours.wording and ours.wording == theirs.wording:
+                shared.append(ours.wording)
         bits = rarity.together(shared) + rarity.together(comments)
+        # In a module that is the same character for character, spacing and short remarks are evidence too.
+        if ours.text and ours.source not in retyped:
+            bits = max(bits, rarity.in_full(ours.text))
         if ours.mistake and ours.mistake == theirs.mistake:
             bits += rarity[ours.mistake]
         # Trial code is easily added or deleted, so only answers can tell against copying.

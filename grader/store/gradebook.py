@@ -228,17 +228,18 @@ class Gradebook:
 
     # What the search for similar work has read
 
-    def passages(self) -> dict[str, bytes]:
-        """The stored passages, by key. Damaged ones are left out, and so are read again."""
-        rows = self._db.execute("SELECT * FROM passages")
-        return {key: passages for key, passages, stored in rows if checksum(key, passages) == stored}
+    def passages(self, key: str) -> bytes | None:
+        """One submission's stored passages, or None if they are missing or damaged and must be read again."""
+        row = self._db.execute("SELECT passages, checksum FROM passages WHERE key = ?", (key,)).fetchone()
+        return bytes(row[0]) if row and checksum(key, row[0]) == row[1] else None
 
-    def keep_passages(self, passages: Mapping[str, bytes]) -> None:
-        """Store these passages in place of all the earlier ones."""
-        with self.transaction():
-            self._db.execute("DELETE FROM passages")
-            rows = ((*row, checksum(*row)) for row in passages.items())
-            self._db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+    def save_passages(self, key: str, passages: bytes) -> None:
+        self._db.execute("REPLACE INTO passages VALUES (?, ?, ?)", (key, passages, checksum(key, passages)))
+
+    def keep_passages(self, keys: Iterable[str]) -> None:
+        """Delete the stored passages of all other keys."""
+        unused = {key for (key,) in self._db.execute("SELECT key FROM passages")}.difference(keys)
+        self._db.executemany("DELETE FROM passages WHERE key = ?", zip(unused))
 
     # Cases
 

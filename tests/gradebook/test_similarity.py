@@ -1,5 +1,6 @@
 """Similar work: what is listed, what is not, and who can see it. The example students were written for these tests."""
 
+import ast
 import json
 import shutil
 import sqlite3
@@ -20,10 +21,10 @@ from grader.course import load_course
 from grader.jupyter.source_notebooks import write_notebooks
 from grader.publish.stubs import stub_module
 from grader.results import ExerciseResult
-from grader.similarity import search
+from grader.similarity import scales
 from grader.similarity.course_code import Reader
 from grader.similarity.search import Author, Search
-from grader.similarity.weighing import Work
+from grader.similarity.work import Work
 from grader.submission import Source
 
 HOSTILE = "</pre></details><script>alert(1)</script><img src=x onerror=alert(2)> {{ 7 * 7 }} \u202e \x1b[2J"
@@ -133,10 +134,11 @@ def work(reader, text, results=None):
 def found(reader, students):
     """Each finding as its ids run together."""
     works = {Author(id): w if isinstance(w, Work) else work(reader, w) for id, w in students.items()}
-    solutions = reader.solutions()
+    outlines = {author: work.outline for author, work in works.items()}
+    search = Search(outlines, lambda author: works[author].pack(), reader.solutions())
     return [
         "".join(author.id for author in (*f.one, *f.other)) + ("" if f.other else " and solutions")
-        for f in Search(works).findings(solutions.plain, solutions.with_alternatives)
+        for f in search.findings(lambda work, shared, items, _count: (work(shared, item) for item in items))
     ]
 
 
@@ -170,6 +172,53 @@ def test_short_right_answers_are_not_listed(reader):
     assert found(reader, {"a": plain(name="path"), "b": plain(name="ws"), **OTHERS}) == []
     short = "def batch_mean(samples):\n    return samples.mean(axis=0)\n"
     assert found(reader, dict.fromkeys("abc", short)) == []
+
+
+def schedules(*answers):
+    names = "power_law_exponents own_schedule too_fast_schedule too_slow_schedule sum_of_squares harmonic_gap"
+    pairs = zip(names.split(), answers, strict=True)
+    return {"convergence": "".join(f"def {name}():\n    return {answer}\n" for name, answer in pairs)}
+
+
+def test_short_answers_that_are_typed_alike_to_the_last_remark_are_listed(reader):
+    usual = [
+        "sp.Interval.Lopen(0.5, 1)",
+        "1 / (k + 1)",
+        "1 / k**2",
+        "1 / sp.sqrt(k)",
+        "sp.pi**2 / 6",
+        "sp.EulerGamma",
+    ]
+    remarks = ["p-series", "just shifted", "converges", "tends to 0", "Basel", "about 0.577"]
+    own = [f"{answer.replace(' ', '')}  #{remark}" for answer, remark in zip(usual, remarks, strict=True)]
+    honest = {str(n): schedules(usual[0], f"1 / (k + {n // 2})", *usual[2:]) for n in range(2, 10)}
+    assert found(reader, {"a": schedules(*own), **honest}) == []
+    assert found(reader, {"a": schedules(*own), "b": schedules(*own), **honest}) == ["ab"]
+
+
+PROOF = '''def prove_minimum():
+    return """
+        E((w - X)**2/2) - E((E(X) - X)**2/2)
+        = E((w - E(X))*(w + E(X) - 2*X))/2    # a difference of two squares
+        = (w - E(X))**2/2
+    """
+'''
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "'''E[(w-X)^2/2] - E[(E[X]-X)^2/2]\n= E[(w-E[X])*(w+E[X]-2*X)]/2 #A difference of two squares.'''",
+        repr(PROOF.split('"""')[1]),
+        '[\n(E((w - E(X)) * (w + E(X) - 2 * X)) / 2, "algebra"),  # a difference of two squares\n]',
+    ],
+    ids=["respelled", "on one line", "as a list"],
+)
+def test_a_proof_in_text_is_read_line_by_line_without_its_start_and_goal(reader, body):
+    [original] = work(reader, {"proofs": PROOF}).passages
+    [copy] = work(reader, {"proofs": f"def prove_minimum():\n    return {body}\n"}).passages
+    assert len(original.lines) == len(original.comments) == 1
+    assert {*original.lines, *original.comments} <= {*copy.lines, *copy.comments}
 
 
 def test_what_much_of_the_class_writes_counts_for_nothing(reader):
@@ -215,8 +264,17 @@ def test_rare_comments_and_mistakes_add_to_the_evidence(reader):
 @pytest.mark.parametrize("module", ["mean", "gradient_descent", "proofs"])
 def test_a_lone_submission_that_is_the_solutions(reader, module):
     as_in_the_repository = (ROOT / "solutions" / f"{module}.py").read_text("utf-8")
-    for text in (solution(module), as_in_the_repository):
+    for text in (solution(module), as_in_the_repository, ast.unparse(ast.parse(solution(module)))):
         assert found(reader, {"a": {module: text}}) == ["a and solutions"]
+
+
+def test_a_formatter_changes_no_mark_of_code(reader):
+    texts = {module: solution(module) for module in reader.course.modules}
+    reformatted = {module: ast.unparse(ast.parse(text)) for module, text in texts.items()}
+    shapes = [
+        {p.exercise: p.shape for p in work(reader, t).passages if p.lines} for t in (texts, reformatted)
+    ]
+    assert shapes[0] == shapes[1]
 
 
 def test_solutions_that_have_spread_are_found_and_make_no_pairs(reader):
@@ -234,8 +292,8 @@ def test_listed_alternatives_are_solutions_too(reader):
 
 
 def test_the_work_of_comparing_grows_only_with_the_class(reader, monkeypatch):
-    weighed, weigh = [], search.weigh
-    monkeypatch.setattr(search, "weigh", lambda *works: weighed.append(1) or weigh(*works))
+    weighed, weigh = [], scales.weigh
+    monkeypatch.setattr(scales, "weigh", lambda *works: weighed.append(1) or weigh(*works))
     students = {f"{n} ": f"{ORIGINAL}print({n})\n" if n % 2 else DISGUISED for n in range(400)}
     found(reader, students)
     assert 400 < len(weighed) < 8 * 400
@@ -287,6 +345,16 @@ def test_the_list_follows_the_class(grade, monkeypatch):
         database.execute("UPDATE passages SET passages = x'00'")
     assert grade({}, "--similarity") == [["a", "b"]]
     assert grade({"b": plain(name="v")}) == []
+
+
+def test_workers_find_what_one_process_does(grade, monkeypatch):
+    students = {"a": ORIGINAL, "b": DISGUISED, "f": solution("mean"), **OTHERS}
+    assert sorted(grade(students, out="alone")) == [["a", "b"], ["f"]]
+    monkeypatch.setattr("grader.pipeline.comparing._WORTH_WORKERS", 1)
+    monkeypatch.setattr("grader.pipeline.comparing._BATCH", 4)
+    grade(students)
+    alone, shared = (json.loads(Path(out, "results.json").read_bytes()) for out in ("alone", "results"))
+    assert alone["similar"] == shared["similar"]
 
 
 def test_members_of_one_group_are_no_pair(grade):
