@@ -35,7 +35,7 @@ class Exercise:
     name: str
     points: float
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.module}.{self.name}"
 

@@ -247,7 +247,7 @@ class StudentResult:
     def max_points(self) -> float:
         return self.max_score if self.scaled_from is None else self.scaled_from
 
-    @property
+    @cached_property
     def points(self) -> float | None:
         """The sum of the exercises' scores."""
         if self.reason is not None:

@@ -45,7 +45,9 @@ class Choice:
 
     def unset(self, functions: set[str]) -> list[str]:
         """Those of these functions that are no exercise under the settings, and that no graded module answers."""
-        return sorted(functions - self.answered - {exercise.name for exercise in self.course.exercises})
+        unset = functions - {exercise.name for exercise in self.course.exercises}
+        offered = {name for names in self.functions.values() for name in names & unset}
+        return sorted(unset - (offered and self.answered))  # Finding what is answered takes a while.
 
     def is_answered(self, module: str) -> bool:
         file = self.modules.get(module)

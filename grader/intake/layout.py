@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, tee
 
 from grader.course import Course
 from grader.i18n import _
@@ -163,10 +163,10 @@ def _wrapped_class(root: Entry, only: Entry, course: Course, wrappers: int) -> L
 
 def _is_class(root: Entry, bundles: list[Entry], loose: list[Entry], course: Course) -> bool:
     names = {entry.name for entry in bundles}
-    candidates = [entry for entry in bundles if not clutter(entry, names)]
-    parts = [entry for entry in candidates if _is_part(entry, course)]
-    people = [entry for entry in candidates if not _is_part(entry, course)]
-    working = list(islice((e for e in people if modules_in(e, course, first_only=True) != set()), 2))
+    parts = [entry for entry in bundles if _is_part(entry, course) and not clutter(entry, names)]
+    # Two who have work make a class, and then the other folders need not be opened.
+    searched, people = tee(e for e in bundles if not _is_part(e, course) and not clutter(e, names))
+    working = list(islice((e for e in searched if modules_in(e, course, first_only=True) != set()), 2))
     if len(working) == 2 or (_CLASS.fullmatch(_id(root)) and (working or not loose)):
         return True
     held = [modules_in(entry, course) or set() for entry in parts[:10]]
@@ -179,7 +179,7 @@ def _is_class(root: Entry, bundles: list[Entry], loose: list[Entry], course: Cou
         folders = [entry for entry in working if entry.kind == "folder"]
         return len(loose) == 1 and any(repeated & (modules_in(entry, course) or set()) for entry in folders)
     # Zipping a folder puts that folder at the top, and the zip's name says more than the folder's.
-    return bool(people) and not (root.is_zip and len(people) == 1)
+    return len(list(people)) > (1 if root.is_zip else 0)
 
 
 def _is_nbgrader(root: Entry, bundles: list[Entry]) -> bool:

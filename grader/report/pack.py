@@ -17,7 +17,7 @@ def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, 
     try:
         with (
             replacing(target) as partial,
-            ZipFile(partial, "w", ZIP_DEFLATED, strict_timestamps=False) as archive,
+            ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=2, strict_timestamps=False) as archive,
         ):
             for student in students:
                 page = pages / page_name(student.id)

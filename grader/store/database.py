@@ -102,7 +102,11 @@ def _create(path: Path) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with closing(sqlite3.connect(partial)) as connection:
-            pragmas = ("PRAGMA journal_mode = OFF", f"PRAGMA user_version = {FORMAT}")
+            pragmas = (
+                "PRAGMA page_size = 16384",
+                "PRAGMA journal_mode = OFF",
+                f"PRAGMA user_version = {FORMAT}",
+            )
             connection.executescript(";".join([*pragmas, *TABLES]))
         if not path.exists():
             partial.replace(path)

@@ -99,9 +99,10 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
 
 
 def _exercises(course: Course, record: Record, terms: Terms) -> Iterator[ExerciseResult]:
+    overrides = {subject: change for (kind, subject), change in terms.changes.items() if kind == "override"}
     for exercise in course.exercises:
         result = record.results[exercise.id]
-        if change := terms.changes.get(("override", exercise.id)):
+        if change := overrides.get(exercise.id):
             override = _override(change, record, exercise.points, result.score)
             result = replace(result, score=override.score, override=override)
         yield result
@@ -143,6 +144,8 @@ def _flagged(files: Iterable[FileNote], exercises: Sequence[ExerciseResult]) -> 
 
 def _seen(files: Iterable[FileNote], exercises: Sequence[ExerciseResult], terms: Terms) -> Iterator[str]:
     """The flagged files that the instructor has looked at. Scoring all that was not started counts as reading."""
+    if not terms.changes:
+        return
     is_marked = any(result.override for result in exercises) and not _blank_modules(exercises)
     for note in files:
         change = terms.changes.get(("seen", flag_name(note)))
@@ -191,7 +194,7 @@ def with_file_doubts(student: StudentResult) -> StudentResult:
 def _file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
     """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
     paths = dict.fromkeys(note.path for note in student.flags)
-    return tuple(Doubt("file", path) for path in paths) if _blank_modules(student.exercises) else ()
+    return tuple(Doubt("file", path) for path in paths) if paths and _blank_modules(student.exercises) else ()
 
 
 def _blank_modules(exercises: Iterable[ExerciseResult]) -> set[str]:
