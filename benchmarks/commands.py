@@ -20,6 +20,14 @@ REPORTING_OWN_TIME = (
     "import sys, time, pathlib; from grader.cli import main; main(sys.argv[1:]);"
     "pathlib.Path('serial').write_text(str(time.process_time()))"
 )
+ON_A_GRADEBOOK = {
+    "`grader override`": "override example-0000 --score 1 --reason Oral",
+    "`grader adjust`": "adjust example-0000 --add 1 --reason Bonus",
+    "`grader import`, a score for everyone": "import marks.csv",
+    "`grader grade`, with a new `out_of`": "grade --settings policy.toml",
+    # Last, since every later change would pack the feedback again.
+    "`grader export --feedback`": "export --feedback",
+}
 
 
 def main() -> None:
@@ -58,20 +66,13 @@ def main() -> None:
         print(measure([[sys.executable, "-c", "import sympy"]], folder).row("Importing SymPy, for scale"))
         for command in (["--help"], ["handout", "handout"], ["notebooks", "nb"], ["gradescope"], ["verify"]):
             show(f"`grader {command[0]}`", *command)
-        for size in (1, arguments.large):
-            out = ("--out", f"out-{size}")
-            show(f"`grader export --feedback`, {size} in all", "export", "--feedback", *out)
-            show(
-                f"`grader override`, {size} in all",
-                "override",
-                "example-0000",
-                "--score",
-                "1",
-                "--reason",
-                "x",
-                *out,
-            )
         show("`grader replay`", "replay", "example-0000", "--out", "out-1")
+        (folder / "policy.toml").write_text("out_of = 10")
+        for size in (1, arguments.large):
+            rows = (f"example-{number:04},update_mean,1,Marked by hand" for number in range(size))
+            (folder / "marks.csv").write_text("\n".join(["id,exercise,score,reason", *rows]))
+            for name, line in ON_A_GRADEBOOK.items():
+                show(f"{name}, {size} in all", *line.split(), "--out", f"out-{size}")
 
         nbgrader = [sys.executable, "-m", "nbgrader"]
         measure([[*nbgrader, "generate_assignment", course.name]], folder / "nb")

@@ -29,7 +29,7 @@ class LateRule:
         return self.extensions.get(student, self.deadline)
 
     def days_late(self, student: str, moment: datetime) -> int:
-        """Every 24 hours that have begun since the grace ended count as a day."""
+        """How many periods of 24 hours have begun between the end of the grace and this moment."""
         # In UTC, because Python subtracts two times of one zone by their clock faces.
         overdue = _in_zone(moment, self.deadline.tzinfo).astimezone(UTC) - self.due(student).astimezone(UTC)
         return max(0, math.ceil((overdue - self.grace) / timedelta(days=1)))
@@ -100,7 +100,7 @@ def _late_rule(table: object) -> LateRule:
 
 
 def _extensions(table: object) -> Iterator[tuple[str, object]]:
-    """TOML reads an id with a dot in it, such as ada.example, as a table inside a table."""
+    """Each id with its time. TOML reads an id with a dot, such as ada.example, as a table inside a table."""
     if not isinstance(table, dict):
         raise UserError("write extensions under the heading [late.extensions], as id = time.")
     for key, value in table.items():

@@ -123,7 +123,7 @@ class ExerciseResult:
 
 
 def partial_score(points: float, share: float) -> float:
-    """Rounded down, so that a failure never rounds up to full marks."""
+    """A share of the points, rounded down so that a failure never reaches full marks."""
     return math.floor(points * share * 100 + 1e-9) / 100
 
 
@@ -327,7 +327,7 @@ class StudentResult:
         return bool(self.doubts)
 
     def to_json(self) -> dict[str, Any]:
-        """Without the exercises, whose JSON the gradebook keeps."""
+        """The student's fields in results.json, apart from the exercises, whose JSON the gradebook keeps."""
         return {
             "id": self.id,
             "name": self.name,

@@ -1,7 +1,9 @@
 """Numbers and other people's text, made fit to show."""
 
 import re
+import sys
 import unicodedata
+from collections.abc import Iterable
 
 # Terminal escapes, bidirectional overrides, and the surrogates of a file name that was not UTF-8.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,6 +14,17 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def printable(text: str) -> str:
+    """The visible text, with escapes for the characters that the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return visible(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
 
 
 def excerpt(text: str, limit: int = 500) -> str:

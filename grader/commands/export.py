@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from grader.commands import add_out_option
 from grader.errors import UserError
-from grader.text import count
+from grader.text import count, print_lines
 
 if TYPE_CHECKING:
     from grader.results import StudentResult
@@ -32,7 +32,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.pipeline.exports import note_export, outdated_exports
     from grader.pipeline.outputs import is_own_file, publish, write_report
-    from grader.report.terminal import print_lines
     from grader.store.gradebook import open_gradebook
 
     if arguments.to and is_own_file(arguments.out, arguments.to):

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from grader.commands import add_by_option, add_out_option
+from grader.text import print_lines
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +22,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.pipeline.decisions import Decisions
     from grader.pipeline.marksheet import read_marksheet
-    from grader.report.terminal import print_lines
     from grader.store.gradebook import open_gradebook
 
     with open_gradebook(arguments.out) as book:

@@ -90,7 +90,7 @@ class Choice:
                 self._doubt_if_it_answers_more(file, source, module)
 
     def _serving_others(self, copies: list[CodeFile], module: str) -> list[CodeFile]:
-        """Beside a module's own file, other modules' files and all helpers only share a function's name."""
+        """The copies that only share a function's name with the module's own file: helpers, and other modules."""
         own = [file for file in copies if file.is_exactly(module)]
         if not own or len(copies) == 1:
             return []

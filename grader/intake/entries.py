@@ -60,7 +60,7 @@ class Entry:
 
 
 def escape_name(text: str) -> str:
-    """Safe to show and to store, while different names stay different."""
+    """A file's name made safe to show and to store. Different names stay different."""
     return _UNPRINTABLE.sub(lambda match: f"%{ord(match[0]):02X}", text)
 
 
@@ -114,7 +114,7 @@ class _Archive:
 
     @cached_property
     def members(self) -> list[tuple[str, zipfile.ZipInfo]]:
-        """Each with its path, in the order of those."""
+        """The zip's members, each after its path, in the order of the paths."""
         infos = self._zip.infolist()
         return sorted(zip(_member_names(infos), infos, strict=True), key=_PATH)
 
@@ -180,7 +180,7 @@ def _disk_name(name: str) -> str:
 
 
 def _decode_names(names: list[bytes]) -> list[str]:
-    """Names are decoded together where they can be, since a short GBK name may also be valid UTF-8."""
+    """Decode files' names, all in one encoding if possible, since a short GBK name may also be valid UTF-8."""
     for encoding in _NAME_ENCODINGS:
         with suppress(UnicodeError):
             return [name.decode(encoding) for name in names]

@@ -63,7 +63,7 @@ def to_members(
 def _is_team_download(
     folders: Sequence[Student], names: Mapping[str, str], members: Mapping[str, list[str]]
 ) -> bool:
-    """A team's folder is named just like a person's, and a download holds only the one kind or the other."""
+    """Whether a Moodle download is of teams. Their folders are named like people's, but the two never mix."""
     unexplained = [folder for folder in folders if not _is_same_name(folder.name, names.get(folder.id, ""))]
     if any(_as_in_moodle(folder.name) in members for folder in unexplained):
         return True
@@ -96,7 +96,7 @@ def _require_known_teams(
 
 
 def _canvas_members(student: Student, names: Mapping[str, str], groups: Mapping[str, str]) -> list[Student]:
-    """Canvas names a group's files after the group, with the user id of one member."""
+    """The members of a Canvas group. Its files bear the group's name, and the user id of one member."""
     if student.platform != "Canvas":
         return [student]
     group = groups.get(student.id, "")

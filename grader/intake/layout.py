@@ -41,7 +41,7 @@ class Layout:
 
 
 def find_layout(root: Entry, course: Course) -> Layout:
-    """Raises Unreadable if the root cannot be opened. A layout without students means that none was found."""
+    """The students under the root, who may be none. Raises Unreadable if the root cannot be opened."""
     layout = _find_layout(root, course, 0)
     student = named_alone(root)
     if student is None or _is_part_name(student.name, course):
@@ -132,7 +132,7 @@ def _of_sections(entries: list[Entry], course: Course, wrappers: int) -> Layout 
 
 
 def _is_convincing(download: Download, course: Course) -> bool:
-    """A few names in an ordinary folder may fit a pattern by chance, as figure_1_2_a.png fits Canvas."""
+    """Whether this is really a download. Names may fit by chance, as figure_1_2_a.png fits Canvas."""
 
     def may_be_work(entry: Entry) -> bool:
         return _is_bundle(entry) or is_code(entry.name, course)

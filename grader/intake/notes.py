@@ -20,7 +20,7 @@ READ_IT = "Read it, and give any points that it earns with an override."
 
 
 def file_notes(choice: Choice, walk: Walk, names: Names, *, graded: bool) -> Iterator[FileNote]:
-    """`graded` is false when the submission as a whole waits for the instructor."""
+    """The notes on a student's files. `graded` is false when the whole submission waits for the instructor."""
     for file, note in _notes(choice, walk, graded):
         if isinstance(file, CodeFile):
             functions = (file.written & file.defined) | file.in_text_cells

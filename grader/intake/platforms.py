@@ -51,7 +51,7 @@ class Platform:
 
 
 def _by_receipt(items: list[Item], _index: Entry | None) -> Iterator[Item]:
-    """Both halves of `<assignment>_<username>` may hold underscores. A receipt shows where it divides."""
+    """Take the username from `<assignment>_<username>`. Both may hold underscores, so the receipts decide."""
     receipts = {item.id: receipt for item in items if item.receipt and (receipt := read_receipt(item.entry))}
     receipts = {both: receipt for both, receipt in receipts.items() if both.endswith(f"_{receipt[1]}")}
     assignments = [both.removesuffix(username) for both, (_name, username) in receipts.items()]

@@ -30,7 +30,7 @@ class Student:
 
 
 def merged(students: Iterable[Student]) -> list[Student]:
-    """One for each id, with the files of all who have that id."""
+    """One student for each id, with the files of all who have that id."""
     by_id: dict[str, Student] = {}
     for student in students:
         if first := by_id.get(student.id):
@@ -45,7 +45,7 @@ def merged(students: Iterable[Student]) -> list[Student]:
 
 
 def read_student(student: Student, course: Course, choices: Sequence[str] = ()) -> Submission:
-    """`choices` name the files that the instructor says count, the latest last."""
+    """Read one student's files. `choices` name those that the instructor says count, the latest last."""
     submission = Submission(
         student.id, student.name, submitted_at=student.submitted_at, late=student.late, group=student.group
     )
@@ -99,7 +99,7 @@ def modules_in(entry: Entry, course: Course, *, first_only: bool = False) -> set
 
 
 def _unwrapped(uploads: list[Upload], *, keep_name: bool = False) -> list[Upload]:
-    """Paths start inside the student's own folder, which is theirs whatever it is called."""
+    """The uploads with each folder replaced by its contents, so that its name is never taken for clutter."""
     folders = [upload for upload in uploads if upload.entry.kind == "folder"]
     inside = []
     for upload in uploads:

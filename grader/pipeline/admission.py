@@ -66,7 +66,7 @@ def admit(
 
 
 def _team_taken_for_a_student(book: Gradebook, known: Collection[str], arrivals: Arrivals) -> str:
-    """Without a roster, a Moodle team's folder looks like a person's. Its grade must not pass to a participant."""
+    """The name of a Moodle team that an earlier run, without a roster, took for a person. Or empty."""
     if book["layout"] != "Moodle":
         return ""
     teams = {arrivals.read(id).group for id in arrivals.ids[:_SAMPLE]} - {""}
@@ -175,7 +175,7 @@ def chosen_options(course: Course) -> dict[str, bool]:
 
 
 def _require_no_new_exercise(earlier: Course, course: Course, others: Collection[str]) -> None:
-    """More exercises with one student's work, or with none, are probably the next assignment's settings."""
+    """Refuse added exercises without a class's download. They are probably the next assignment's."""
     if others and (added := _added_exercise(earlier, course)):
         raise UserError(f"The settings add {added}. For that, give the whole class's download again.")
 
@@ -186,7 +186,7 @@ def _added_exercise(earlier: Course, course: Course) -> str:
 
 
 def _require_code(known: Mapping[str, Receipt], arrivals: Arrivals, request: Request) -> None:
-    """A PDF that comes on its own is no module, and must not take the place of the student's code."""
+    """Refuse a single file without code, such as a PDF, which would take the place of the student's code."""
     for id in arrivals.ids:
         if id in known and known[id].started and not arrivals.read(id).sources:
             override = command(request.out, "override", id, "EXERCISE", score="N", reason="TEXT")

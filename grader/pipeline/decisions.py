@@ -119,7 +119,7 @@ class Decisions:
         return self._change(student.id, "choice", note.choice, "\n".join(sorted(among)))
 
     def mark(self, id: str, kind: ChangeKind, subject: str = "", value: str | None = "yes") -> Change:
-        """A change that needs no checking."""
+        """Give an answer that is always valid, such as that a student is enrolled."""
         return self._change(id, kind, subject, value)
 
     def undo(self, id: str) -> list[Change]:

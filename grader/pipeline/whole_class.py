@@ -23,7 +23,7 @@ from grader.results import StudentResult
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
-from grader.text import one_line
+from grader.text import one_line, print_lines
 from grader.versions import installed_versions
 
 Roster = tuple[dict[str, str], dict[str, str]]  # names and groups, by id
@@ -59,7 +59,7 @@ def grade_class(course: Course, request: Request) -> list[StudentResult]:
             if is_first:
                 pool.start()
             # Only the end of the run needs these. They load while the workers import their libraries.
-            from grader.report.terminal import print_lines, print_summary
+            from grader.report.terminal import print_summary
 
             template("overview.html")
             notes = [*update_class(pool, book, arrivals, request), *notes]
@@ -75,7 +75,7 @@ def grade_class(course: Course, request: Request) -> list[StudentResult]:
 
 
 def _require_own_folder(out: Path, submissions: Path) -> None:
-    """Intake passes over the output folder, so it must not be, or hold, anyone's work."""
+    """Refuse an output folder that is, or holds, anyone's work. Intake would pass over that."""
     if out.is_dir() and Path(os.path.realpath(out)).is_relative_to(os.path.realpath(submissions)):
         holds_other_files = any(out.iterdir()) and not (out / FILE_NAME).exists()
         if holds_other_files or out.samefile(submissions):
@@ -89,8 +89,6 @@ def _read_class(
     earlier = (book and book["ids"]) or []
     names, groups = (book and book["roster"]) or {}, (book and book["groups"]) or {}
     if request.roster:
-        from grader.report.terminal import print_lines
-
         if is_own_file(request.out, request.roster):
             raise UserError(
                 f"The results would replace {request.roster}. Keep the roster under another name."
@@ -137,7 +135,7 @@ def _enrol(book: Gradebook, arrivals: Arrivals, roster: Roster, request: Request
 
 
 def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: str) -> None:
-    """A few late files say nothing of the class's platform, or of the stray files in its download."""
+    """Remember the platform and the stray files of the class's main download. Late files only add strays."""
     is_main = origin == book["download"]
     others = [id for id in book["origins"] or () if id not in arrivals]
     strays = [vars(note) for note in intake.strays]

@@ -76,7 +76,7 @@ def _describe(student: StudentResult, step: Step, so_far: str) -> tuple[str, str
 
 
 def _in_full(number: float) -> str:
-    """Unlike a score, a factor is not rounded to 0.01, or the line could not be checked."""
+    """A factor with all its digits. Rounded to 0.01 like a score, its line could not be checked."""
     return f"{number:.8f}".rstrip("0").removesuffix(".")
 
 

@@ -124,6 +124,6 @@ def _in_general(cause: str) -> str:
 
 
 def _in_common(sentences: Iterable[str]) -> str:
-    """The sentences differ in their numbers alone."""
+    """One sentence for several that differ only in numbers, with […] for each number that varies."""
     versions = zip(*map(_NUMBER.split, sentences), strict=True)
     return "".join(parts[0] if len(set(parts)) == 1 else "[…]" for parts in versions)

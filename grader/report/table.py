@@ -60,7 +60,7 @@ def _arithmetic(student: StudentResult) -> list[str]:
 
 
 def _total(student: StudentResult) -> str:
-    """Only a final total is a number, so that no other can be copied on as a grade."""
+    """The cell for the total. Only a final one is a number, so that no other is copied on as a grade."""
     if student.score is None:
         return "not graded"
     return f"{points(student.score)} (provisional)" if student.provisional else points(student.score)

@@ -1,7 +1,7 @@
 """What the instructor's commands print: the summary of a run, and the grades that a decision changed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
@@ -13,17 +13,11 @@ from grader.course import Course
 from grader.report.attention import Concerns, needs_attention
 from grader.report.summary import BANDS, ClassSummary, StudentRow
 from grader.results import FolderFacts, Move, StudentResult
-from grader.text import count, one_line, points, visible
+from grader.text import count, one_line, points, printable
 
 SMALL_CLASS = 40
 _MOST_LISTED = 10
 _BAR_WIDTH = 40
-
-
-def print_lines(lines: Iterable[str]) -> None:
-    terminal = _Terminal()
-    for line in lines:
-        terminal.line(line)
 
 
 def print_summary(course: Course, students: Sequence[StudentResult], run: FolderFacts) -> None:
@@ -48,7 +42,7 @@ def print_summary(course: Course, students: Sequence[StudentResult], run: Folder
 def print_changed(
     pairs: Sequence[tuple[StudentResult, StudentResult]], run: FolderFacts, notes: Sequence[str]
 ) -> None:
-    """`pairs` are the students whom a decision was about, before and after it."""
+    """Print what a decision did. `pairs` are the students whom it was about, before and after it."""
     terminal = _Terminal()
     for before, after in pairs[:SMALL_CLASS]:
         terminal.line(
@@ -173,8 +167,7 @@ class _Terminal:
 
     def _text(self, text: str, style: str = "") -> Text:
         """Free of markup and escapes, and within what the console can encode."""
-        encoding = self._console.encoding
-        return Text(visible(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        return Text(printable(text), style)
 
 
 def _who(student_id: str, name: str) -> str:

@@ -28,7 +28,7 @@ _IDLE_ARGUMENTS = ("points", "hints", "alternatives")
 
 
 def fingerprints(book: Gradebook, course: Course) -> dict[str, str]:
-    """By exercise id. An edit changes the fingerprints of just those exercises whose checks can reach it.
+    """A digest for each exercise, by id. An edit changes just those of the exercises whose checks can reach it.
 
     The points are no part of them: a verdict is a share of whatever the exercise is worth.
     """
@@ -103,7 +103,7 @@ def _reach(paths: list[Path], course: Course) -> dict[str, str]:
 
 
 def _text(node: ast.stmt, lines: list[str]) -> str:
-    """A statement's own lines, after the decorators that it still has. An import is for one name, and has no lines."""
+    """The statement as text, with its remaining decorators. An import may share its line with other names."""
     if isinstance(node, ast.Import | ast.ImportFrom):
         return ast.dump(node)
     decorators = map(ast.dump, getattr(node, "decorator_list", ()))

@@ -136,12 +136,12 @@ class Gradebook:
 
     @cached_property
     def entries(self) -> dict[str, Receipt]:
-        """By id, for every record that is intact, whether or not its student is still in the class."""
+        """By id, the receipt of every record that is intact, whether or not its student is still in the class."""
         rows = (StoredRow(*row) for *row, stored in self._db.execute(_ROW) if checksum(*row) == stored)
         return {row.id: row.receipt() for row in rows}
 
     def save(self, row: StoredRow, page: str = "") -> None:
-        """`page` is the digest of the page that was written with it."""
+        """Save a student's record. `page` is the digest of the page that was written from it, if any."""
         with self.transaction():
             if self["published"]:
                 self["published"] = False
@@ -208,7 +208,7 @@ class Gradebook:
     # The instructor's decisions
 
     def changes(self, student: str) -> dict[tuple[ChangeKind, str], Change]:
-        """By kind and subject, those that are in force."""
+        """By kind and subject, the student's changes that are in force."""
         return in_force(self._histories.get(student, ()))
 
     def add_changes(self, changes: Iterable[Change]) -> None:

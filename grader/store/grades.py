@@ -192,7 +192,7 @@ def with_file_doubts(student: StudentResult) -> StudentResult:
 
 
 def _file_doubts(student: StudentResult) -> tuple[Doubt, ...]:
-    """A flagged file may hold the answers to exercises that are not started, so their zeros are not final."""
+    """A doubt for each flagged file, if some exercise is not started: the file may hold its answer."""
     paths = dict.fromkeys(note.path for note in student.flags)
     return tuple(Doubt("file", path) for path in paths) if paths and _blank_modules(student.exercises) else ()
 

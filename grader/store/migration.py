@@ -42,7 +42,7 @@ def migrate(connection: sqlite3.Connection, folder: Path) -> None:
 
 
 def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
-    """Gives the new digest of each student's work, by their id and its old digest."""
+    """Convert the records. Gives the new digest of each student's work, by their id and its old digest."""
     works = {}
     for id, old, summary, details in connection.execute(
         "SELECT id, digest, summary, details FROM old_students"

@@ -21,7 +21,7 @@ def digest(*parts: object) -> str:
 
 
 def work_digest(submission: Submission) -> str:
-    """Changes with the code that was handed in, or with the files' names if there is no code.
+    """A digest of the code that was handed in, or of the files' names if there is no code.
 
     Overrides are tied to it, so it must not depend on the settings or on the wording of a message.
     """
@@ -31,7 +31,7 @@ def work_digest(submission: Submission) -> str:
 
 
 def version(submission: Submission) -> str:
-    """Tells one upload from another, even if a student goes back to their earlier code."""
+    """A digest that tells one upload from another, even if a student goes back to their earlier code."""
     return digest(work_digest(submission), submission.submitted_at)
 
 
@@ -129,7 +129,7 @@ class Record:
 
 
 def _in_brief(result: ExerciseResult) -> tuple[object, ...]:
-    """Of the feedback, the report shows a failure's cause, and all that is said of an undecided answer."""
+    """What the class's files need of a result. Of a failure's feedback, that is only the cause."""
     cause = result.feedback.text() if result.status == "undecided" else result.feedback.cause
     return result.id, result.status, result.score, result.max_score, cause, result.mistake, result.fix_first
 
