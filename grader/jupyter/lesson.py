@@ -2,16 +2,14 @@
 
 import ast
 import atexit
-import io
 import os
 import re
 import secrets
 import sys
-import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from importlib.abc import Loader
@@ -38,6 +36,7 @@ from grader.statements import split
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.hints import hint_lines
+from grader.student.plot import drawings
 from grader.submission import Source, decode_source
 
 LINE_MARKS = {True: "✓", False: "✗", None: ""}
@@ -124,24 +123,22 @@ class Lesson:
 
     def draw(self, name: str) -> None:
         """Show a figure, or what it is waiting for."""
-        from grader.student.plot import plot
-
         if self._purpose == "validate":
             return
-        with tempfile.TemporaryDirectory() as folder:
-            with redirect_stdout(io.StringIO()) as said:
-                plot(self._course, self._sources(), [name], Path(folder))
-            if (image := Path(folder, f"{name}.png")).exists():
-                self._show({"image/png": image.read_bytes(), "text/plain": name})
-            else:
-                print(said.getvalue(), end="")
+        with self._runner(None) as runner:
+            # A figure may share its name with an exercise, which would select that exercise's other figures too.
+            for drawing in (d for d in drawings(self._course, runner, [name]) if d.name == name):
+                if drawing.image:
+                    self._show({"image/png": drawing.image, "text/plain": name})
+                else:
+                    print(drawing.remark)
 
     def _repair(self, exercise: Exercise) -> Feedback:
         with self._runner(exercise.name) as runner:
             return find_repair(Checker(self._course).plan(exercise), runner)
 
     @contextmanager
-    def _runner(self, name: str) -> Iterator[ChildRunner]:
+    def _runner(self, name: str | None) -> Iterator[ChildRunner]:
         # A warning in a test cell would cost its points in nbgrader.
         with (
             warnings.catch_warnings(action="ignore"),
@@ -149,7 +146,7 @@ class Lesson:
         ):
             yield runner
 
-    def _sources(self, name: str | None = None) -> dict[str, Source]:
+    def _sources(self, name: str | None) -> dict[str, Source]:
         """The student's files, with this notebook as the test cell of exercise `name` sees it."""
         sources = self._saved()
         saved = sources.get(self._module) or Source("", "")

@@ -1,4 +1,7 @@
-"""The public checks, run on the student's files. The judge is imported late, while the child warms up."""
+"""The public checks, run on the student's files.
+
+The judge is imported only when it is needed, so that its libraries load while the child's do.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -4,11 +4,11 @@ The figure is drawn here, while each call that it makes runs in a child process,
 """
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.checks import Call, Wrong
 from grader.course import Course, Exercise
@@ -30,30 +30,47 @@ from grader.text import excerpt
 DPI = 110
 
 
+class Drawing(NamedTuple):
+    """A figure as a PNG, or else a remark on why there is none."""
+
+    name: str
+    image: bytes = b""
+    remark: str = ""
+    failed: bool = False  # whether the student's code went wrong, rather than not being written yet
+
+
 def plot(course: Course, sources: Mapping[str, Source], names: Sequence[str], folder: Path) -> bool:
     """Save the figures that are ready, with a line on each. False if the student's code spoiled one."""
     sound, console = True, Console.detect()
     with Launcher(course, "none") as launcher, ChildRunner(launcher, course, sources) as runner:
-        for name, (draw, needs) in _choose(course, names).items():
-            answers = _Answers(course, runner)
-            try:
-                if waiting := [exercise.name for exercise in needs if not answers.is_started(exercise)]:
-                    print(_("{figure}: waiting for {exercises}.", figure=name, exercises=", ".join(waiting)))
-                    continue
-                image = _render(
-                    draw, {course.unique_name(need.id): partial(answers.call, need) for need in needs}
-                )
-            except MachineError:
-                raise
-            except Exception as error:
-                console.show(console.wrap(answers.explain(name, error)))
-                sound = False
-                continue
-            folder.mkdir(parents=True, exist_ok=True)
-            path = folder / f"{name}.png"
-            path.write_bytes(image)
-            print(_("{figure}: saved as {path}", figure=name, path=path))
+        for drawing in drawings(course, runner, names):
+            if drawing.image:
+                folder.mkdir(parents=True, exist_ok=True)
+                path = folder / f"{drawing.name}.png"
+                path.write_bytes(drawing.image)
+                console.show([_("{figure}: saved as {path}", figure=drawing.name, path=path)])
+            else:
+                console.show(console.wrap(drawing.remark) if drawing.failed else [drawing.remark])
+            sound = sound and not drawing.failed
     return sound
+
+
+def drawings(course: Course, runner: Runner, names: Sequence[str]) -> Iterator[Drawing]:
+    """The figures that these names select, or all if there are no names."""
+    for name, (draw, needs) in _choose(course, names).items():
+        answers = _Answers(course, runner)
+        try:
+            if waiting := ", ".join(exercise.name for exercise in needs if not answers.is_started(exercise)):
+                yield Drawing(
+                    name, remark=_("{figure}: waiting for {exercises}.", figure=name, exercises=waiting)
+                )
+            else:
+                functions = {course.unique_name(need.id): partial(answers.call, need) for need in needs}
+                yield Drawing(name, _render(draw, functions))
+        except MachineError:
+            raise
+        except Exception as error:
+            yield Drawing(name, remark=answers.explain(name, error), failed=True)
 
 
 def _choose(course: Course, names: Sequence[str]) -> dict[str, tuple[Callable[..., Any], list[Exercise]]]:

@@ -122,7 +122,7 @@ def test_a_student_gets_feedback_and_figures_without_the_distribution(course, tm
     files = answered(course, {"incremental_mean": RIGHT["incremental_mean"]})
     files["proofs.ipynb"]["cells"] += [code("def total(xs):\n    return sum(xs)"), code("while True: pass")]
     save(folder, files)
-    absent = ["jinja2", "nbgrader", "py_landlock", "pyseccomp", "rich", "scipy", "yaml"]
+    absent = ["jinja2", "nbgrader", "py_landlock", "pyseccomp", "pytest", "rich", "scipy", "yaml"]
     steps = {
         "raises": answer("batch_mean", "x = 1\nreturn samples.nothing"),
         "raised": 'lesson.check("batch_mean")',

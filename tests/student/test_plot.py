@@ -55,7 +55,7 @@ def test_right_code_in_another_style_draws_the_reference_figures(folder):
     files = {
         **all_solutions(),
         "mean.py": mean + "\nwhile True:\n    pass\n",
-        "helper.py": "import numpy as np\ndef start(w1):\n    return [np.array([w1])]\n",
+        "helper.py": "import numpy as np\ndef start(w1):\n    return [np.atleast_1d(w1)]\n",
         "beyond.py": solution("beyond").replace("return np.array(path)", "return np.array(path).tolist()"),
     }
     code, said = plot(folder, files=files)
@@ -119,7 +119,11 @@ def test_the_students_own_step_sizes_are_drawn(folder):
 
 def test_a_module_or_exercise_selects_its_figures_among_those_assigned(folder):
     settings = {"settings.toml": 'exercises = ["mean.estimate_mean", "robbins_monro"]'}
-    assert list(plot(folder, "mean", "projected_rm", files=settings)[1]) == ["jumping_mean", "cubic"]
+    assert list(plot(folder, "mean", "projected_rm", files=settings)[1]) == [
+        "jumping_mean",
+        "cubic",
+        "error_floor",
+    ]
 
 
 @pytest.mark.parametrize(
