@@ -12,8 +12,9 @@ from grader.course import load_course
 from grader.publish.stubs import read_solution
 
 MODULES = {
-    "mean": ["batch_mean", "update_mean", "tracking_step"],
+    "mean": ["batch_mean", "update_mean"],
     "convergence": [
+        "own_schedule",
         "slope_bounds",
         "sum_of_squares",
         "harmonic_gap",
