@@ -181,12 +181,19 @@ def tabulate(function: Callable[[int], Any], last: int) -> Any:
         return values[0]
 
 
+def _snapshot(value: Any) -> Any:
+    """As `deepcopy`, which is slow for the usual values."""
+    if type(value) in (float, np.float64):
+        return value
+    return value.copy() if type(value) is np.ndarray and value.dtype == float else deepcopy(value)
+
+
 def take_all(function: Callable[..., Any], samples: Any) -> dict[str, Any] | None:
     """What an iterator yields: each value as it was then, and as it is at the end."""
     result = function(samples)
     if not isinstance(result, Iterator):
         raise Misuse("not an iterator", N_("It should return an iterator. Is there a yield in the function?"))
-    pairs = [(deepcopy(value), value) for value in islice(result, len(samples) + 1)]
+    pairs = [(_snapshot(value), value) for value in islice(result, len(samples) + 1)]
     return {"then": [then for then, _ in pairs], "now": [now for _, now in pairs]}
 
 
@@ -201,7 +208,7 @@ def take_from_stream(function: Callable[..., Any], samples: Array) -> list[Any]:
             yield sample.copy() if sample.ndim else float(sample)
 
     for value in islice(function(stream()), len(samples) - 1):
-        values.append(deepcopy(value))
+        values.append(_snapshot(value))
     return values
 
 
@@ -210,13 +217,13 @@ def take_in_turns(function: Callable[..., Any], first: Any, second: Any) -> list
 
     The second is made when the first has yielded twice. From then on they take turns.
     """
-    alone = [[deepcopy(w) for w in islice(function(samples), len(samples))] for samples in (first, second)]
+    alone = [[_snapshot(w) for w in islice(function(samples), len(samples))] for samples in (first, second)]
     iterators = [iter(function(first))]
-    together = [[deepcopy(w) for w in islice(iterators[0], 2)], []]
+    together = [[_snapshot(w) for w in islice(iterators[0], 2)], []]
     iterators.append(iter(function(second)))
     for _ in range(max(len(first), len(second))):
         for which in (1, 0):
-            together[which] += [deepcopy(w) for w in islice(iterators[which], 1)]
+            together[which] += [_snapshot(w) for w in islice(iterators[which], 1)]
     return [*alone, *together]
 
 
