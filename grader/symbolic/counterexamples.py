@@ -109,7 +109,7 @@ class _Undrawn(Exception):
 
 
 class _Case:
-    """Values are chosen as they are needed, so that a counterexample mentions no others."""
+    """One choice of values. Each is chosen when it is first needed, so that a counterexample mentions no others."""
 
     def __init__(self, facts: Facts, seed: int, largest: int, count: int, outcomes: int, steps: int) -> None:
         self.steps = steps
@@ -298,7 +298,7 @@ class _Case:
         return self._choose(base, name)
 
     def _draw(self, variable: Random, draw: Hashable, name: str, drawn: Drawn) -> Fraction:
-        """All random variables share the draw None, which makes them dependent. A sample is its own draw."""
+        """The value of a random variable. Variables share the draw None, and so are dependent. A sample has its own."""
         if variable not in self._supports:
             self._supports[variable] = self._support(variable)
         if drawn is not None and draw not in self._history:

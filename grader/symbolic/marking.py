@@ -1,6 +1,6 @@
 """Marks the chains of a proof against one claim, line by line."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 import sympy as sp
@@ -9,12 +9,18 @@ from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.results import ProofLine
 from grader.symbolic.lines import Chain, Line, joined, named_rules, with_values
-from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, Kept
+from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, E, Kept
 from grader.symbolic.polynomials import TooHard
-from grader.symbolic.progress import is_milestone, is_side_calculation, share, shows_a_part
+from grader.symbolic.progress import (
+    has_opened_the_start,
+    is_side_calculation,
+    meets_a_milestone,
+    share,
+    shows_a_part,
+)
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
-from grader.symbolic.steps import justify, objection, require_defined, require_no_luck, undecided
+from grader.symbolic.steps import is_random, justify, objection, require_defined, require_no_luck, undecided
 from grader.symbolic.syntax import Claim, require_expression
 from grader.symbolic.typeset import text, typeset
 from grader.text import columns, pad
@@ -52,7 +58,7 @@ class Marking:
         self._head = self._last = claim.left  # of the latest chain
 
     def mark(self, chains: Sequence[Chain]) -> None:
-        """Afterwards `fault` is None if the claim is proved. Raises Undecided."""
+        """Mark the chains in order. Afterwards `fault` is None if the claim is proved. Raises Undecided."""
         chains = with_values(chains, {LEFT_SIDE: self._claim.left, RIGHT_SIDE: self._claim.right})
         for chain in self._anchored(self._split_at_loose_lines(self._well_formed(chains))):
             is_summary = (self._is_reached or self.fault) and self._is_announcement(chain)
@@ -138,7 +144,7 @@ class Marking:
         return anchored
 
     def _ends(self) -> tuple[sp.Expr, ...]:
-        """What a chain that argues about the start mentions."""
+        """The start, and its difference from the goal. A chain with one of these in it is about the claim."""
         start, _relation, goal = self._claim
         return start, start - goal, goal - start
 
@@ -225,9 +231,11 @@ class Marking:
         claim, prover = self._claim, self._prover
         if self._head == step.left and is_side_calculation(step, claim, prover):
             return True
-        if any(is_milestone(line, self._milestones, prover) for line in (step.left, step.right)):
+        if meets_a_milestone(step, claim.left, self._milestones, prover):
             return True
         if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
+            return True
+        if has_opened_the_start(step.left, claim) and prover.same(self._head, claim.left):
             return True
         # Midway through a proof, it may finish one term and leave as much to do on another.
         rest = Claim(step.right, claim.relation, claim.right)
@@ -273,18 +281,24 @@ class Marking:
             # A side calculation may be wanted for any of its lines.
             wanted = conclusions[-1:] if conclusions[0].left == start else conclusions[::-1][:MAX_LEMMAS]
             wanted = [lemma for lemma in wanted if not self._restates_a_fact(lemma)]
-            self.lemmas += [*wanted, *self._differentiated(wanted)]
+            self.lemmas += [*wanted, *self._under_operators(wanted)]
 
-    def _differentiated(self, lemmas: Sequence[Claim]) -> list[Claim]:
-        """Both sides of the lemmas under the D that the start begins with. Without bounds, they hold for every w."""
+    def _under_operators(self, lemmas: Sequence[Claim]) -> Iterator[Claim]:
+        """The equations with E or the start's D taken of both sides. They hold for every outcome and every w."""
         start = self._claim.left
-        if not isinstance(start, D) or self._prover.may_estimate(self._claim):
-            return []
-        plain = [lemma for lemma in lemmas if lemma.relation == "=" and not lemma.left.has(D)]
-        return [Claim(D(left, start.args[1]), "=", D(right, start.args[1])) for left, _sign, right in plain]
+        # A given symbol may stand for past samples, and a bound may hold for some w only.
+        if self._prover.may_estimate(self._claim._replace(relation="=")) or any(
+            given.left.is_Symbol for given in self._prover.facts.given
+        ):
+            return
+        for left, relation, right in lemmas:
+            if relation == "=" and isinstance(start, D) and not left.has(D):
+                yield Claim(D(left, start.args[1]), "=", D(right, start.args[1]))
+            if relation == "=" and start.has(E) and is_random(left):
+                yield Claim(E(left), "=", E(right))
 
     def _restates_a_fact(self, statement: Claim) -> bool:
-        """Copying out what is given is no work, so it must not make a later step look smaller."""
+        """Whether the statement only copies out what is given. Such a lemma would make later steps look smaller."""
         facts = [{given.left, given.right} for given in self._prover.facts.given]
         facts += [{known.left, known.right} for rule, known in self._prover.known if rule != CITED]
         return statement.left != self._claim.left and {statement.left, statement.right} in facts

@@ -5,6 +5,7 @@ multiplies out first. What tells them apart is that 2*X + 1 is a sum of terms of
 """
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import sympy as sp
 
@@ -78,6 +79,6 @@ def _reduced(
     for other, its_sources in basis:
         pivot = next(iter(other.terms))
         if pivot in row.terms:
-            ratio = row.terms[pivot] / other.terms[pivot]
+            ratio = Fraction(row.terms[pivot], other.terms[pivot])
             row, sources = row - other.scaled(ratio), sources - its_sources.scaled(ratio)
     return row, sources

@@ -395,7 +395,10 @@ def _with_dots(before: Sequence[sp.Expr], after: Sequence[sp.Expr]) -> sp.Expr:
     """The sum `before + ... + after`. The term after the dots gives the pattern, which the one before must fit."""
     index = sp.Symbol("i", integer=True, positive=True)
     last = after[0]
+    if {*before, *after} == {last}:
+        return sp.Sum(last, (index, 1, LAST))
     positions = sorted({item.indices[0] for item in last.atoms(sp.Indexed)}, key=sp.default_sort_key)
+    positions.sort(key=lambda position: position.as_coeff_Add()[0])
     counts = sorted((s for s in last.free_symbols if s.is_Symbol and s.is_integer), key=sp.default_sort_key)
     patterns = [(last.subs(count, index), count) for count in counts]
     if positions:

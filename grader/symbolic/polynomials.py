@@ -30,6 +30,7 @@ class Atom(int):
 
 
 Monomial = tuple[tuple[Atom, int], ...]
+Coefficient = Fraction | int  # an int wherever it is whole, since arithmetic on those is several times faster
 
 
 class Polynomial:
@@ -37,12 +38,16 @@ class Polynomial:
 
     __slots__ = ("ring", "terms")
 
-    def __init__(self, ring: "Ring", terms: Mapping[Monomial, Fraction]) -> None:
+    def __init__(self, ring: "Ring", terms: Mapping[Monomial, Coefficient]) -> None:
         ring.spend(1 + len(terms))
         self.ring = ring
-        self.terms = {monomial: number for monomial, number in terms.items() if number}
-        if any(bits(number) > MAX_BITS for number in self.terms.values()):
-            raise TooHard
+        self.terms: dict[Monomial, Coefficient] = {}
+        for monomial, number in terms.items():
+            numerator, denominator = number.as_integer_ratio()
+            if numerator.bit_length() + denominator.bit_length() > MAX_BITS:
+                raise TooHard
+            if numerator:
+                self.terms[monomial] = numerator if denominator == 1 else number
 
     def __add__(self, other: "Polynomial") -> "Polynomial":
         return self.ring.sum((self, other))
@@ -52,7 +57,7 @@ class Polynomial:
 
     def __mul__(self, other: "Polynomial") -> "Polynomial":
         self.ring.spend(self._weight() * other._weight())
-        terms: dict[Monomial, Fraction] = {}
+        terms: dict[Monomial, Coefficient] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 monomial = _times(left, right)
@@ -78,7 +83,7 @@ class Polynomial:
         divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
         return divides and not (self - other)._fraction()[0].terms
 
-    def scaled(self, factor: Fraction | int) -> "Polynomial":
+    def scaled(self, factor: Coefficient) -> "Polynomial":
         return Polynomial(self.ring, {monomial: number * factor for monomial, number in self.terms.items()})
 
     def atoms(self) -> list[Atom]:
@@ -93,11 +98,11 @@ class Polynomial:
                 return atom
         return None
 
-    def as_number(self) -> Fraction | None:
+    def as_number(self) -> Coefficient | None:
         return None if self.atoms() else self.constant_term()
 
-    def constant_term(self) -> Fraction:
-        return self.terms.get((), Fraction(0))
+    def constant_term(self) -> Coefficient:
+        return self.terms.get((), 0)
 
     def is_never_negative(self) -> bool:
         """Whether that is plain from the coefficients, for a polynomial in positive whole numbers."""
@@ -140,7 +145,7 @@ class Polynomial:
         rest = {_times(monomial, inverse): number for monomial, number in self.terms.items()}
         lead = rest[min(rest)]
         return Polynomial(self.ring, {shared: lead}), Polynomial(
-            self.ring, {m: c / lead for m, c in rest.items()}
+            self.ring, {m: Fraction(c, lead) for m, c in rest.items()}
         )
 
     def substitute(self, old: Atom, new: "Polynomial") -> "Polynomial":
@@ -178,7 +183,7 @@ class Polynomial:
                 if atom.kind == "divisor":
                     depths[atom] = max(depths.get(atom, 0), -exponent)
 
-        def cleared(monomial: Monomial, number: Fraction) -> Polynomial:
+        def cleared(monomial: Monomial, number: Coefficient) -> Polynomial:
             powers = dict(monomial)
             kept = Polynomial(
                 self.ring, {tuple(power for power in monomial if power[0] not in depths): number}
@@ -187,7 +192,7 @@ class Polynomial:
                 [kept, *(a.args[0] ** (n + powers.get(a, 0)) for a, n in depths.items())]
             )
 
-        return self.ring.sum(cleared(*term) for term in self.terms.items()), cleared((), Fraction(1))
+        return self.ring.sum(cleared(*term) for term in self.terms.items()), cleared((), 1)
 
     def _inverse(self) -> "Polynomial":
         numerator, denominator = self._fraction()
@@ -195,7 +200,9 @@ class Polynomial:
             raise ZeroDivisionError
         factor, rest = numerator.factor_out(lambda atom: False)
         [(monomial, number)] = factor.terms.items()
-        inverse = Polynomial(self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): 1 / number})
+        inverse = Polynomial(
+            self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): Fraction(1, number)}
+        )
         if len(rest.terms) > 1:
             inverse *= self.ring.power(self.ring.intern("divisor", None, rest), -1)
         return inverse * denominator
@@ -216,19 +223,22 @@ class Ring:
         if self.work > MAX_WORK:
             raise TooHard
 
-    def number(self, value: Fraction | int) -> Polynomial:
-        return Polynomial(self, {(): Fraction(value)})
+    def number(self, value: Coefficient) -> Polynomial:
+        return Polynomial(self, {(): value})
 
     def power(self, atom: Atom, exponent: int = 1) -> Polynomial:
-        return Polynomial(self, {((atom, exponent),): _ONE})
+        return Polynomial(self, {((atom, exponent),): 1})
 
     def sum(self, forms: Iterable[Polynomial]) -> Polynomial:
-        terms: dict[Monomial, Fraction] = {}
+        terms: dict[Monomial, Coefficient] = {}
         for form in forms:
             self.spend(len(form.terms))
             for monomial, number in form.terms.items():
-                total = terms[monomial] = terms[monomial] + number if monomial in terms else number
-                if bits(total) > MAX_BITS:
+                if monomial not in terms:
+                    terms[monomial] = number
+                    continue
+                terms[monomial] += number
+                if bits(terms[monomial]) > MAX_BITS:
                     raise TooHard
         return Polynomial(self, terms)
 
@@ -283,11 +293,9 @@ class Ring:
         return self.atom("Sum", None, body.substitute(index, name), name, low, high)
 
 
-_ONE = Fraction(1)
-
-
-def bits(number: Fraction) -> int:
-    return number.numerator.bit_length() + number.denominator.bit_length()
+def bits(number: Coefficient) -> int:
+    numerator, denominator = number.as_integer_ratio()
+    return numerator.bit_length() + denominator.bit_length()
 
 
 def _is_count(head: Hashable) -> bool:

@@ -1,13 +1,12 @@
 """How much work a line shows, and how much of a proof its valid steps have done, by whatever route."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 import sympy as sp
 
 from grader.symbolic.operators import E, Kept, Var
-from grader.symbolic.polynomials import Atom, Monomial, Polynomial, Ring, TooHard
-from grader.symbolic.prover import Prover
+from grader.symbolic.polynomials import Atom, Coefficient, Monomial, Polynomial, Ring, TooHard
+from grader.symbolic.prover import LEMMA, Prover
 from grader.symbolic.rewriting import FACTORS, LINEARITY, Rewriter
 from grader.symbolic.syntax import Claim
 
@@ -22,7 +21,7 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     ring = Ring()
     plain, full = Rewriter(ring, {FACTORS}), Rewriter(ring, prover.everything(claim), prover.facts.given)
 
-    def written(expr: sp.Expr) -> set[tuple[Monomial, Fraction]]:
+    def written(expr: sp.Expr) -> set[tuple[Monomial, Coefficient]]:
         return {item for term in _written_terms(expr) for item in plain.read(term).terms.items()}
 
     try:
@@ -44,10 +43,29 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     )
 
 
-def is_milestone(line: sp.Expr, milestones: Sequence[sp.Expr], prover: Prover) -> bool:
-    """Whether the line is one of these up to algebra, which here does not drop a term written with a factor 0."""
-    zero = {Kept(0): sp.Symbol("written zero")}
-    return any(prover.same(line.xreplace(zero), milestone.xreplace(zero)) for milestone in milestones)
+def meets_a_milestone(step: Claim, start: sp.Expr, milestones: Sequence[sp.Expr], prover: Prover) -> bool:
+    """Whether one of the step's lines is a milestone, or the step says that the start is one, with terms moved."""
+    zero = {Kept(0): sp.Symbol("written zero")}  # so that algebra does not drop a term with the factor 0
+    left, right = step.left.xreplace(zero), step.right.xreplace(zero)
+    informed, rules = prover.knowing(LEMMA, Claim(left, step.relation, right)), frozenset({FACTORS, LEMMA})
+    for milestone in (milestone.xreplace(zero) for milestone in milestones):
+        reached = Claim(start, "=", milestone)
+        if prover.same(left, milestone) or prover.same(right, milestone):
+            return True
+        if informed.proves(reached, rules) and not prover.proves(reached, rules):
+            return True
+    return False
+
+
+def has_opened_the_start(line: sp.Expr, claim: Claim) -> bool:
+    """Whether the start's E, D and Sum are all multiplied out in this line, which already has a term of the goal."""
+    linear = Rewriter(Ring(), LINEARITY)
+    try:
+        found, goal, closed = linear.read(line), linear.read(claim.right), _removed(claim, linear)
+    except (TooHard, ZeroDivisionError):
+        return False
+    shared = [monomial for monomial, _number in found.terms.items() & goal.terms.items()]
+    return bool(closed) and not closed & _operators(found) and any(shared)
 
 
 def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:

@@ -187,6 +187,6 @@ def _counting_with(k: sp.Symbol, chains: list[Chain]) -> list[Chain]:
 
 
 def _statements(relations: Sequence[sp.Rel]) -> tuple[Claim, ...]:
-    """SymPy turns a relation that follows from its symbols' assumptions into True. The solver knows those."""
+    """The relations as claims. Those that SymPy has made True follow from signs that the solver knows anyway."""
     stated = [relation for relation in relations if relation is not sp.true]
     return tuple(Claim(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in stated)

@@ -183,12 +183,26 @@ def _vanishes(gap: Polynomial, rewriter: Rewriter, known: Sequence[Claim]) -> bo
     zeros = [_difference(rewriter, statement) for statement in known]
     if any(gap in (zero, zero.scaled(-1)) or gap.reduced_by(zero) == gap.ring.zero for zero in zeros):
         return True
+    if any(_is_divided(gap, zero) for zero in zeros):
+        return True
     used: list[Polynomial] = []
     for zero in zeros if len(zeros) > 1 else ():
         for earlier in used:
             zero = zero.reduced_by(earlier)
         used.append(zero)
         if (gap := gap.reduced_by(zero)) == gap.ring.zero:
+            return True
+    return False
+
+
+def _is_divided(gap: Polynomial, zero: Polynomial) -> bool:
+    """Whether the gap is `zero` divided by the coefficient of one of its items, which is positive as k + 1 is."""
+    ring = gap.ring
+    for item in dict.fromkeys(atom for atom in zero.atoms() if atom.kind == "item"):
+        with_item = {monomial: number for monomial, number in zero.terms.items() if (item, 1) in monomial}
+        coefficient = Polynomial(ring, with_item) * ring.power(item, -1)
+        is_positive = len(coefficient.terms) > 1 and (coefficient - ring.one).is_never_negative()
+        if is_positive and gap * coefficient in (zero, zero.scaled(-1)):
             return True
     return False
 
@@ -203,7 +217,7 @@ def _premises(
 
 
 def _signs(expr: sp.Expr) -> Iterator[Claim]:
-    """What the solver cannot see inside E and Sum: that a mean or sum of squares is not negative."""
+    """That each mean or sum of squares in the expression is not negative. The solver cannot see inside them."""
     if isinstance(expr, Var):
         expr = expr.meaning
     if isinstance(expr, E) and _is_square(body := expr.args[0]):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -20,9 +20,10 @@ LOOSE = (
 UNREADABLE = "unreadable"  # with the text, an entry that stands for a line that cannot be parsed
 
 _HEADING = re.compile(
-    r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|基础|奠基|归纳步|递推步)", re.IGNORECASE
+    r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|(归纳)?(基础|奠基)|归纳步|递推步)", re.IGNORECASE
 )
 _COMMENT = re.compile(r" (--|//|%) ")
+_GAP = re.compile(r"[=<>≤≥].*?[\w)\]}|]( {3,}|\t+)(?=[A-Za-z][^=<>≤≥]*$)")
 _NUMBERING = re.compile(r"^\s*(\d+[.)]|\(\d+\)|[*•])\s+(?=[^-+*/^])")
 _CONCLUDES = re.compile(
     r"\b(so|hence|thus|then|therefore|have|get|gives|while)\b|;|所以|因此|故|于是|从而|得", re.I
@@ -94,8 +95,7 @@ class _Reader:
         return lines or [entry]
 
     def read(self, text: str) -> list[Entry]:
-        parts = (line.partition("#") for line in _COMMENT.sub("#", unescaped(text)).splitlines())
-        rows = [_Row(normalised(code), comment, code.strip()) for code, _mark, comment in parts]
+        rows = [self._row(line) for line in unescaped(text).splitlines()]
         if not any(_has_relation(row.code) for row in rows):
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
         self._reserve_names("\n".join(row.code for row in rows))
@@ -105,6 +105,15 @@ class _Reader:
             except Unparsable:
                 return [*self._entries, (UNREADABLE, row.source)]
         return self._entries
+
+    def _row(self, line: str) -> _Row:
+        """The line with its comment set apart. Words after a wide gap are a comment, even if a formula leads them."""
+        code, _mark, comment = _COMMENT.sub("#", line).partition("#")
+        if gap := _GAP.search(code):
+            reason = code[gap.end() :]
+            if any(map(self._parser.is_prose, self._parser.tokens(normalised(reason)))):
+                code, comment = code[: gap.end()], f"{reason} {comment}"
+        return _Row(normalised(code), comment, code.strip())
 
     def _reserve_names(self, code: str) -> None:
         """A word that is given a value and used again, as in "floor = ...", is a name and not prose."""
@@ -149,14 +158,18 @@ class _Reader:
                         self._chain(formula, label, is_defining)
             elif is_continued and (is_alone or self._introduces(formula, formulas)):
                 is_name = self._parser.has_new_name(formula.tokens)
-                self._entries.append(HEADING if is_name else ("", self._parse(formula.tokens)))
+                with nullcontext() if is_alone else suppress(Unparsable):
+                    self._entries.append(HEADING if is_name else ("", self._parse(formula.tokens)))
                 is_reason = True
 
     def _introduces(self, formula: _Formula, formulas: Sequence[_Formula]) -> bool:
         """Whether a formula at the end of a sentence is the head of the chain below."""
         is_first = not self._entries or self._entries[-1] == HEADING
-        return formula is formulas[-1] and bool(
-            is_first or formula.prose.rstrip().endswith(":") or _CONCLUDES.search(formula.prose)
+        is_letter = len(formula.tokens) == 1 and formula.tokens[0] not in map(str, _SIDES)  # "for every k:"
+        return (
+            formula is formulas[-1]
+            and not is_letter
+            and bool(is_first or formula.prose.rstrip().endswith(":") or _CONCLUDES.search(formula.prose))
         )
 
     def _formulas(self, code: str) -> tuple[list[_Formula], str]:
@@ -236,7 +249,9 @@ def _groups(tokens: Sequence[str], is_word: Callable[[str], bool]) -> Iterator[_
         depth += (token in OPENERS) - (token in OPENERS.values())
         is_script = begin > 0 and tokens[begin - 1] == "_"
         is_call = begin > 0 and tokens[begin - 1] in ("sum", "Sum")
-        is_remark |= is_word(token) or (depth == 1 and token in RELATIONS and not (is_script or is_call))
+        is_remark |= is_word(token) or (
+            depth == 1 and token in (*RELATIONS, "~") and not (is_script or is_call)
+        )
         if depth <= 0 or at == len(tokens) - 1:
             # The underscore of a name such as prove_minimum belongs to the words around it.
             is_joint = token == "_" and at > 0 and is_word(tokens[at - 1])

@@ -55,9 +55,8 @@ class Rewriter:
         self.ring = ring
         self.opened: set[Atom] = set()  # those that linearity may multiply out after all
         self.seen: list[Polynomial] = []  # every part of what was read
-        self.applied: list[
-            tuple[Operator, Polynomial, Polynomial]
-        ] = []  # every operator read, its body and its value
+        # Every operator that was read, its body and its value
+        self.applied: list[tuple[Operator, Polynomial, Polynomial]] = []
         self._rules = rules
         self._squares = {given.left.base: given.right for given in given if given.left.is_Pow}
         self._given = given if "given" in rules else ()
@@ -311,7 +310,7 @@ def _either_sign(value: Polynomial) -> Polynomial:
 
 def _absolute(value: Polynomial) -> Polynomial:
     if (number := value.as_number()) is not None:
-        return value.ring.number(abs(number))
+        return value.ring.number(max(number, -number))
     factor, rest = value.factor_out(
         lambda atom: not (atom.kind == "symbol" and getattr(atom.head, "is_positive", False))
     )

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-GREEK = {"α": "alpha", "η": "eta", "μ": "mu", "σ": "sigma", "δ": "delta", "Δ": "Delta", "ε": "epsilon"}
+_GREEK_NAMES = "alpha beta gamma delta epsilon eta theta lambda mu pi rho sigma tau phi Delta"
+GREEK = dict(zip("αβγδεηθλμπρστφΔ", _GREEK_NAMES.split(), strict=True))
 
 # In a string without the prefix r, Python has turned the start of \frac or \nabla into a control character.
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\r": "r", "\n": "n"}
@@ -18,8 +19,8 @@ _SPELLINGS = [
         " ",
     ),
     (r"\\tag\{\w+\}|(?<=\S)  +\((\d+|\*+)\)\s*$", " "),
-    (r"\\[,;!\\ ]|[$&`]|\b(sp|sympy)\.", " "),
-    (r"\\[dt]?frac ?(\d)(\d)", r"(\1/\2)"),
+    (r"\\[,;!\\ \[\]()]|[$&`]|\b(sp|sympy)\.", " "),
+    (r"\\[dt]?frac ?(\d)(\w)", r"(\1/\2)"),
     # Signs
     (r"\\(?:overset|underset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{([^{}]*)\}", r" \1 "),
     (r"\\lt(?![a-z])", "<"),

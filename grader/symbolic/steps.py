@@ -123,7 +123,7 @@ def _is_positive(expr: sp.Expr) -> bool:
 
 
 def require_no_luck(step: Claim, number: int, prover: Prover) -> None:
-    """Constants under D may be dropped or added, but one that becomes another is an error that D hides."""
+    """Refuse a step that turns one constant under D into another. Both have derivative 0, so it is true by luck."""
     before, _relation, after = step
     if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
         return
@@ -212,11 +212,11 @@ def _likely_cause(step: Claim, prover: Prover) -> tuple[str, str]:
         or refute(step, prover.facts, certain=True)
     ):
         return "false line", ""
-    if _is_random(after) != _is_random(before):
+    if is_random(after) != is_random(before):
         return "random quantity moved out of E", _("Only what is not random can move into or out of E.")
     hint = _("E(X**2) is not E(X)**2: the mean of a product is not the product of the means.")
     return "square moved out of E", hint
 
 
-def _is_random(expr: sp.Expr) -> bool:
+def is_random(expr: sp.Expr) -> bool:
     return any(atom.random for atom in Rewriter(Ring()).read(expr).atoms())

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from grader.symbolic.operators import D, E, Kept, Var
+from grader.symbolic.spelling import GREEK
 
 MAX_TEXT = 300
-_GREEK = {"alpha": "α", "beta": "β", "delta": "δ", "eta": "η", "mu": "μ", "pi": "π", "sigma": "σ"}
+_GREEK = {name: letter for letter, name in GREEK.items()}
 
 
 class Typeset(NamedTuple):
@@ -125,11 +126,14 @@ def _signed(term: sp.Expr) -> tuple[bool, Typeset]:
     product = _joined(above or [_number(1)], _TIMES)
     if not below:
         return negative, product
+    # Above or below a fraction bar, a factor that is alone needs no brackets.
+    if len(above) == 1 and (sums := [factor for factor in factors if factor.is_Add]):
+        product = typeset(sums[0])._replace(text=product.text)
     divisor = _joined(below, _TIMES)
     if len(below) > 1:
         divisor = divisor._replace(text=f"({divisor.text})")
     elif alone := [factor.base for factor in factors if _divides(factor) and factor.exp == -1]:
-        divisor = typeset(alone[0])._replace(text=divisor.text)  # under a fraction bar, it needs no brackets
+        divisor = typeset(alone[0])._replace(text=divisor.text)
     return negative, _fill(_FRACTION, product, divisor)
 
 

@@ -108,7 +108,19 @@ VALID = [
     ("prove_minimum", "Let σ² = Var(X), c = E[X].\nLHS = (w² - 2wc + E[X²])/2 - σ²/2 = (w - c)²/2"),
     ("prove_incremental_mean", "S_k = Σ x_i\nS_{k-1} = (k-1) w_k\nS_k/k = (S_{k-1} + x_k)/k = RHS"),
     ("prove_error_floor", f"floor = {FLOOR}\ne_1 >= floor\ne_n+1 >= (1-α)² floor + α²σ² = floor"),
+    ("prove_error_floor", f"设 β = 1 - α, F = {FLOOR}\n归纳奠基：e_1 ≥ F\ne_{{k+1}} ≥ β² F + α²σ² = F"),
     # Other arrangements
+    ("prove_noise_unbiased", "In 1-D, for every k:\n= E[X] - E[X]  (x_k ~ X)\n= 0"),
+    ("prove_telescoping", "= (W_1 - W_2) + ... + (W_{k-1} - W_k) + (W_k - W_{k+1}) = RHS"),
+    ("prove_mean_rate", "e_1 = σ²\n(k+1)² e_{k+1} = k² e_k + σ² = (k+1) σ², so e_{k+1} = σ²/(k+1)"),
+    (
+        "prove_one_update",
+        "let z = w_k - μ\n= z² - 2α_k z E[w_k - x_k] + α_k² E[(w_k - x_k)²] = z² - 2α_k z² + α_k² (z² + σ²)",
+    ),
+    ("prove_noise_unbiased", "= E[X] - E[x_k]     E[X] is a number\n= 0"),
+    ("prove_batch_variance", r"\[ = \frac1m Var(Σ x_i)/m = (σ² + ... + σ²)/m² = RHS \]"),
+    ("prove_minimum", "(w-X)^2 - (μ-X)^2 = w^2 - μ^2 - 2X(w - μ), so LHS = (w^2 - μ^2 - 2μ(w-μ))/2"),
+    ("prove_minimum", "E[(w-X)^2] = (w-μ)^2 - 2(w-μ)E[X-μ] + Var(X) = (w-μ)^2 + Var(X)"),
     ("prove_telescoping", f"a_1 y_1 = W_1 - W_2\n{TELESCOPING_STEP}"),
     ("prove_gradient", "LHS = E[d/dw (w-X)^2/2]\nd/dw (w-X)^2/2 = w - X\nE[w - X] = w - E[X]"),
     ("prove_gradient", "E[(w-X)^2/2] = w^2/2 - w mu + E[X^2]/2, so LHS = w - mu"),
@@ -150,6 +162,8 @@ INCOMPLETE = [
     ("prove_noise_unbiased", "E[2 x_k] = 2 E[X]; w + 1 = 1 + w", "goal not reached"),
     ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + Var(X)", "steps skipped"),
     ("prove_minimum", "E[(w-X)^2 - (mu-X)^2 + X] = (w-mu)^2 + mu; LHS = RHS", "steps skipped"),
+    ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + E[X - mu] + Var(X) = (w-mu)^2 + Var(X)", "steps skipped"),
+    ("prove_one_update", "let Z = w_k - α_k(w_k - x_k) - μ\n= E[(Z+1)²] - 2E[Z] - 1 = RHS", "steps skipped"),
     ("prove_one_update", "= RHS + w_k·0", "steps skipped"),
 ]
 
