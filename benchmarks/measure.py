@@ -53,13 +53,18 @@ def measure(
     # nbgrader runs `alembic` by name, which fails if this Python's environment is not activated.
     path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
     variables = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **environment}
-    before, start = os.times(), time.perf_counter()
+    before, start = _busy_seconds(), time.perf_counter()
     for command in commands:
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
         if check and done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
-    wall, after = time.perf_counter() - start, os.times()
+    wall, cpu = time.perf_counter() - start, _busy_seconds() - before
     finished.set()
     sampler.join()
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return Cost(wall, cpu, peak / 2**20)
+
+
+def _busy_seconds() -> float:
+    """Of the whole machine, which must be otherwise idle. A process's own count misses orphaned descendants."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
