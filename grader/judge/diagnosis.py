@@ -104,6 +104,8 @@ def _read_trace(trace: Trace, source: Source, check: Exact, call: Call, wrong: W
     location = None
     if isinstance(check, Derived) and isinstance(wrong.evidence, Comparison):
         return find_departure(trace, check.results.expected(call), check.results.working(call), source)
+    if call.object_uses:
+        return None
     if wrong.mistake == "changes an argument":
         location = locate_line(source, trace.spoiling)
     elif wrong.mistake == "wrong shape":

@@ -105,7 +105,7 @@ def _working(call: Call, reference: Solver, source: Function) -> Working:
         numbers.update(number for number in numbers_in(value) if np.isfinite(number))
         return value
 
-    if not source.members and (trace := _quietly(Traced.of(call, with_shifts=False), reference)):
+    if trace := _quietly(Traced.of(call, with_shifts=False), reference):
         with suppress(TooLong):
             _quietly(call, _variant(reference, source, _noting(source.body), _note=note))
             return Working([one._replace(line=0) for one in trace.inputs], sorted(numbers))

@@ -90,8 +90,8 @@ class Traced(Probe):
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
     ) -> Trace | None:
-        code = getattr(inspect.unwrap(function), "__code__", None)
-        path = code.co_filename if code else ""
+        functions = vars(function).values() if isinstance(function, type) else [inspect.unwrap(function)]
+        path = next((one.__code__.co_filename for one in functions if inspect.isfunction(one)), "")
         tracer = _Tracer(self, lambda call, values: Call.make(call, function, values, signatures), path)
         with suppress(TooLong):
             return tracer.trace()
@@ -263,6 +263,8 @@ class _Tracer:
             raise TooLong
         number, line, before = self._frames.get(frame, (len(self._frames), 0, {}))
         variables = {**frame.f_locals, "": returned}
+        attributes = getattr(variables.get("self"), "__dict__", {})
+        variables.update((f"self.{name}", value) for name, value in attributes.items())
         now = {name: numbers for name, value in variables.items() if (numbers := numbers_in(value))}
         assigned = _assignments(frame.f_code).get(line, ())
         changed = {
