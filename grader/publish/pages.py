@@ -17,6 +17,8 @@ from grader.publish.course_files import Files
 _LESSON_LINK = re.compile(r'(<a href="[^":#]+)\.md(?=["#])')
 # TeX leaves a gap between a function's name and a bare argument, and the converter does not.
 _FUNCTION = re.compile(r"(\\(?:sin|cos|tanh?|ln|log|exp)) (?=\w)")
+# A browser stretches only some of these bars to the height of a nearby fraction. Plain ones never stretch.
+_BAR = re.compile(r"\\[lr]([vV])ert(?![a-zA-Z])")
 _TITLE = re.compile(r"<h1[^>]*>(.*?)</h1>", re.DOTALL)
 
 
@@ -47,6 +49,7 @@ def lesson_pages(course: Course, files: Files) -> Files:
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
     """A formula that cannot be converted is shown as it was written."""
+    latex = _BAR.sub(lambda bar: "|" if bar[1] == "v" else r"\|", latex)
     try:
         return convert(
             _FUNCTION.sub(r"\1\\,", latex), display="block" if options["display_mode"] else "inline"
