@@ -201,7 +201,9 @@ class History:
             if step.frame == frame
             for name in step.changed
         }
-        return {name: setters[name] for name in re.findall(r"(?<![\w.])(?:self\.)?\w+", code) if name in setters}
+        return {
+            name: setters[name] for name in re.findall(r"(?<![\w.])(?:self\.)?\w+", code) if name in setters
+        }
 
     def _helpers_of(self, index: int) -> list[int]:
         """The steps at which the student's other functions returned, while this step's line ran."""

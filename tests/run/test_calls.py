@@ -141,7 +141,11 @@ def results(course, handout):
         },
         "wrong": {"tables.py": WRONG, "tails.py": "def text(n):\n    return '\\x1b[2J' * 10**4"},
         "spoils": {"tables.py": RENAMED.replace("return table", "args[2].clear()")},
-        "ignores": {"tables.py": RENAMED.replace("[s, a] + r", "[s, a]")},
+        "ignores": {
+            "tables.py": RENAMED.replace("[s, a] + r", "[s, a]")
+            .replace("+= w", "+= w / 4")
+            .replace("this", "self")
+        },
         "untouched": {"tables.py": (handout / "exercises/tables.py").read_text()},
     }
     grade(course.parent, students, "--course", course)
@@ -173,6 +177,12 @@ def test_a_class_is_not_started_until_one_of_its_methods_is(results):
     begun = results["wrong"]["tables.Tally"]
     assert begun["mistake"] == "unfinished"
     assert "n = 2, and then:\n    add(weight = 3, at = 1)\n    look at counts" in begun["feedback"]
+
+
+def test_a_wrong_attribute_is_named_with_the_line_that_set_it(results):
+    feedback = results["ignores"]["tables.Tally"]["feedback"]
+    assert "counts =   [0, 0.75]" in feedback
+    assert "self.counts[i] += w / 4" in feedback
 
 
 def test_a_returned_string_is_made_safe_where_a_check_quotes_it(results):
