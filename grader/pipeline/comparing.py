@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.course import ENGINE
+from grader.course import ENGINE, Course
 from grader.errors import UserError
 from grader.pipeline.pool import Item, Pool, Result, Shared, core_count
 from grader.pipeline.request import Request
@@ -19,7 +19,7 @@ from grader.sheets import match_roster
 from grader.similarity.course_code import Reader, course_files
 from grader.similarity.earlier import read_class
 from grader.similarity.evidence import Files, describe
-from grader.similarity.scales import Scales
+from grader.similarity.scales import Scales, Solutions
 from grader.similarity.search import Author, Case, Search, Spread
 from grader.similarity.work import Outline, Work
 from grader.store.database import checksum
@@ -48,8 +48,16 @@ def require_earlier_classes(request: Request) -> None:
         deque(read_class(folder), maxlen=0)
 
 
-def compare(book: Gradebook, request: Request, notes: list[str]) -> None:
-    """Bring the gradebook's `similar` up to date."""
+def read_course(course: Course) -> tuple[Reader, Solutions]:
+    """What the search needs of the course. It does not depend on any submission."""
+    reader = Reader.of(course)
+    return reader, reader.solutions()
+
+
+def compare(
+    book: Gradebook, request: Request, notes: list[str], prepared: tuple[Reader, Solutions] | None
+) -> None:
+    """Bring the gradebook's `similar` up to date. `prepared` is from `read_course`, if that has been called."""
     if request.similarity is not None or request.earlier:
         book["no similarity"] = request.similarity is False
     if book["no similarity"]:
@@ -61,7 +69,9 @@ def compare(book: Gradebook, request: Request, notes: list[str]) -> None:
     key = digest(keys, groups)
     if (book["similar"] or {}).get("key") != key:
         with Pool[None](request.jobs or core_count(), nullcontext) as pool:
-            found = _search(book, keys, groups, partial(_spread, pool))
+            found = _search(
+                book, keys, groups, partial(_spread, pool), *(prepared or read_course(book.course))
+            )
         book.update(similar={"key": key, **found})
 
 
@@ -92,7 +102,12 @@ def _keys(book: Gradebook, notes: list[str]) -> dict[Author, str]:
 
 
 def _search(
-    book: Gradebook, keys: Mapping[Author, str], groups: Mapping[str, str], spread: Spread
+    book: Gradebook,
+    keys: Mapping[Author, str],
+    groups: Mapping[str, str],
+    spread: Spread,
+    reader: Reader,
+    solutions: Solutions,
 ) -> dict[str, Any]:
     """This process holds only outlines. It fetches the rest from the gradebook as the workers need it."""
 
@@ -102,7 +117,6 @@ def _search(
     def reading(author: Author) -> _Reading:
         return _Reading(*pickle.loads(book.passages(keys[author._replace(group="")]) or b""))
 
-    reader = Reader.of(book.course)
     unread = [author for author, key in keys.items() if not book.passages(key)]
     with book.transaction():
         book.keep_passages(keys.values())
@@ -117,7 +131,7 @@ def _search(
             outlines[author._replace(group=group)] = outline
             compared[author.earlier] += 1
 
-    search = Search(outlines, lambda author: reading(author).work, reader.solutions())
+    search = Search(outlines, lambda author: reading(author).work, solutions)
     cases = search.findings(spread)
     items = (
         (rank, case, search.works(case), [row(side[0]) for side in case if side])

@@ -17,6 +17,7 @@ from grader.report.files import replace_file
 from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
+from grader.report.templating import template
 from grader.results import FORMAT, FolderFacts, Move, StudentResult
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook
@@ -149,6 +150,8 @@ def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
     book.set_pages(dict.fromkeys(ids, ""))
     items = ((book.row(id), book.terms(id)) for id in ids)
     shared = book.course, book.folder
+    if ids:
+        template("feedback.html")  # once, for all the workers
     with Pool[None](core_count(), nullcontext) as pool:
         alone = (_write_page(None, shared, item) for item in items)
         done = alone if len(ids) < _WORTH_WORKERS else pool.map(_write_page, shared, items)

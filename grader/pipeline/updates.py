@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Literal, get_args
 
-from grader.course import Course
+from grader.course import Course, Exercise
 from grader.i18n import _
 from grader.pipeline.arrivals import Arrival, Arrivals, is_superseded, succeed
 from grader.pipeline.marker import Marker
@@ -31,12 +31,15 @@ _Outcome = Literal["graded", "graded again", "unchanged", "not graded", "handed 
 
 
 @contextmanager
-def lazy_marker(start: Callable[[], Marker], *, warm_up: bool) -> Iterator[LazyMarker]:
-    """Unless it is told to warm up, a worker starts a server and imports the judge only if it has work to grade."""
+def lazy_marker(start: Callable[[], Marker], warm_up: Iterable[Exercise]) -> Iterator[LazyMarker]:
+    """A worker's marker, which starts a server and imports the judge only once it is needed.
+
+    The checks of the `warm_up` exercises are prepared at once, before any work has come.
+    """
     with ExitStack() as stack:
         marker = cache(lambda: stack.enter_context(start()))
-        if warm_up:
-            marker().plan(marker().course.exercises[0].id)
+        for exercise in warm_up:
+            marker().plan(exercise.id)
         yield marker
 
 
@@ -48,6 +51,7 @@ class _Run:
     request: Request
     checks: dict[str, str]  # fingerprints, by exercise id
     cases: dict[str, list[bytes]]
+    writes_pages: bool  # A single page is left to the main process, which has had time to load its template.
 
     @cached_property
     def digest(self) -> str:
@@ -83,7 +87,7 @@ def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, re
     for id, requests in pool.map(_draw, None, [id for id in checks if id not in cases]):
         book.save_cases(checks[id], requests)
         cases[id] = requests
-    run = _Run(book.course, request, checks, cases)
+    run = _Run(book.course, request, checks, cases, writes_pages=len(book.ids) > 1)
     entries, origins = dict(book.entries), dict(book["origins"] or {})
     ids = [id for id in book["ids"] if id in arrivals or id not in entries or not run.is_current(entries[id])]
     tasks = (
@@ -173,7 +177,8 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
     done = replace(done, outcome=outcome, row=(row := record.row()))
     # A page that cannot be written is tried again, and reported, with the class's files.
     with suppress(OSError):
-        done = replace(done, page=write_page(run.course, run.request.out, record, row, task.terms))
+        if run.writes_pages:
+            done = replace(done, page=write_page(run.course, run.request.out, record, row, task.terms))
     return done
 
 

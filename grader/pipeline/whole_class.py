@@ -5,6 +5,7 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from grader.course import Course
@@ -12,7 +13,7 @@ from grader.errors import UserError
 from grader.intake import Intake
 from grader.pipeline.admission import admit, chosen_options
 from grader.pipeline.arrivals import Arrivals, departures, find_work
-from grader.pipeline.comparing import compare, require_earlier_classes
+from grader.pipeline.comparing import compare, read_course, require_earlier_classes
 from grader.pipeline.marker import Marker, choose_isolation
 from grader.pipeline.outputs import describe_run, is_own_file, publish
 from grader.pipeline.pool import Pool, core_count
@@ -20,6 +21,7 @@ from grader.pipeline.request import Request
 from grader.pipeline.updates import lazy_marker, update_class
 from grader.report.templating import template
 from grader.results import StudentResult
+from grader.run.launch import Isolation
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
@@ -52,26 +54,39 @@ def grade_class(course: Course, request: Request) -> list[StudentResult]:
             notes = _enrol(book, arrivals, roster, request)
             if intake:
                 _note_download(book, intake, arrivals, request.origin)
-        hidden = [*([path] if path else []), out]
-        start = partial(Marker, course, book.seed, isolation, hidden)
-        is_first, size = not book.entries, min(request.jobs or core_count(), max(len(book.ids), 1))
-        with Pool(size, partial(lazy_marker, start, warm_up=is_first)) as pool:
-            if is_first:
-                pool.start()
-            # Only the end of the run needs these. They load while the workers import their libraries.
-            from grader.report.terminal import print_summary
-
-            template("overview.html")
-            notes = [*update_class(pool, book, arrivals, request), *notes]
-        compare(book, request, notes)
+        _grade(book, arrivals, isolation, request, notes)
         _finish(book)
 
         is_news = not book["published"]
         students = publish(book, notes, is_run=True)
         print_lines(notes)
+        from grader.report.terminal import print_summary
+
         run = describe_run(book, students)
         print_summary(course, students, run if is_news else replace(run, moves=()))
         return students
+
+
+def _grade(
+    book: Gradebook, arrivals: Arrivals, isolation: Isolation, request: Request, notes: list[str]
+) -> None:
+    """Update the records, and compare the work. Lines for the instructor are added to `notes`."""
+    course, hidden = book.course, [*([request.path] if request.path else []), request.out]
+    start = partial(Marker, course, book.seed, isolation, hidden)
+    size = min(request.jobs or core_count(), max(len(book.ids), 1))
+    # A first run is sure to grade. Several workers share the drawing of cases, and one alone can do it all now.
+    is_first, prepared = not book.entries, None
+    warm_up = (course.exercises if size == 1 else course.exercises[:1]) if is_first else ()
+    with Pool(size, partial(lazy_marker, start, warm_up)) as pool:
+        if is_first:
+            pool.start()
+            # While the workers import their libraries, load what the end of the run needs.
+            import_module("grader.report.terminal")
+            for name in ("overview.html", "feedback.html"):
+                template(name)
+            prepared = None if request.similarity is False else read_course(course)
+        notes[:0] = update_class(pool, book, arrivals, request)
+    compare(book, request, notes, prepared)
 
 
 def _require_own_folder(out: Path, submissions: Path) -> None:
