@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from exercises.checks.proofs import loss, minimum, proof_of
+from exercises.checks.proofs import AS_ALPHA_K, STEP_NAMES, loss, minimum, proof_of
 from exercises.notation import (
     C,
     E,
@@ -23,6 +23,7 @@ from exercises.notation import (
     k,
     m,
     mu,
+    n,
     sigma,
     w,
     w_k,
@@ -32,8 +33,15 @@ from exercises.notation import (
 from grader.symbolic.proofs import Induction, Theorem
 
 error = w_k - w_star
-updated = (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + alpha_k**2 * sigma**2
 floor = alpha * sigma**2 / (2 - alpha)
+without_subscripts = {w: w_k, sp.Symbol("eta", real=True): eta_k}
+
+
+def updated(variance: sp.Expr, bias: sp.Expr = sp.S.Zero) -> sp.Expr:
+    """The mean-square error after one update, in terms of the mean and the variance of its noise."""
+    cross_term = 2 * alpha_k * (1 - alpha_k) * (w_k - mu) * bias
+    return (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + cross_term + alpha_k**2 * variance
+
 
 prove_lowest_loss = proof_of(Theorem(E(loss(w, X)), E(loss(mu, X)), relation=">=", cites=minimum(w, X)))
 
@@ -43,6 +51,7 @@ prove_batch_variance = proof_of(
         sigma**2 / m,
         given={E(x[i]): mu, sigma**2: Var(X)},
         milestones=[Var(Sum(x[i], (i, 1, m))) / m**2],
+        synonyms={n: m},
         independent=True,
     )
 )
@@ -50,9 +59,14 @@ prove_batch_variance = proof_of(
 prove_one_update = proof_of(
     Theorem(
         E((w_k - alpha_k * (w_k - x[k]) - mu) ** 2),
-        updated,
+        updated(sigma**2),
         given={E(x[k]): mu, sigma**2: E((x[k] - mu) ** 2)},
-        milestones=[updated + 2 * alpha_k * (1 - alpha_k) * (w_k - mu) * Kept(0)],
+        milestones=[
+            updated(variance, bias)
+            for variance in (sigma**2, Var(x[k]), Var(X))
+            for bias in (Kept(0), E(x[k] - mu), E(x[k]) - mu)
+        ],
+        synonyms=AS_ALPHA_K | without_subscripts,
         independent=True,
     )
 )
@@ -73,6 +87,7 @@ prove_error_floor = proof_of(
         given={e[k + 1]: (1 - alpha) ** 2 * e[k] + alpha**2 * sigma**2},
         bounds=[e[1] >= floor],
         conditions=[alpha <= 1],
+        synonyms=dict.fromkeys(STEP_NAMES, alpha),
     )
 )
 
@@ -84,6 +99,7 @@ prove_rm_step = proof_of(
         given={E(eta_k): 0, g(w_star): 0},
         bounds=[error * g(w_k) >= c1 * error**2, g(w_k) ** 2 <= c2**2 * error**2, E(eta_k**2) <= C],
         conditions=[c1 <= c2],
+        synonyms=dict.fromkeys(STEP_NAMES, a[k]) | without_subscripts,
     )
 )
 
@@ -97,5 +113,6 @@ prove_relative_error_bound = proof_of(
         given={g(w_k): h * error, g(w_star): 0},
         bounds=[h >= c1],
         conditions=[sp.Ne(w_k, w_star)],
+        synonyms=without_subscripts,
     )
 )

@@ -3,12 +3,39 @@
 import sympy as sp
 
 from exercises import notation
-from exercises.notation import D, E, Sum, W, X, Y, a, alpha_k, d, f, i, k, m, n, sigma, u, v, w, w_k, x, y
+from exercises.notation import (
+    D,
+    E,
+    Sum,
+    W,
+    X,
+    Y,
+    a,
+    alpha,
+    alpha_k,
+    d,
+    f,
+    i,
+    k,
+    m,
+    n,
+    sigma,
+    u,
+    v,
+    w,
+    w_k,
+    x,
+    y,
+)
 from grader.checks import Check, Wrong, symbolic
 from grader.i18n import N_, _
 from grader.symbolic.formulas import Formula, Mistake
 from grader.symbolic.operators import At
 from grader.symbolic.proofs import Theorem
+
+# The lessons call a step size by both letters.
+STEP_NAMES = (alpha_k, alpha, a[k], sp.Symbol("a_k", real=True))
+AS_ALPHA_K = dict.fromkeys(STEP_NAMES, alpha_k)
 
 
 def proof_of(theorem: Theorem) -> list[Check]:
@@ -71,6 +98,7 @@ prove_finite_sum_unbiased = proof_of(
         E(D(f(w, X), w)),
         Sum(D(f(w, d[i]), w), (i, 1, n)) / n,
         given={E(f(w, X)): Sum(f(w, d[i]), (i, 1, n)) / n},
+        synonyms={x: d},
         uniform={X: (d, n)},
     )
 )
@@ -80,6 +108,7 @@ prove_batch_one_step = proof_of(
         w - alpha_k * Sum(D(loss(w, d[i]), w), (i, 1, n)) / n,
         Sum(d[i], (i, 1, n)) / n,
         given={alpha_k: 1},
+        synonyms=AS_ALPHA_K | {x: d},
     )
 )
 
@@ -129,7 +158,7 @@ def _descends(update: Formula, objective: sp.Expr, confusion: tuple[sp.Expr, Mis
 
 
 def _descends_expected_loss(answer: object) -> None:
-    update = Formula(answer, w_k, alpha_k, X)
+    update = Formula(answer, w_k, alpha_k, X, synonyms=AS_ALPHA_K)
     random = Mistake("random gradient", N_("Gradient descent uses the true gradient, which is not random."))
     _not_random(update, random)
     no_mean = Mistake("mean left out", N_("Your update does not depend on the distribution of X."))
@@ -138,7 +167,8 @@ def _descends_expected_loss(answer: object) -> None:
 
 def _descends_sample_loss(answer: object) -> None:
     true = Mistake("true gradient in SGD", N_("SGD does not know the mean. It has one sample, x[k]."))
-    _descends(Formula(answer, w_k, alpha_k, x, k), loss(w_k, x[k]), (E(loss(w_k, X)), true))
+    update = Formula(answer, w_k, alpha_k, x, k, synonyms=AS_ALPHA_K)
+    _descends(update, loss(w_k, x[k]), (E(loss(w_k, X)), true))
 
 
 gd_update = [symbolic(N_("It steps against the true gradient"), _descends_expected_loss)]

@@ -1,6 +1,6 @@
 """Answers that are formulas: equal up to algebra, linearity and carrying out sums."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from grader.symbolic.rewriting import (
     SAMPLES,
     Rewriter,
 )
-from grader.symbolic.syntax import Claim, Facts, as_expression, require_expression
+from grader.symbolic.syntax import Claim, Facts, as_expression, require_expression, substituted
 from grader.symbolic.typeset import text
 
 _RULES = LINEARITY | {"interchange", "differentiate", "split", "shift"}
@@ -36,10 +36,17 @@ class Formula:
     """A student's formula, to be checked by its properties.
 
     `names` are the symbols, indexed bases and unknown functions that it should be written in. It may leave a
-    derivative undone only if D is among them. `part` names it, where the answer has several.
+    derivative undone only if D is among them. `part` names it, where the answer has several. `synonyms`
+    maps other names that a student may use to those.
     """
 
-    def __init__(self, answer: object, *names: object, part: str = "") -> None:
+    def __init__(
+        self,
+        answer: object,
+        *names: object,
+        part: str = "",
+        synonyms: Mapping[sp.Expr, sp.Expr] | None = None,
+    ) -> None:
         expr = as_expression(answer)
         if expr is None:
             raise Wrong("not a formula", _("Return one SymPy expression: no text, list or equation."))
@@ -48,7 +55,7 @@ class Formula:
                 "derivative not carried out", _("Carry out the derivative. The answer has none left.")
             )
         require_expression(expr, [name for name in names if isinstance(name, type)])
-        self.expr = expr
+        self.expr = substituted(expr, synonyms or {})
         self._names = names
         self._part = part
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import sympy as sp
 
 from grader.checks.verdicts import Undecided, Wrong
-from grader.i18n import _
-from grader.symbolic.reading import HEADING, LOOSE, RELATIONS, UNREADABLE
+from grader.i18n import N_, _
+from grader.symbolic.reading import HEADING, LOOSE, PASSED_OVER, RELATIONS, UNREADABLE
 from grader.symbolic.syntax import as_expression, substituted
 from grader.text import excerpt
 
@@ -48,6 +48,8 @@ def read_chains(answer: object) -> list[Chain]:
             is_loose = entry == LOOSE
             chains += [] if is_loose else [Chain([])]
             continue
+        if passed_over([entry]):
+            continue
         try:
             line, is_loose = _as_line(entry)._replace(is_loose=is_loose), False
         except (Wrong, Undecided) as wrong:
@@ -59,7 +61,25 @@ def read_chains(answer: object) -> list[Chain]:
     return [chain for chain in chains if chain.lines or chain.fault]
 
 
-def with_values(chains: Sequence[Chain], values: Mapping[sp.Symbol, sp.Expr]) -> list[Chain]:
+def passed_over(answer: object) -> Undecided | None:
+    """Why an answer that seems incomplete may not be: a formula within one of its sentences could not be read."""
+    if isinstance(answer, dict):
+        return next(filter(None, map(passed_over, answer.values())), None)
+    for entry in answer if isinstance(answer, list | tuple) else ():
+        match entry:
+            case [str(mark), str(source)] if mark == PASSED_OVER:
+                return Undecided(_unreadable(source))
+    return None
+
+
+def _unreadable(source: str) -> str:
+    cause = N_(
+        "This cannot be read as a formula: {source}\nCheck its brackets and names. A reason goes after #."
+    )
+    return _(cause, source=excerpt(source, 200))
+
+
+def with_values(chains: Sequence[Chain], values: Mapping[sp.Expr, sp.Expr]) -> list[Chain]:
     """The chains with values in place of symbols. That can make a line divide by zero, which marking then finds."""
     return [
         Chain([line._replace(expr=substituted(line.expr, values)) for line in lines], fault)
@@ -75,10 +95,7 @@ def _as_line(entry: object) -> Line:
     parts = list(entry) if isinstance(entry, list | tuple) else [entry]
     match parts:
         case [str(mark), str(source)] if mark == UNREADABLE:
-            cause = _(
-                "This cannot be read as a formula: {source}\nCheck its brackets and names. A reason goes after #.",
-                source=excerpt(source, 200),
-            )
+            cause = _unreadable(source)
             # With its brackets in order, it may be fair notation that the parser lacks.
             if sum(map(source.count, "([{（")) == sum(map(source.count, ")]}）")):
                 raise Undecided(cause)

@@ -15,12 +15,21 @@ from grader.symbolic.progress import (
     has_opened_the_start,
     is_side_calculation,
     meets_a_milestone,
+    rearranges_one_of,
     share,
     shows_a_part,
 )
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
-from grader.symbolic.steps import is_random, justify, objection, require_defined, require_no_luck, undecided
+from grader.symbolic.steps import (
+    is_random,
+    justify,
+    objection,
+    require_defined,
+    require_no_luck,
+    undecided,
+    unexplained_name,
+)
 from grader.symbolic.syntax import Claim, require_expression
 from grader.symbolic.typeset import text, typeset
 from grader.text import columns, pad
@@ -215,6 +224,8 @@ class Marking:
             require_no_luck(step, number, prover)
         except (TooHard, ZeroDivisionError):
             raise undecided(number) from None
+        except Wrong as wrong:
+            raise unexplained_name(step, number, prover, self._claim) or wrong from None
         rules = justify(step, prover, self._is_too_much)
         if rules is None and (step.left.has(Kept) or step.right.has(Kept)):
             # Brackets that lay out a square in terms must not make a step look larger than it is without them.
@@ -229,13 +240,15 @@ class Marking:
     def _shows_work(self, step: Claim) -> bool:
         """Whether a step that uses every rule of the proof still does only a part of it."""
         claim, prover = self._claim, self._prover
-        if self._head == step.left and is_side_calculation(step, claim, prover):
+        # A side calculation may be one step, and so it may also be several.
+        is_linked = self._head == step.left or self._is_true(Claim(self._head, "=", step.left))
+        if is_linked and is_side_calculation(step._replace(left=self._head), claim, prover):
             return True
         if meets_a_milestone(step, claim.left, self._milestones, prover):
             return True
         if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
             return True
-        if has_opened_the_start(step.left, claim) and prover.same(self._head, claim.left):
+        if has_opened_the_start(step, claim) and prover.same(self._head, claim.left):
             return True
         # Midway through a proof, it may finish one term and leave as much to do on another.
         rest = Claim(step.right, claim.relation, claim.right)
@@ -245,6 +258,8 @@ class Marking:
     def _is_too_much(self, rules: Rules) -> bool:
         """Whether these rules alone would prove the whole claim. A claim that takes one rule takes one step."""
         claim, prover = self._claim, self._prover
+        if LEMMA in rules and any(lemma.relation != "=" for lemma in self.lemmas):
+            rules |= {ESTIMATE}  # an inequality lets the solver in, which may then do without it
         return (
             self._needs_work and prover.proves(claim, rules - {LEMMA}) and len(prover.fewest(claim) or ()) > 1
         )
@@ -298,10 +313,10 @@ class Marking:
                 yield Claim(E(left), "=", E(right))
 
     def _restates_a_fact(self, statement: Claim) -> bool:
-        """Whether the statement only copies out what is given. Such a lemma would make later steps look smaller."""
-        facts = [{given.left, given.right} for given in self._prover.facts.given]
-        facts += [{known.left, known.right} for rule, known in self._prover.known if rule != CITED]
-        return statement.left != self._claim.left and {statement.left, statement.right} in facts
+        """Whether the statement only rearranges what is given. Such a lemma would make later steps look smaller."""
+        facts = [Claim(given.left, "=", given.right) for given in self._prover.facts.given]
+        facts += [known for rule, known in self._prover.known if rule != CITED]
+        return statement.left != self._claim.left and rearranges_one_of(statement, facts)
 
     def _unfinished(self) -> Wrong:
         if self._turns_round:

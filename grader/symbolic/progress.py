@@ -1,6 +1,7 @@
 """How much work a line shows, and how much of a proof its valid steps have done, by whatever route."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import sympy as sp
 
@@ -45,10 +46,9 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
 
 def meets_a_milestone(step: Claim, start: sp.Expr, milestones: Sequence[sp.Expr], prover: Prover) -> bool:
     """Whether one of the step's lines is a milestone, or the step says that the start is one, with terms moved."""
-    zero = {Kept(0): sp.Symbol("written zero")}  # so that algebra does not drop a term with the factor 0
-    left, right = step.left.xreplace(zero), step.right.xreplace(zero)
+    left, right = _with_zeros_named(step.left), _with_zeros_named(step.right)
     informed, rules = prover.knowing(LEMMA, Claim(left, step.relation, right)), frozenset({FACTORS, LEMMA})
-    for milestone in (milestone.xreplace(zero) for milestone in milestones):
+    for milestone in map(_with_zeros_named, milestones):
         reached = Claim(start, "=", milestone)
         if prover.same(left, milestone) or prover.same(right, milestone):
             return True
@@ -57,19 +57,34 @@ def meets_a_milestone(step: Claim, start: sp.Expr, milestones: Sequence[sp.Expr]
     return False
 
 
-def has_opened_the_start(line: sp.Expr, claim: Claim) -> bool:
-    """Whether the start's E, D and Sum are all multiplied out in this line, which already has a term of the goal."""
-    linear = Rewriter(Ring(), LINEARITY)
+def _with_zeros_named(line: sp.Expr) -> sp.Expr:
+    """The line with a symbol for each 0 that is written out, such as mu - mu, so that algebra does not drop it."""
+    written = (part for part in line.atoms(Kept, sp.Add) if part.has(Kept))
+    zeros = (part for part in written if sp.Add(*_written_terms(part)) == 0)
+    return line.xreplace(dict.fromkeys(zeros, sp.Symbol("written zero")))
+
+
+def has_opened_the_start(step: Claim, claim: Claim) -> bool:
+    """Whether the line before the step has the start's E, D and Sum multiplied out, and a term of the goal.
+
+    Some of them may be left for the step itself, if it writes its result out term by term.
+    """
+    line, linear = step.left, Rewriter(Ring(), LINEARITY)
     try:
         found, goal, closed = linear.read(line), linear.read(claim.right), _removed(claim, linear)
     except (TooHard, ZeroDivisionError):
         return False
     shared = [monomial for monomial, _number in found.terms.items() & goal.terms.items()]
-    return bool(closed) and not closed & _operators(found) and any(shared)
+    if not (closed and any(shared)):
+        return False
+    if not closed & _operators(found):
+        return True
+    is_written_out = not any(term.has(sp.Add) for term in sp.Add.make_args(step.right))
+    return is_written_out and _obstacles(step)[0] < _obstacles(claim)[0]
 
 
 def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:
-    """Whether the first step of a chain works out one quantity, and is not the claim in disguise."""
+    """Whether a step from the head of a chain works out one quantity, and is not the claim in disguise."""
     head = step.left
     if not isinstance(head.as_coeff_Mul()[1], E | Var | sp.Abs):
         return False
@@ -82,6 +97,20 @@ def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:
             return False
         value, start = full.read(head), full.read(claim.left)
         return bool(_operators(value.reduced_by(start))) or (isinstance(head, sp.Abs) and value != start)
+    except (TooHard, ZeroDivisionError):
+        return False
+
+
+def rearranges_one_of(statement: Claim, facts: Sequence[Claim]) -> bool:
+    """Whether the statement is one of the facts, up to linearity, moving terms and multiplying by a number."""
+    linear = Rewriter(Ring(), LINEARITY)
+
+    def gap(claim: Claim) -> Polynomial:
+        form = linear.read(claim.left) - linear.read(claim.right)
+        return form.scaled(Fraction(1, form.terms[max(form.terms)])) if form.terms else form
+
+    try:
+        return gap(statement) in map(gap, facts)
     except (TooHard, ZeroDivisionError):
         return False
 

@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.results import ProofExhibit, ProofLine
-from grader.symbolic.lines import Chain, read_chains, with_values
+from grader.symbolic.lines import Chain, passed_over, read_chains, with_values
 from grader.symbolic.marking import Marking
 from grader.symbolic.operators import LAST, E, Random
 from grader.symbolic.polynomials import MAX_WORK
@@ -21,6 +21,7 @@ __all__ = ["RULES", "Induction", "Theorem"]
 RULES = ("algebra", "linearity", "interchange", "differentiate", "split", "shift", "given")
 MAX_PROOF_WORK = 20 * MAX_WORK
 BASE_SHARE = 0.25  # of the points for a proof by induction
+_INCOMPLETE = ("goal not reached", "no base case", "no induction step")
 
 
 class Theorem:
@@ -31,6 +32,7 @@ class Theorem:
     `independent` allows it to use that samples are independent and distributed alike. `uniform` says that a
     random variable is drawn from (data, size), so that counterexamples respect that. `milestones` are lines
     that count as work shown, even though one step leads to them from the start or from them to the goal.
+    `synonyms` maps other names that a student may use, such as a[k], to the claim's own.
 
     A claim about a sum may also be proved by induction on its upper limit.
     """
@@ -46,6 +48,7 @@ class Theorem:
         conditions: Sequence[sp.Rel] = (),
         cites: Sequence["Theorem"] = (),
         milestones: Sequence[sp.Expr] = (),
+        synonyms: Mapping[sp.Expr, sp.Expr] | None = None,
         independent: bool = False,
         uniform: Mapping[Random, tuple[sp.IndexedBase, sp.Symbol]] | None = None,
     ) -> None:
@@ -60,6 +63,7 @@ class Theorem:
             independent,
         )
         self._milestones = milestones
+        self._synonyms = synonyms or {}
         self._cited = [theorem.claim for theorem in cites]
         stated = sp.Tuple(self.start, self.goal, *(equation.right for equation in self._facts.given))
         self._functions = {type(call) for call in stated.atoms(AppliedUndef)}
@@ -72,6 +76,8 @@ class Theorem:
             fault = self._mark(answer, prover, exhibit["lines"])
         except OverBudget:
             raise Undecided(_("This proof is too large for the checker.")) from None
+        if fault and fault.mistake in _INCOMPLETE and (doubt := passed_over(answer)):
+            raise doubt
         if fault:
             fault.exhibit = exhibit if exhibit["lines"] else None
             raise fault
@@ -91,7 +97,7 @@ class Theorem:
         return limits.pop() if len(limits) == 1 and all(limit.is_Symbol for limit in limits) else None
 
     def _chains(self, answer: object) -> list[Chain]:
-        chains = read_chains(answer)
+        chains = with_values(read_chains(answer), self._synonyms)
         return with_values(chains, {LAST: self._count}) if self._count else chains
 
     def _mark(self, answer: object, prover: Prover, shown: list[ProofLine]) -> Wrong | None:

@@ -3,7 +3,7 @@
 Every rule is valid, so whatever any set of them proves is true. The sets matter only to how large a step is.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -26,6 +26,7 @@ LEMMA = "earlier line"  # what another chain of the same proof has shown
 ESTIMATE = "inequality"  # any reasoning about inequalities beyond putting one bound in place of a quantity
 
 _SOLVER_WORK = 1_000  # what one call of the solver counts as
+_REPEAT_WORK = 10  # what an attempt counts as when the same proof makes it again
 _FEW_DIGITS = 5  # in the two sides of a counterexample
 
 Rules = frozenset[str]
@@ -37,10 +38,11 @@ class Known(NamedTuple):
 
 
 class Budget:
-    """The work that the judging of one proof has left. A cached result costs what it first did."""
+    """The work that the judging of one proof has left. A result cached for another proof costs what it first did."""
 
     def __init__(self, work: int) -> None:
         self.left = work
+        self.paid_for: set[Hashable] = set()  # the attempts that this proof has already made
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -63,8 +65,10 @@ class Prover:
 
     def proves(self, statement: Claim, rules: Rules) -> bool:
         known = tuple(known.statement for known in self.known if known.rule in rules)
-        proven, work = _attempt(statement, rules, known, self.facts)
-        self.budget.spend(work)
+        attempt = statement, rules, known, self.facts
+        proven, work = _attempt(*attempt)
+        self.budget.spend(min(work, _REPEAT_WORK) if attempt in self.budget.paid_for else work)
+        self.budget.paid_for.add(attempt)
         return proven
 
     def same(self, one: sp.Expr, other: sp.Expr) -> bool:

@@ -18,6 +18,7 @@ LOOSE = (
     "loose"  # an entry before a line such as "the difference = ...", which may not be about the line above
 )
 UNREADABLE = "unreadable"  # with the text, an entry that stands for a line that cannot be parsed
+PASSED_OVER = "passed over"  # with the text, an entry for a formula within a sentence that cannot be parsed
 
 _HEADING = re.compile(
     r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|(归纳)?(基础|奠基)|归纳步|递推步)", re.IGNORECASE
@@ -76,6 +77,7 @@ class _Reader:
     def __init__(self, notation: Mapping[str, Any]) -> None:
         self._parser = Parser(notation)
         self._entries: list[Entry] = []
+        self._passed_over: list[Entry] = []
         self._pair: tuple[int, int] | None = (
             None  # values for i and j, once the text says whether they differ
         )
@@ -90,7 +92,7 @@ class _Reader:
             return [entry]
         self._entries = []
         lines = self.read(sign + parts[0])
-        if lines and isinstance(lines[-1], tuple) and lines[-1][0] != UNREADABLE:
+        if lines and isinstance(lines[-1], tuple) and lines[-1][0] not in (UNREADABLE, PASSED_OVER):
             lines[-1] += tuple(parts[1:])
         return lines or [entry]
 
@@ -101,10 +103,10 @@ class _Reader:
         self._reserve_names("\n".join(row.code for row in rows))
         for row, following in pairwise([*_unwrapped(rows), _Row("", "", "")]):
             try:
-                self._line(row.code, row.comment, is_continued=following.code.lstrip().startswith(RELATIONS))
+                self._line(row, is_continued=following.code.lstrip().startswith(RELATIONS))
             except Unparsable:
                 return [*self._entries, (UNREADABLE, row.source)]
-        return self._entries
+        return [*self._passed_over, *self._entries]
 
     def _row(self, line: str) -> _Row:
         """The line with its comment set apart. Words after a wide gap are a comment, even if a formula leads them."""
@@ -125,7 +127,8 @@ class _Reader:
         formulas, _prose = self._formulas(code)
         return bool(formulas) and not formulas[0].prose
 
-    def _line(self, code: str, comment: str, *, is_continued: bool) -> None:
+    def _line(self, row: _Row, *, is_continued: bool) -> None:
+        code, comment, source = row
         if _HEADING.match(code):
             self._entries.append(HEADING)
         if where := _WHERE.search(code):
@@ -154,8 +157,10 @@ class _Reader:
                     )
                 else:
                     # Mathematics within a sentence may be loose talk, such as "E[c] = c".
-                    with suppress(Unparsable):
+                    try:
                         self._chain(formula, label, is_defining)
+                    except Unparsable:
+                        self._passed_over.append((PASSED_OVER, source))
             elif is_continued and (is_alone or self._introduces(formula, formulas)):
                 is_name = self._parser.has_new_name(formula.tokens)
                 with nullcontext() if is_alone else suppress(Unparsable):

@@ -48,8 +48,8 @@ _SPELLINGS = [
     (r"\\nabla|\b(nabla|grad)(?![a-z])|\bD(?=_)", "∇"),
     # Names
     (r"\\(bar|overline|hat|tilde) ?(?:\{(\w)\}|(\w))", r" \2\3\1 "),
-    (r"(?<![A-Za-z_])([a-z])(\^\{?(\*|\\ast|\\star)\}?|_\*|\*(?=\s*([)\]}|,=<>+^]|$)))", r"\1_star"),
-    (r"(?<![a-z])w\*(?=[ -])", "w_star"),
+    (r"(?<![A-Za-z_])([a-z])(\^\{?(\*|\\ast|\\star)\}?|_\*|\*(?=\s*([)\]},=<>+^]|$)))", r"\1_star"),
+    (r"(?<![a-z])w\*(?=[ |-])", "w_star"),
     (r"(?i:\b(lhs|left([ -]hand)? side)\b|\bstart(?=\s*=)|左[边式端]|原式)", " LHS "),
     (r"(?i:\b(rhs|right([ -]hand)? side)\b|(?<==) *goal\b|\bgoal(?=\s*=)|右[边式端])", " RHS "),
     (r"\*\*", "^"),
@@ -64,6 +64,7 @@ def unescaped(text: str) -> str:
 
 def normalised(line: str) -> str:
     """One line, spelled as the parser expects."""
+    line = re.sub("[①-⑳]", ";", line)  # the number of a case, which would otherwise become a factor
     line = re.sub(r"[⁰¹²³⁴-⁻ᵏᵐⁿ]+", lambda found: f"^{{{found[0]}}}", line)
     line = re.sub(r"[₀-₎ₐ-ₜᵢⱼ]+", lambda found: f"_{{{found[0]}}}", line)
     line = line.translate({ord("½"): "(1/2)", ord("【"): "[", ord("】"): "]", 0x304: "bar", 0x305: "bar"})

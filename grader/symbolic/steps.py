@@ -153,25 +153,27 @@ def objection(step: Claim, number: int, prover: Prover, claim: Claim) -> Wrong |
             "Add a line that shows where you stand after some of them."
         )
         return Wrong("steps skipped", _(cause, line=number, ideas=ideas))
-    if name := _unexplained_name(step, claim, prover):
-        cause = N_(
-            "Line {line} depends on what {name} means, and this exercise does not say. "
-            "Use the symbols of the docstring, or first write: let {name} = ..."
-        )
-        return Undecided(_(cause, line=number, name=name))
+    if question := unexplained_name(step, number, prover, claim):
+        return question
     if not (example := prover.counterexample(step)):
         return undecided(number)
     return _false(step, number, example, prover)
 
 
-def _unexplained_name(step: Claim, claim: Claim, prover: Prover) -> str | None:
-    """A symbol on one side of the step that the exercise lacks. The step may be true of what the student means."""
+def unexplained_name(step: Claim, number: int, prover: Prover, claim: Claim) -> Undecided | None:
+    """Ask about a symbol on one side that the exercise lacks. The step may be true of what the student means."""
     facts = prover.facts
     statements: list[Claim | Given] = [claim, *facts.given, *facts.bounds, *facts.conditions]
     stated = sp.Tuple(*(side for statement in statements for side in (statement.left, statement.right)))
     strangers = (step.left.free_symbols ^ step.right.free_symbols) - stated.free_symbols
     names = (s.name for s in strangers if isinstance(s, sp.Symbol) and not s.is_integer and s.is_real)
-    return min(names, default=None)
+    if (name := min(names, default=None)) is None:
+        return None
+    cause = N_(
+        "Line {line} depends on what {name} means, and this exercise does not say. "
+        "Use the symbols of the docstring, or first write: let {name} = ..."
+    )
+    return Undecided(_(cause, line=number, name=name))
 
 
 def undecided(line: int) -> Undecided:

@@ -111,11 +111,11 @@ def nested(expr: sp.Expr) -> tuple[sp.Expr, Any]:
     return (sp.Sum(body, *inner) if inner else body), outer
 
 
-def substituted(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """A student's expression with values for its free symbols. SymPy's `subs` would work out any huge power."""
+def substituted(expr: sp.Basic, values: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
+    """A student's expression with values for free symbols or items. SymPy's `subs` would work out any huge power."""
     if isinstance(expr, sp.Sum):
-        values = {symbol: value for symbol, value in values.items() if symbol not in expr.variables}
-    if not (expr.args and values and expr.has(*values)):
+        values = {name: value for name, value in values.items() if not name.has(*expr.variables)}
+    if expr in values or not (expr.args and values and expr.has(*values)):
         return values.get(expr, expr)
     args = [substituted(arg, values) for arg in expr.args]
     exponents = args[1:] if expr.is_Pow else args if expr.is_Function else []

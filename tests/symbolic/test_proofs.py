@@ -389,9 +389,10 @@ def test_hostile_expression_is_refused_quickly(index):
 
 
 def test_many_costly_lines_have_one_bound():
-    proof = [(mu + (w + u + value) ** 12 - sp.expand((w + u + value) ** 12), "algebra") for value in range(2)]
+    proof = [mu + (w + u + value) ** 12 - (-w - u - value) ** 12 for value in range(500)]
+    assert Theorem(mu, mu)(proof[:2] * 250)  # work that is repeated is not counted again
     with pytest.raises(Undecided, match="too large"):
-        Theorem(mu, mu)(proof * 500)
+        Theorem(mu, mu)(proof)
 
 
 def test_typesetting():

@@ -10,7 +10,7 @@ from helpers import ROOT, grader, solution
 from test_proofs import sent
 
 from exercises.checks import bounds, proofs
-from exercises.notation import D, E, Sum, W, X, d, f, i, k, m, mu, n, proof_lines, sigma, w, w_k, x
+from exercises.notation import D, E, Sum, W, X, a, d, f, i, k, m, mu, n, proof_lines, sigma, w, w_k, x
 from grader.checks import Undecided, Wrong
 from grader.results import relation_signs
 
@@ -18,6 +18,7 @@ RM = "let z = w_k - w*\n= z^2 - 2 a_k z g(w_k) + a_k^2 g(w_k)^2 + a_k^2 E[eta_k^
 SQUARES = "sum_{i=1}^{k+1} 1/i^2 <= 2 - 1/k + 1/(k+1)^2"
 TELESCOPING_STEP = "sum_{i=1}^{k+1} a_i y_i = W_1 - W_{k+1} + a_{k+1} y_{k+1} = W_1 - W_{k+2}"
 FLOOR = "alpha sigma^2/(2 - alpha)"
+HALF_OPENED = E(w**2 - 2 * w * X + X**2) / 2 - E((mu - X) ** 2) / 2
 IDENTITIES = [name for name in vars(proofs) if name.startswith("prove_")]
 CHAINS = [*IDENTITIES, "prove_lowest_loss", "prove_batch_variance", "prove_one_update", "prove_rm_step"]
 
@@ -135,6 +136,25 @@ VALID = [
     ),
     ("prove_batch_variance", "Cov(x_i, x_j) = 0 for i ≠ j\nLHS = Var(Σ x_i)/m² = mσ²/m²"),
     ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2α_k(1-α_k)(w_k-μ)·0 + α_k²σ²"),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2α_k(1-α_k)(w_k-μ)(E[x_k] - μ) + α_k² Var(x_k) = RHS"),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2α_k(1-α_k)(w_k-μ)(μ - μ) + α_k²σ²"),
+    ("prove_mean_rate", "① k=1: e_1=σ²\n② 设 e_k=σ²/k，则 e_{k+1}=(k/(k+1))²e_k+σ²/(k+1)²=σ²/(k+1)"),
+    ("prove_relative_error_bound", "= |η_k|/(h·|w_k − w*|) ≤ RHS"),
+    (
+        "prove_plane_minimum",
+        """E[(u-X)^2] = u^2 - 2u E[X] + E[X^2] = (u - E[X])^2 + Var(X)
+           E[(v-Y)^2] = (v - E[Y])^2 + Var(Y)
+           LHS = ((u - E[X])^2 + Var(X) + (v - E[Y])^2 + Var(Y))/2 - (Var(X) + Var(Y))/2 = RHS""",
+    ),
+    ("prove_minimum", [HALF_OPENED, w**2 / 2 - w * mu + mu**2 / 2, (w - mu) ** 2 / 2]),
+    # Other letters for the claim's symbols
+    (
+        "prove_one_update",
+        "E[(w - a_k(w - x_k) - μ)²] = (1-a_k)²(w-μ)² + 2a_k(1-a_k)(w-μ)E[x_k-μ] + a_k²σ² = RHS",
+    ),
+    ("prove_rm_step", RM.replace(" a_k", " α_k") + "<= RHS"),
+    ("prove_batch_one_step", "= w - a_k Σ (w - x_i)/n = Σ x_i/n"),
+    ("prove_batch_variance", "Var(sum_{i=1}^n x_i/n) = sum_{i=1}^n Var(x_i)/n² = σ²/n"),
 ]
 FALSE = [
     ("prove_gradient", "= E[w - X] by linearity = w + 7\n= w - E[X]", "false line"),
@@ -165,6 +185,12 @@ INCOMPLETE = [
     ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + E[X - mu] + Var(X) = (w-mu)^2 + Var(X)", "steps skipped"),
     ("prove_one_update", "let Z = w_k - α_k(w_k - x_k) - μ\n= E[(Z+1)²] - 2E[Z] - 1 = RHS", "steps skipped"),
     ("prove_one_update", "= RHS + w_k·0", "steps skipped"),
+    ("prove_one_update", "E[2 x_k - 2 mu] = 0; LHS = RHS", "steps skipped"),
+    ("prove_mean_rate", "e_1 = σ²; e_k - σ²/k = 0; e_{k+1} = σ²/(k+1)", "hypothesis used at k + 1"),
+    ("prove_lowest_loss", "E[(w-X)^2] >= 0; E[(mu-X)^2] >= 0; LHS >= RHS", "steps skipped"),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + α_k² Var(x_k) = RHS", "steps skipped"),
+    ("prove_minimum", [HALF_OPENED, (w - mu) ** 2 / 2], "steps skipped"),
+    ("prove_minimum", "= E[(w-X+1)²]/2 - E[w-X] - 1/2 - Var(X)/2 = w²/2 - wμ + μ²/2 = RHS", "steps skipped"),
 ]
 
 
@@ -186,6 +212,8 @@ def test_fault_is_named(name, answer, mistake):
         ("prove_gradient", "= __import__('os').getcwd()", "cannot be read as a formula: = __import__"),
         ("prove_telescoping", "W_{k+1} = ... = W_1 − Σ a_i y_i", "= ... = W_1 − Σ a_i y_i"),
         ("prove_lowest_loss", "= (w - mu)^2/2 + sigma^2/2", "what sigma means"),
+        ("prove_relative_error_bound", "= |η_k|/(h |w_k - w*|) <= |η_k|/(c |w_k - w*|)", "what c means"),
+        ("prove_error_floor", "Base: e_1 >= a σ²/(2 - a)", "cannot be read as a formula: Base: e_1"),
         ("prove_mean_rate", {"base": [(k + 1) ** (10**15 * k)]}, "beyond what the checker can decide"),
     ],
     ids=str,
@@ -245,6 +273,13 @@ def test_unusual_formula_is_not_called_wrong_without_a_counterexample(formula):
         proofs.minibatch_variance[0].judge(sent(formula))
     except Undecided as undecided:
         assert "checker" in str(undecided)
+
+
+def test_step_size_of_an_update_may_be_called_a():
+    proofs.sgd_update[0].judge(sent(w_k - a[k] * (w_k - x[k])))
+    with pytest.raises(Wrong) as wrong:
+        proofs.gd_update[0].judge(sent(w_k + a[k] * (w_k - mu)))
+    assert wrong.value.mistake == "step goes uphill"
 
 
 def test_identities_do_not_load_the_solver():
