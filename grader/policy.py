@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from grader.errors import UserError
-from grader.results import Lateness
+from grader.grades import Lateness
 from grader.times import read_time
 
 POLICY_KEYS = ("out_of", "zero_if_absent", "late")

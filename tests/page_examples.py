@@ -3,7 +3,8 @@
 import html
 
 from grader.feedback import Comparison, Feedback, Location
-from grader.results import Adjustment, Change, Doubt, ExerciseResult, Override, StudentResult
+from grader.grades import Adjustment, Change, Doubt, StudentResult
+from grader.results import ExerciseResult, Override
 from grader.submission import FileNote
 
 HOSTILE = (

@@ -9,7 +9,7 @@ from grader.errors import UserError
 from grader.text import count, print_lines
 
 if TYPE_CHECKING:
-    from grader.results import StudentResult
+    from grader.grades import StudentResult
     from grader.store.gradebook import Gradebook
 
 

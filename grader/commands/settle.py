@@ -9,8 +9,8 @@ from grader.errors import UserError
 from grader.text import visible
 
 if TYPE_CHECKING:
+    from grader.grades import Change
     from grader.pipeline.decisions import Decisions
-    from grader.results import Change
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -72,8 +72,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _for_class(decide: "Decisions", arguments: Namespace) -> "list[Change]":
-    from grader.results import Doubt
-    from grader.store.grades import CLASS, ON_TIME
+    from grader.grades import Doubt
+    from grader.store.terms import CLASS, ON_TIME
 
     book = decide.book
     if arguments.undo:
@@ -94,7 +94,7 @@ def _for_class(decide: "Decisions", arguments: Namespace) -> "list[Change]":
 
 
 def _for_student(decide: "Decisions", arguments: Namespace) -> "list[Change]":
-    from grader.store.grades import ON_TIME
+    from grader.store.terms import ON_TIME
 
     id = arguments.student
     if arguments.undo:

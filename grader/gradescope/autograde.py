@@ -8,14 +8,14 @@ from pathlib import Path
 
 from grader.course import Course, load_course
 from grader.errors import UserError
+from grader.grades import StudentResult
 from grader.gradescope.report import Report, graded, not_graded
 from grader.i18n import _
 from grader.intake import read_submission
 from grader.pipeline.marker import Marker
-from grader.results import StudentResult
 from grader.run.launch import Isolation, require_confinement
-from grader.store.grades import with_file_doubts
 from grader.store.records import digest
+from grader.store.terms import with_file_doubts
 from grader.text import points
 from grader.versions import describe_versions, installed_versions
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from grader.course import Course
+from grader.grades import StudentResult
 from grader.i18n import _
 from grader.report.arithmetic import arithmetic, reservations
-from grader.results import ExerciseResult, StudentResult
+from grader.results import ExerciseResult
 from grader.text import points
 
 Report = dict[str, Any]

@@ -14,14 +14,14 @@ from traitlets import Bool, Unicode
 
 from grader.course import load_course
 from grader.errors import MachineError, UserError
+from grader.grades import StudentResult
 from grader.i18n import _
 from grader.intake import read_submission
 from grader.jupyter.assignment import VERSIONS, Assignment, is_ours
 from grader.pipeline.marker import Marker, choose_isolation
-from grader.results import StudentResult
 from grader.store.fingerprints import fingerprints
 from grader.store.gradebook import open_gradebook
-from grader.store.grades import with_file_doubts
+from grader.store.terms import with_file_doubts
 from grader.submission import Source
 from grader.text import one_line
 from grader.versions import installed_versions

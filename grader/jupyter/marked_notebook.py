@@ -14,12 +14,13 @@ from typing import Any
 
 from grader.cells import CELL_HEADER
 from grader.course import Course
+from grader.grades import StudentResult
 from grader.i18n import _
 from grader.intake.walk import MAX_NOTEBOOK
 from grader.jupyter.assignment import SETTLED, Notebook, marks
 from grader.jupyter.lesson import LINE_MARKS, verdict_text
 from grader.jupyter.source_notebooks import TEST_PREFIX, Cell, code_cell
-from grader.results import ExerciseResult, ProofExhibit, StudentResult, relation_signs
+from grader.results import ExerciseResult, ProofExhibit, relation_signs
 from grader.statements import split
 from grader.submission import DATA, Source
 from grader.text import visible

@@ -11,10 +11,10 @@ from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
 from grader.errors import UserError
+from grader.grades import StudentResult
 from grader.jupyter.assignment import VERSIONS, Assignment
 from grader.jupyter.marked_notebook import autograded_notebook
 from grader.jupyter.source_notebooks import TEST_PREFIX
-from grader.results import StudentResult
 from grader.submission import Source
 
 # release_feedback finds its way back to the student by these.

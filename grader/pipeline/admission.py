@@ -13,7 +13,7 @@ from grader.pipeline.arrivals import Arrivals, written_modules
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.shell import command
-from grader.store.gradebook import Gradebook
+from grader.store.gradebook import Gradebook, Setting
 from grader.store.records import Receipt, version
 from grader.submission import Submission
 from grader.text import count
@@ -164,7 +164,7 @@ def _require_resumed(book: Gradebook, arrivals: Arrivals, origin: str) -> None:
         )
 
 
-def _require_same_option(book: Gradebook, course: Course, option: str) -> None:
+def _require_same_option(book: Gradebook, course: Course, option: Setting) -> None:
     """Refuse a run that lacks an option which the last one had. It would regrade the class out of other points."""
     if book[option] and not chosen_options(course)[option]:
         raise UserError(f"{book.folder} was graded with {option}. Give it again, or use another --out.")

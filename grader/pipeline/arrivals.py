@@ -8,13 +8,13 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
+from grader.grades import Change
 from grader.intake import Intake, read_submissions
 from grader.intake.code import CodeFile
 from grader.intake.entries import Entry
 from grader.intake.layout import FOLDERS
 from grader.intake.student import Student, read_student
 from grader.pipeline.request import Request
-from grader.results import Change
 from grader.sheets import match_roster
 from grader.store.gradebook import Gradebook
 from grader.store.records import Receipt, Record, version, work_digest

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from grader.errors import UserError
+from grader.grades import Change, ChangeKind, StudentResult
 from grader.pipeline.outputs import describe_run, publish
 from grader.report.terminal import print_changed
-from grader.results import Change, ChangeKind, StudentResult
 from grader.store.gradebook import Gradebook
-from grader.store.grades import CLASS, ON_TIME, TOTAL, flag_name, flagged_digests
 from grader.store.records import Record
+from grader.store.terms import CLASS, ON_TIME, TOTAL, flag_name, flagged_digests
 from grader.submission import FileNote
 from grader.text import one_line, points
 from grader.times import read_time

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from grader.grades import StudentResult
 from grader.report.pack import pack_feedback
-from grader.results import StudentResult
 from grader.shell import command
 from grader.store.gradebook import Gradebook
 from grader.store.records import digest

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import UserError
+from grader.grades import Change
 from grader.pipeline.decisions import Decisions
-from grader.results import Change
 from grader.sheets import TableLine, read_table
 from grader.text import count
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
+from grader.grades import FORMAT, FolderFacts, Move, StudentResult
 from grader.pipeline.comparing import similar_work
 from grader.pipeline.exports import outdated_exports, renew_exports
 from grader.pipeline.pool import Pool, core_count
@@ -18,11 +19,10 @@ from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
 from grader.report.templating import template
-from grader.results import FORMAT, FolderFacts, Move, StudentResult
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook
-from grader.store.grades import Terms, grade_of
 from grader.store.records import Record, StoredRow, digest
+from grader.store.terms import Terms, grade_of
 
 CLASS_FILES = ("results.json", "grades.csv", "report.html")
 _WORTH_WORKERS = 50  # pages

@@ -22,8 +22,8 @@ from grader.pipeline.request import Request
 from grader.results import ExerciseResult
 from grader.store.fingerprints import fingerprints
 from grader.store.gradebook import Gradebook
-from grader.store.grades import Terms, flag_name
 from grader.store.records import Receipt, Record, StoredRow, digest, started_modules, work_digest
+from grader.store.terms import Terms, flag_name
 from grader.submission import Submission
 
 LazyMarker = Callable[[], Marker]

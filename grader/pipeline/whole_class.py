@@ -10,6 +10,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
+from grader.grades import StudentResult
 from grader.intake import Intake
 from grader.pipeline.admission import admit, chosen_options
 from grader.pipeline.arrivals import Arrivals, departures, find_work
@@ -20,7 +21,6 @@ from grader.pipeline.pool import Pool, core_count
 from grader.pipeline.request import Request
 from grader.pipeline.updates import lazy_marker, update_class
 from grader.report.templating import template
-from grader.results import StudentResult
 from grader.run.launch import Isolation
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME

@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple, assert_never
 
+from grader.grades import Step, StudentResult
 from grader.i18n import N_, _
-from grader.results import Step, StudentResult
 from grader.text import points
 from grader.times import read_time
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from grader.course import Course
-from grader.results import Adjustment, Doubt, FolderFacts, Override, StudentResult
+from grader.grades import Adjustment, Doubt, FolderFacts, StudentResult
+from grader.results import Override
 from grader.shell import command
 from grader.submission import FileNote
 from grader.text import count, one_line, points

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from grader.course import Course
+from grader.grades import StudentResult
 from grader.report.arithmetic import arithmetic, clock, reservations
 from grader.report.formula import formula_pieces
 from grader.report.listing import Listing, listing
 from grader.report.plot import plot_paths
 from grader.report.templating import template
-from grader.results import ExerciseResult, StudentResult, relation_signs
+from grader.results import ExerciseResult, relation_signs
 from grader.submission import DATA, FileNote, Source
 
 

@@ -1,6 +1,6 @@
 """A change that an instructor or an assistant made, in words."""
 
-from grader.results import Change
+from grader.grades import Change
 
 # By kind: how to say that it was made, and that it was withdrawn.
 _WORDS = {

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grader.results import ExerciseResult, StudentResult
+from grader.grades import StudentResult
+from grader.results import ExerciseResult
 from grader.text import one_line
 
 _NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)", re.ASCII)

@@ -6,6 +6,7 @@ from functools import cache
 from urllib.parse import quote, urlencode
 
 from grader.course import Course
+from grader.grades import FolderFacts, StudentResult
 from grader.report.arithmetic import clock
 from grader.report.attention import Concern, needs_attention
 from grader.report.history import describe_change
@@ -13,7 +14,6 @@ from grader.report.losses import Losses
 from grader.report.names import page_name
 from grader.report.summary import ClassSummary
 from grader.report.templating import template
-from grader.results import FolderFacts, StudentResult
 from grader.versions import describe_versions
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.errors import UserError
+from grader.grades import StudentResult
 from grader.report.files import replacing
 from grader.report.names import page_name
-from grader.results import StudentResult
 from grader.text import one_line
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from grader.grades import StudentResult
 from grader.report.losses import outcome
-from grader.results import StudentResult
 from grader.submission import FileNote
 from grader.text import one_line
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from grader.course import Course
-from grader.results import StudentResult
+from grader.grades import StudentResult
 from grader.text import points, visible
 
 _COLUMNS = ("id", "name", "status", "score", "max_score", "provisional", "time", "late")

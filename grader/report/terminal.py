@@ -10,9 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.course import Course
+from grader.grades import FolderFacts, Move, StudentResult
 from grader.report.attention import Concerns, needs_attention
 from grader.report.summary import BANDS, ClassSummary, StudentRow
-from grader.results import FolderFacts, Move, StudentResult
 from grader.text import count, one_line, points, printable
 
 SMALL_CLASS = 40

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.results import StudentResult
+from grader.grades import StudentResult
 from grader.sheets.columns import GradeColumn, find_grade_columns
 from grader.sheets.delimited import DelimitedFile
 from grader.sheets.files import open_sheets

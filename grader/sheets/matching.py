@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from grader.errors import UserError
+from grader.grades import StudentResult
 from grader.intake import same_person
-from grader.results import StudentResult
 from grader.sheets.grid import Grid, label, readings, without_brackets
 from grader.sheets.ids import name_key, pair_ids, tidy_id
 from grader.sheets.layouts import HEADER_WITHIN

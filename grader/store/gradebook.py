@@ -9,21 +9,31 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 from grader.course import Course, Exercise, default_root
 from grader.errors import UserError
+from grader.grades import Change, ChangeKind, StudentResult
 from grader.policy import read_policy
-from grader.results import Change, ChangeKind, StudentResult
 from grader.shell import command
 from grader.store.database import FORMAT, checksum, connect, damaged, format_of, transaction
-from grader.store.grades import CLASS, Terms, grade_of, in_force
 from grader.store.migration import migrate
 from grader.store.records import Receipt, Record, StoredRow
+from grader.store.terms import CLASS, Terms, grade_of, in_force
 from grader.submission import FileNote
 from grader.text import visible
 
 _ROW = "SELECT id, entry, summary, details, checksum FROM students"
+# docs/results.md says what each holds.
+Setting = Literal[
+    "course", "--course", "--settings", "seed", "versions",
+    "ids", "roster", "groups", "names", "extensions", "awaited",
+    "layout", "download", "origins", "strays", "group_flags", "unstarted",
+    "pending", "finished", "published", "folder",
+    "reported", "moved from", "exports",
+    "similar", "earlier", "no similarity",
+    "reach",
+]  # fmt: skip
 
 
 class Gradebook:
@@ -41,11 +51,11 @@ class Gradebook:
                 raise damaged(folder, "has a damaged history of overrides")
             self._remember(Change(**json.loads(text)))
 
-    def __getitem__(self, key: str) -> Any:
-        """One of the settings that docs/results.md lists, or None. Do not change it in place."""
+    def __getitem__(self, key: Setting) -> Any:
+        """A setting, or None. Do not change it in place."""
         return self._settings.get(key)
 
-    def __setitem__(self, key: str, value: object) -> None:
+    def __setitem__(self, key: Setting, value: object) -> None:
         text = json.dumps(value)
         self._db.execute("REPLACE INTO meta VALUES (?, ?, ?)", (key, text, checksum(key, text)))
         self._settings[key] = json.loads(text)
@@ -54,7 +64,7 @@ class Gradebook:
     def update(self, **settings: object) -> None:
         """Change settings that the files show, so that those are written again."""
         with self.transaction():
-            for key, value in settings.items():
+            for key, value in cast(dict[Setting, object], settings).items():
                 if json.dumps(self[key]) != json.dumps(value):
                     self[key], self["published"] = value, False
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from grader.feedback import Feedback
+from grader.grades import Change
 from grader.intake.documents import is_document
-from grader.results import Change
 from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
 from grader.store.records import Receipt, Record, StoredRow, started_modules, work_digest
 

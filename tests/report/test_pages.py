@@ -9,8 +9,9 @@ from page_examples import HOSTILE, LONG, PHONE, SHOWN, failed, fits_a_phone, hos
 from grader.checks import side_by_side
 from grader.course import load_course
 from grader.feedback import Feedback
+from grader.grades import Adjustment, Doubt, Lateness, StudentResult
 from grader.report.feedback import feedback_page
-from grader.results import Adjustment, Doubt, ExerciseResult, Lateness, Override, StudentResult
+from grader.results import ExerciseResult, Override
 from grader.submission import DATA, FileNote, Source
 from grader.symbolic.operators import E
 from grader.symbolic.typeset import typeset

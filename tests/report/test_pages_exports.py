@@ -14,13 +14,14 @@ from hypothesis import strategies as st
 from grader.course import load_course
 from grader.errors import UserError
 from grader.feedback import Feedback
+from grader.grades import FolderFacts, Move, StudentResult
 from grader.report.attention import needs_attention
 from grader.report.names import page_name
 from grader.report.pack import pack_feedback
 from grader.report.plot import plot_paths
 from grader.report.table import grades_csv
 from grader.report.terminal import print_summary
-from grader.results import ExerciseResult, FolderFacts, Move, Override, StudentResult
+from grader.results import ExerciseResult, Override
 from grader.submission import FileNote
 
 PASSED = ExerciseResult("mean.batch_mean", "passed", 2, 2)

@@ -8,10 +8,11 @@ from page_examples import HOSTILE, LONG, SHOWN, failed, fits_a_phone, hostile_st
 
 from grader.course import load_course
 from grader.feedback import Feedback
+from grader.grades import Change, FolderFacts, Move, StudentResult
 from grader.report.feedback import feedback_page
 from grader.report.names import page_name
 from grader.report.overview import class_page
-from grader.results import Change, ExerciseResult, FolderFacts, Move, Override, StudentResult
+from grader.results import ExerciseResult, Override
 from grader.submission import FileNote, Source
 
 pytest_plugins = ["browsing"]

@@ -13,7 +13,8 @@ from sheet_files import CANVAS, MOODLE_HEADERS, OLD_WORKBOOK, ROSTER, SAVED, edi
 
 from grader.course import load_course
 from grader.errors import UserError
-from grader.results import Adjustment, ExerciseResult, Override, StudentResult
+from grader.grades import Adjustment, StudentResult
+from grader.results import ExerciseResult, Override
 from grader.sheets import fill_sheet, read_roster
 
 __all__ = ["save"]

@@ -5,19 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grader.course import Course
+from grader.grades import Adjustment, Change, ChangeKind, Doubt, Lateness, StudentResult
 from grader.i18n import _
 from grader.intake.choose import some
 from grader.intake.notes import READ_IT
-from grader.results import (
-    Adjustment,
-    Change,
-    ChangeKind,
-    Doubt,
-    ExerciseResult,
-    Lateness,
-    Override,
-    StudentResult,
-)
+from grader.results import ExerciseResult, Override
 from grader.store.records import Record
 from grader.submission import FileNote
 from grader.times import read_time
