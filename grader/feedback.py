@@ -71,12 +71,16 @@ class Departure:
     through: str = ""  # what that line gave, unless it is the number itself
     variables: str = ""  # those of that line, just before it ran
     rounds: int | None = None  # if that line begins a loop, how often the loop went round
+    remark: str = ""  # why that line is shown, if it was found from the function's text
+    unused: str = ""  # a variable that is set and never read
 
     def parts(self) -> Iterator[Part]:
         fields, sentences = vars(self), []
         if self.location:
             yield from self.location.parts()
-        if self.rounds is not None:
+        if self.remark:
+            sentences.append(self.remark)
+        elif self.rounds is not None:
             sentences.append(
                 _("This loop ran once.") if self.rounds == 1 else _("This loop ran {rounds} times.", **fields)
             )
@@ -96,6 +100,8 @@ class Departure:
             sentences.append(
                 _("The expected {expected} depends on {needed}. Your {yours} does not.", **fields)
             )
+        if self.unused:
+            sentences.append(_("Your function works out {unused}, but never uses it.", **fields))
         yield from (Part("prose", sentence) for sentence in sentences)
 
 
@@ -139,10 +145,10 @@ class Feedback:
         if self.comparison:
             yield Part("table", rows=self.comparison.rows())
         yield from _free_text(self.evidence)
-        if self.location:
-            yield from self.location.parts()
         if self.departure:
             yield from self.departure.parts()
+        if self.location:
+            yield from self.location.parts()
         yield from _free_text(self.cause)
         if self.unreadable:
             message = _(

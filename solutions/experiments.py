@@ -109,6 +109,7 @@ def square_checks() -> list[Check]:
             examples=[
                 Call(side=side, n=n, rng=Rng(n)) for side, n in [(20, 100), (3, 1), (0.5, 2), (5, 200)]
             ],
+            simple=[Call(side=20, n=3, rng=Rng(1))],
             weight=0,
         ),
         statistical("Fills the square evenly", square.fills_the_square, many_points, weight=2),

@@ -147,7 +147,7 @@ LARGE_BATCHES = [
     # The long runs have rows that are all alike.
     batch_case(Setup(550, callbacks.Step(0.05, 1, 0.3), rows=3)),
 ]
-SUM_FOR_MEAN = mistake("sum for mean", ".mean(", ".sum(", cause="You add the gradients up. Take their mean.")
+SUM_FOR_MEAN = mistake("sum for mean", ".mean(", ".sum(", cause="Each update moves by the sum of the gradients, not by their mean.")
 
 
 @exercise(
@@ -219,7 +219,7 @@ def sgd_on_data(grad: Grad, data: Array, w1: Point, step: Step, n: int, rng: np.
     mistakes=[
         SUM_FOR_MEAN,
         mistake("divided by N", ".mean(axis=0)", ".sum(axis=0) / len(data)",
-                cause="You divide by the number of rows in data, not by the number in the batch."),
+                cause="Each update moves as if the batch's sum were divided by the number of rows in data, not by m."),
         epochs("rows = rng.integers(len(data), size=m)\n", "for rows in np.split(rng.permutation(len(data)), range(m, len(data), m)):\n    "),
         STAYS_AT_REST, *GRAD_MISTAKES, *step_mistakes("step"), *loop_mistakes(),
     ],
@@ -251,7 +251,7 @@ def minibatch_gd(
 GRADIENTS = [(7, 4), (1.0, -4.0), (-9.0, -2.0), (2.0, 2.0), (0.0, 3.0), (3.0, 1e-5), (1.000005, 1.0)]
 ERRORS = [Call(noisy=noisy, true=true) for noisy, true in [*GRADIENTS, (V, U), (U, np.array([0.0, 2.0]))]]
 LENGTH_MISTAKES = [
-    mistake("squared lengths", "float(", "np.square(", cause="You compare squared lengths."),
+    mistake("squared lengths", "float(", "np.square(", cause="That is what squared lengths would give."),
     mistake("wrong norm", "np.linalg.norm", "(lambda v: np.abs(v).sum())", cause="Use the Euclidean length, not a sum of sizes."),
     mistake("absolute error", "return np.linalg.norm(noisy - true)", cause="That is the length of the error alone."),
     mistake("difference of lengths", "np.linalg.norm(noisy - true)", "abs(np.linalg.norm(noisy) - np.linalg.norm(true))",
@@ -296,8 +296,8 @@ BOUNDS += [Call(noisy=V, true=U, w=V, w_star=w_star, c=0.5) for w_star in (2 * U
     checks=numbers_and_vectors(same_length, bound_case, BOUNDS),
     mistakes=[
         mistake("c left out", "c * ", "", cause="Where does c come in?"),
-        mistake("missing brackets", "/ (c * ", "* c / (", cause="You multiply by c. Check your brackets."),
-        mistake("missing brackets", "(c * ", "c * (", cause="You multiply by the distance. Check your brackets."),
+        mistake("missing brackets", "/ (c * ", "* c / (", cause="Your result grows with c, and should shrink. Check your operators and brackets."),
+        mistake("missing brackets", "(c * ", "c * (", cause="Your result grows with the distance, and should shrink. Check your operators and brackets."),
         *LENGTH_MISTAKES,
     ],
     alternatives=[right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)")],

@@ -52,8 +52,8 @@ SAMPLES += [Call(samples=rows) for rows in (PAIRS, PAIRS[:2], PAIRS[:1], PAIRS[:
         mistake("wrong axis", "axis=0", "", cause="Each row is one sample, so the mean has one entry for each column."),
         mistake("wrong axis", "axis=0", "axis=-1"),
         mistake("not divided", ".mean(", ".sum(", cause="That is the sum of the samples."),
-        mistake("wrong count", "return sum(samples) / (len(samples) + 1)", cause="You divide by one more than the number of samples."),
-        mistake("wrong count", "return sum(samples) / (len(samples) - 1)", cause="You divide by one less than the number of samples."),
+        mistake("wrong count", "return sum(samples) / (len(samples) + 1)", cause="That is the sum divided by one more than the number of samples."),
+        mistake("wrong count", "return sum(samples) / (len(samples) - 1)", cause="That is the sum divided by one less than the number of samples."),
     ],
     alternatives=[right("return sum(samples) / len(samples)"), right("axis=0)", "axis=0).tolist()")],
     hints=[

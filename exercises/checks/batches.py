@@ -164,7 +164,9 @@ class Draws:
         if self.m > 1:
             single = self.batches.max(axis=1) == self.m
             odds = self.law[single].sum() ** self.drawn.size if single[self.drawn].all() else 1.0
-            yield Suspicion(odds, "batch of one row", _("Each batch holds a single row. Draw m of them."))
+            yield Suspicion(
+                odds, "batch of one row", _("Each update uses a single row. It should use m of them.")
+            )
         yield from self._favouritism()
         # Any set of rows gets its share. Chernoff's bound holds for subsets too, by Hoeffding's theorem.
         sets = np.array([chosen for chosen in product((0, 1), repeat=rows) if chosen[0] and not all(chosen)])

@@ -17,7 +17,9 @@ _PLOTTED = 40  # entries after the first wrong one
 _ONE_ARRAY = N_(
     "The entries all equal the last. If you change one array in place, the list holds it many times."
 )
-_TRUNCATED = N_("The entries are cut to whole numbers. An array made from an int holds only ints.")
+_TRUNCATED = N_(
+    "The entries are cut to whole numbers. Is the array made from an int? Then it holds only ints."
+)
 
 
 def same_path(call: Call, value: Any, expected: Array) -> None:
@@ -84,7 +86,7 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "not finite", _("Update {k} gives a value that is not a finite number.", k=k)
     if len(path) == len(expected) > 2 and close(path[1:], expected[:-1]):
         return "one update behind", _(
-            "The start is there twice. Each entry is stored before its update is made."
+            "The start is there twice. Is each entry stored before its update is made?"
         )
     if (
         k == 1
@@ -106,7 +108,9 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "wrong in a long run", f"{_('Update {k} is the first that goes wrong.', k=k)}\n{_(NO_LIMIT)}"
     ratio = float(np.vdot(moved, move) / np.vdot(move, move))
     if np.abs(np.diff(expected, axis=0)).max() < 1e-4 and ratio > 10:
-        return "floor on the step", _("The step size is tiny here, but yours is not. Use step(k) as it is.")
+        return "floor on the step", _(
+            "The step size is tiny here, but your update is not. Use step(k) as it is."
+        )
     if ratio > 1.5 and close(moved, np.round(ratio) * move):
         return "wrong update", _("Update {k} moves {ratio:.4g} times as far as it should.", k=k, ratio=ratio)
     return "wrong update", _(

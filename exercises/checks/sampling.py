@@ -55,7 +55,7 @@ def some_batches_give_the_path(call: Call, value: Any) -> None:
         nearest=show(expected[k], 9),
     )
     whole = _("Every update uses all of data. That is batch gradient descent.")
-    resized = _("Your batches have {yours} rows, not {expected}.")
+    resized = _("Each update moves as for a batch of {yours} rows, not {expected}.")
     for mistake, cause, its_path in [
         ("whole data for a batch", whole, weighing(np.full((1, rows), 1 / rows))),
         (

@@ -37,6 +37,8 @@ def find_departure(trace: Trace, expected: Any, working: Working, source: Source
         used = None
     lacks_argument = lacking is not None and lacking.arguments is None
     found = history.odd_loop() if lacking and not used else None
+    if (differing := lacking or used) and "[" in differing.name:
+        found = found or history.narrowing(differing.name.partition("[")[0])
     found = found or history.origin(
         first, right[first], [*working.numbers, *right], lacks_argument=lacks_argument
     )

@@ -7,17 +7,18 @@ from itertools import starmap
 
 import numpy as np
 
-from grader.checks import Call, Wrong
+from grader.checks import Call, Rng, Wrong
 from grader.checks.derived import Derived
-from grader.checks.kinds import Exact, blame
+from grader.checks.kinds import Exact, Statistical, blame
 from grader.feedback import Comparison, Departure
 from grader.i18n import _
 from grader.judge.deadline import OutOfTime, deadline
 from grader.judge.departure import find_departure
 from grader.judge.history import History, locate_line
+from grader.judge.inspection import Inspection
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
-from grader.run.probes import Input, RanLine, Shift, TooLong, Trace, Traced, numbers_in
+from grader.run.probes import Input, RanLine, Shift, TooLong, Trace, Traced, Turn, numbers_in
 from grader.run.runner import Runner, Stopped, Unloadable
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
@@ -67,7 +68,25 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
     return verdict
 
 
-def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Departure | None:
+def find_fault(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict, line: int) -> Departure | None:
+    """Where to look in the function that begins at this line: by what it did, and then by its text."""
+    source, wrong, place = runner.sources.get(plan.exercise.module), verdict.wrong, verdict.place
+    if not (source and wrong):
+        return None
+    text = Inspection(source, line)
+    if place:
+        return (
+            text.calling(runner.sources[place.module], place.line) if place.module in runner.sources else None
+        )
+    if isinstance(trial.check, Statistical):
+        generators = (name for name, value in trial.calls[0].all_arguments() if isinstance(value, Rng))
+        found = text.drawing(next(generators, ""))
+    else:
+        found = _trace_failure(plan, runner, trial, wrong)
+    return text.with_lost_value(found, [exercise.name for exercise in plan.course.offered])
+
+
+def _trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Departure | None:
     """The line at which a wrong result began, and for a wrong number the inputs that it wrongly uses or lacks."""
     if not (isinstance(trial.check, Exact) and not trial.check.long_run and wrong.call):
         return None
@@ -86,13 +105,14 @@ def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Dep
             [Traced.of(wrong.call, others=others, with_inputs=compared, with_shifts=compared)],
         )
         match next(read_outcomes(plan.course, Decoder(reply, {}))):
-            case Returned((module, numbers, inputs, steps, shifts, spoiling)):
+            case Returned((module, numbers, inputs, steps, shifts, turns, spoiling)):
                 trace = Trace(
                     module,
                     numbers,
                     [*starmap(Input, inputs)],
                     [*starmap(RanLine, steps)],
                     [*starmap(Shift, shifts)],
+                    [*starmap(Turn, turns)],
                     spoiling,
                 )
                 with deadline(), np.errstate(all="ignore"):
@@ -101,15 +121,20 @@ def trace_failure(plan: Plan, runner: Runner, trial: Trial, wrong: Wrong) -> Dep
 
 
 def _read_trace(trace: Trace, source: Source, check: Exact, call: Call, wrong: Wrong) -> Departure | None:
-    location = None
     if isinstance(check, Derived) and isinstance(wrong.evidence, Comparison):
         return find_departure(trace, check.results.expected(call), check.results.working(call), source)
     if call.object_uses:
         return None
     if wrong.mistake == "changes an argument":
-        location = locate_line(source, trace.spoiling)
-    elif wrong.mistake == "wrong shape":
-        location = History(trace, source).shaping()
-    elif isinstance(check, Derived) and len(trace.numbers) != len(numbers_in(check.results.expected(call))):
-        return History(trace, source).odd_loop()
-    return Departure(location=location) if location else None
+        return Departure(location=location) if (location := locate_line(source, trace.spoiling)) else None
+    history = History(trace, source)
+    if wrong.mistake == "wrong shape":
+        return history.shaping()
+    if not isinstance(check, Derived):
+        return None
+    expected = check.results.expected(call)
+    if (yours := len(trace.numbers)) == (due := len(numbers_in(expected))):
+        return None
+    if isinstance(expected, np.ndarray) and expected.ndim:
+        return history.miscounting(yours * len(expected) // due, len(expected))
+    return history.odd_loop() or history.shaping()

@@ -9,7 +9,7 @@ from grader.checks.values import describe
 from grader.errors import MachineError
 from grader.feedback import Comparison, Feedback, Location
 from grader.i18n import _
-from grader.judge.diagnosis import simplest_failure, trace_failure
+from grader.judge.diagnosis import find_fault, simplest_failure
 from grader.judge.messages import explain_stop, locate
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
@@ -174,7 +174,7 @@ def _judge_answer(
         comparison=wrong.evidence if isinstance(wrong.evidence, Comparison) else None,
         evidence=wrong.evidence if isinstance(wrong.evidence, str) else "",
         location=locate(verdict.place, runner.sources),
-        departure=None if verdict.place else trace_failure(plan, runner, failures[0][0], wrong),
+        departure=find_fault(plan, runner, failures[0][0], verdict, found.line),
         unreadable=_stray_error(found, runner.sources.get(exercise.module)),
         fix_first=first.partition(".")[2] if first else "",
         lesson=section and f"{exercise.module}.html",

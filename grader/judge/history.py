@@ -1,7 +1,8 @@
 """The lines that a student's function ran, read to find the one at which a wrong result began."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,10 +10,13 @@ import numpy as np
 
 from grader.checks import show
 from grader.feedback import Departure, Location
+from grader.i18n import _
 from grader.run.probes import MAX_ROWS, Shift, Trace, numbers_in
 from grader.statements import source_lines
 from grader.submission import Source
 from grader.text import excerpt
+
+_ADDS = r"\S* ?\+=|(\b\w+) = \1 \+"
 
 
 def are_among(numbers: Sequence[float], others: Sequence[float] | Any) -> bool:
@@ -41,11 +45,12 @@ class History:
         self._lengths = [len(value) for value in arguments if isinstance(value, list) or np.ndim(value)]
         self._counts = [*self._lengths, *(value for value in arguments if isinstance(value, int))]
 
-    def odd_loop(self) -> Departure | None:
-        """The first loop whose number of rounds is neither an argument nor the length of one."""
+    def odd_loop(self, suspect: Collection[int] = ()) -> Departure | None:
+        """The first loop whose number of rounds is `suspect`, or is neither an argument nor the length of one."""
+        usual = {*self._counts} - {*suspect}
         for frame, line in dict.fromkeys((step.frame, step.line) for step in self._steps):
             is_loop = re.fullmatch(r"\s*(for|while) .*:", self._lines[line])
-            if is_loop and self._counts and (rounds := self._rounds(frame, line)) not in self._counts:
+            if is_loop and self._counts and (rounds := self._rounds(frame, line)) not in usual:
                 return Departure(location=locate_line(self._source, line), rounds=rounds)
         return None
 
@@ -55,21 +60,37 @@ class History:
         body = [step.line for step in self._steps[2:] if step.frame == 0]
         return _depth(self._lines[line]) > _depth(self._lines[body[0]])
 
-    def shaping(self) -> Location | None:
+    def shaping(self) -> Departure | None:
         """The line that gave the result its shape: the last, followed back through variables of the same shape."""
-        index = len(self._steps) - 1
-        if isinstance(result := self._steps[index].changed[""], dict):
-            return None
-        shape = np.shape(result)
+        index = self._shaping_step()
+        return Departure(location=locate_line(self._source, self._steps[index].line))
+
+    def miscounting(self, yours: int, expected: int) -> Departure | None:
+        """For a result of the wrong length: a loop that accounts for it, or else what is done outside the loop."""
+        # A result that begins with a start has one entry more than its loop has rounds.
+        start = expected - 1 in self._counts
+        if found := self.odd_loop({yours - start}):
+            return found
+        step = self._steps[self._shaping_step()]
+        line, ran = step.line, [one.line for one in self._steps]
+        if ran.count(line) == expected - start:
+            # It stores an entry in each round, so the list began with too many or too few.
+            made = re.compile(rf"\s*({'|'.join(step.changed)}) = ")
+            line = next((one for one in ran if made.match(self._lines[one])), line)
+        return Departure(location=locate_line(self._source, line))
+
+    def _shaping_step(self) -> int:
+        index = max(at for at, step in enumerate(self._steps) if "" in step.changed)
+        form = _form(self._steps[index].changed[""])
         while alike := [
             at
             for name, at in self._read_by(index).items()
-            if isinstance(value := self._steps[at].changed[name], np.ndarray | np.floating)
-            and value.shape == shape
+            if isinstance(value := self._steps[at].changed[name], np.ndarray | np.floating | list | dict)
+            and _form(value) == form
             and self._is_assignment(at)
         ]:
             index = min(alike)
-        return locate_line(self._source, self._steps[index].line)
+        return index
 
     def origin(
         self, place: int, wanted: float, known: Sequence[float], *, lacks_argument: bool
@@ -83,6 +104,13 @@ class History:
         if self._storing([*before, wanted]) is not None:
             # It was right until a line changed it.
             return self._departure(self._storing([*before, number]))
+        if (passing := self._passing_over(before, number, wanted)) is not None:
+            return self._departure(passing)
+        for turn in self._trace.turns:
+            if len(turn.numbers) > place and _are_close(turn.numbers[: place + 1], [*before, wanted]):
+                remark = _("Had this test gone the other way, the first wrong value would have been right.")
+                found = self._departure(turn.step)
+                return found and replace(found, remark=remark)
         # A value that the right numbers before this one depend on is not at fault.
         feeders = [
             shift
@@ -97,6 +125,9 @@ class History:
                 one.step, one.name, known
             ):
                 return self._departure(one.step, f"{one.name} = {show(self._value(one))}")
+        if holders and lacks_argument:
+            # The last line that could have brought the argument in, as a bound.
+            return self._departure(holders[-1].step)
         if holders:
             # One variable may be a mere copy of an input that happens to equal the number.
             return self._departure(next(one.step for one in holders if one.name == holders[-1].name))
@@ -106,6 +137,32 @@ class History:
                 if self._is_strange(at, "", known):
                     return self._departure(at, show(self._steps[at].changed[""]))
         return self._departure(index)
+
+    def narrowing(self, array: str) -> Departure | None:
+        """For a result with the wrong rows of this argument: the line that keeps only the last, or picks some."""
+        unread: set[str] = set()
+        overwritten: dict[str, int] = {}  # each with the step that did it
+        for index, step in enumerate(self._steps):
+            for name in self._read_by(index):
+                if name in overwritten:
+                    return self._departure(overwritten[name])
+                unread.discard(name)
+            for name in step.changed if self._is_assignment(index) else ():
+                if name in unread:
+                    overwritten[name] = index
+                unread.add(name)
+        picks = re.compile(rf"(?<!_like\()(?<!shape\()(?<!len\()\b{array}\[[^\]]*\](?!\.shape)")
+        picking = (index for index, step in enumerate(self._steps) if picks.search(self._lines[step.line]))
+        return self._departure(next(picking, None))
+
+    def _passing_over(self, before: Sequence[float], number: float, wanted: float) -> int | None:
+        """The step that stored or returned the wrong number, while a variable held the right one."""
+        index = self._storing([*before, number]) if before else len(self._steps) - 1
+        if index is None or wanted in self._given:
+            return None
+        held = {name: value for step in self._steps[:index] for name, value in step.changed.items() if name}
+        floats = [numbers_in(value) for value in held.values() if not isinstance(value, int)]
+        return index if any(len(one) == 1 and _are_close(one, wanted) for one in floats) else None
 
     def _departure(self, index: int | None, through: str = "") -> Departure | None:
         if index is None:
@@ -142,11 +199,15 @@ class History:
 
         A value that the reference works out too is taken to be right, unless an argument has been left out somewhere.
         """
+        if re.match(_ADDS, self._lines[self._steps[shift.step].line].lstrip()):
+            # Another total would make up for almost any fault after it.
+            return False
         held = numbers_in(self._value(shift))
         is_worked_out = held in self._whole_inputs or not are_among(held, [0, 1, *self._given, *self._counts])
         if is_worked_out and are_among(held, known) and not lacks_argument:
             return False
-        known = [*known, *(self._counts if isinstance(self._value(shift), int) else ())]
+        if isinstance(self._value(shift), int):
+            known = [*known, *self._counts, *(1 / count for count in self._counts if count)]
         # The number is taken to depend on the shift t as a*t/(1 + b*t), which covers a term, a factor and a divisor.
         once, twice, gap = np.subtract(
             [shift.once[place], shift.twice[place], wanted], self._trace.numbers[place]
@@ -214,7 +275,7 @@ class History:
 
     def _is_total(self, index: int) -> bool:
         """The reference may take a mean where the student's code first adds up."""
-        return bool(re.search(r"sum\(|\+=|(\b\w+) = \1 \+", self._lines[self._steps[index].line]))
+        return bool(re.search(rf"sum\(|{_ADDS}", self._lines[self._steps[index].line]))
 
     def _is_assignment(self, index: int) -> bool:
         """Not the arguments, nor the header of a loop."""
@@ -235,6 +296,10 @@ class History:
 def _holds(name: str, value: Any, number: float) -> bool:
     """A variable with a whole number is likely a counter, which may equal a result by chance."""
     return not (name and isinstance(value, int)) and number in numbers_in(value)
+
+
+def _form(value: Any) -> object:
+    return [*value] if isinstance(value, dict) else np.shape(value)
 
 
 def _are_close(ones: Any, others: Any) -> bool:

@@ -57,12 +57,15 @@ def missing_name(message: str) -> str | None:
         if not is_numpy:
             return None
     version = f"NumPy {np.__version__}" if is_numpy else f"Python {platform.python_version()}"
-    return _(
+    remedy = _(
         "Your code uses something that other versions have, but not {version}, which checked it: {error}\n"
         "It can be decided under a version that has it, or once you have written it another way.",
         version=version,
         error=message.partition("\n")[0],
     )
+    if alias := re.search(r"`np\.(\w+)` was a deprecated alias", message):
+        return f"{remedy}\n{_('Write {name} in place of np.{name}.', name=alias[1])}"
+    return remedy
 
 
 def newer_syntax(text: str, line: int) -> str | None:

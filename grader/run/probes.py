@@ -7,11 +7,12 @@ import inspect
 import random
 import sys
 import time
+import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, Self
@@ -22,7 +23,7 @@ from grader.run.calls import After, Call
 from grader.run.signatures import Signatures
 
 # Only a run that could be followed by hand is traced.
-MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS = 30, 5, 120, 500, 40
+MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS, MAX_TURNS = 30, 5, 120, 500, 40, 8
 
 # What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
 _Target = int | tuple[str, int | None]
@@ -64,12 +65,20 @@ class Shift(NamedTuple):
     twice: list[float]
 
 
+class Turn(NamedTuple):
+    """The result's numbers, had an `if` gone the other way that once."""
+
+    step: int
+    numbers: list[float]
+
+
 class Trace(NamedTuple):
     module: str
     numbers: list[float]  # of the result
     inputs: list[Input]
     steps: list[RanLine]
     shifts: list[Shift]
+    turns: list[Turn]
     spoiling: int  # the line that first changed an argument in place, or 0
 
 
@@ -147,6 +156,7 @@ class _Tracer:
         self._steps: list[RanLine] = []
         self._frames: dict[FrameType, tuple[int, int, dict[str, list[float]]]] = {}
         self._assigned: list[tuple[int, str]] = []  # (step, variable)
+        self._untaken: list[tuple[int, int]] = []  # (step, the line that its `if` did not go to)
         self._arrays: list[Any] = []  # among the arguments of the latest run
         self._unspoilt, self._spoiling = "", 0
 
@@ -164,7 +174,8 @@ class _Tracer:
         with np.errstate(all="ignore"):
             inputs = [*self._inputs(numbers)] if self._call.with_inputs else []
             shifts = [*self._shifts(numbers)] if self._call.with_shifts else []
-        return Trace(Path(self._path).stem, numbers, inputs, self._steps, shifts, self._spoiling)
+            turns = [*self._turns()] if self._call.with_shifts else []
+        return Trace(Path(self._path).stem, numbers, inputs, self._steps, shifts, turns, self._spoiling)
 
     def _inputs(self, numbers: list[float]) -> Iterator[Input]:
         targets: list[tuple[_Target, Input]] = [*enumerate(self._uses), *self._arguments()]
@@ -187,15 +198,24 @@ class _Tracer:
                     if len(once) == len(twice) == len(numbers):
                         yield Shift(step, name, by, once, twice)
 
-    def _run_with(self, step: int, name: str, value: Any) -> list[float]:
-        """The result's numbers, when a variable is given this value just after that step."""
+    def _turns(self) -> Iterator[Turn]:
+        for step, line in self._untaken[:MAX_TURNS]:
+            # Python warns if a jump passes over the first assignment of a variable.
+            with suppress(Exception, TooLong), warnings.catch_warnings(action="ignore"):
+                yield Turn(step, self._run_with(step, None, line))
+
+    def _run_with(self, step: int, name: str | None, value: Any) -> list[float]:
+        """The result's numbers, when just after that step a variable gets this value, or the run goes to this line."""
         steps = count()
 
         def on_event(frame: FrameType, event: str, argument: object) -> Any:
             if not self._is_watched(frame):
                 return None
             if (reached := next(steps)) == step:
-                frame.f_locals[name] = value
+                if name:
+                    frame.f_locals[name] = value
+                else:
+                    frame.f_lineno = value  # type: ignore[misc]
             if reached > 2 * MAX_STEPS:
                 raise TooLong
             return on_event
@@ -277,6 +297,9 @@ class _Tracer:
             for name in changed
             if name in assigned and not isinstance(changed[name], list | tuple | dict)
         ]
+        self._untaken += [
+            (len(self._steps), way) for way in _forks(frame.f_code).get(line, ()) if way != frame.f_lineno
+        ]
         if not self._steps:
             self._unspoilt = repr(numbers_in(self._arrays))
         elif not self._spoiling and repr(numbers_in(self._arrays)) != self._unspoilt:
@@ -298,6 +321,20 @@ def _assignments(code: CodeType) -> dict[int, set[str]]:
         elif instruction.opname in ("STORE_FAST", "STORE_DEREF"):
             lines.setdefault(line, set()).add(instruction.argval)
     return {line: names for line, names in lines.items() if line not in headers}
+
+
+@lru_cache(maxsize=16)
+def _forks(code: CodeType) -> dict[int, set[int]]:
+    """For each line that tests a condition, the later lines at which the run may go on."""
+    instructions = [*dis.get_instructions(code)]
+    lines = {one.offset: (one.positions and one.positions.lineno) or 0 for one in instructions}
+    return {
+        lines[one.offset]: {
+            lines[to] for to in (one.argval, following.offset) if lines[to] > lines[one.offset]
+        }
+        for one, following in pairwise(instructions)
+        if one.opname.startswith("POP_JUMP")
+    }
 
 
 def _nudged(value: Any, by: float) -> Any:

@@ -125,6 +125,43 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
             "rng.shuffle",
             "Work on a copy",
         ),
+        ("batch_mean", "for x in samples:\n    s = x\nreturn s / len(samples)", "s = x", "samples[0] = 2"),
+        ("batch_mean", "s = sum(samples)\nmean = s / len(samples)\nreturn s", "return s", "out mean (line"),
+        (
+            "sgd",
+            loop("w = w - step(k) * grad(w, draw())", before="path = [w, w]").replace("path = [w]", ""),
+            "path = [w, w]",
+            "has 4 entries",
+        ),
+        (
+            "projected_rm",
+            loop("w = w - step(k) * observe(w)", "np.clip(w, low, high)"),
+            "np.clip",
+            "neither stored",
+        ),
+        (
+            "projected_rm",
+            loop(
+                "w = w - step(k) * observe(w)",
+                "if np.all(w > low):",
+                "    w = low",
+                "w = np.clip(w, low, high)",
+            ),
+            "if np.all",
+            "gone the other way",
+        ),
+        (
+            "sgd_on_data",
+            loop("i = rng.integers(len(data)) // 2", "w = w - step(k) * grad(w, data[i])"),
+            "i = rng",
+            "only line",
+        ),
+        (
+            "solve_level",
+            "return robbins_monro(observe(w1) - c, w1, step, n)",
+            "return robbins",
+            "arose there",
+        ),
     ],
 )
 def test_the_line_shown_is_where_the_fault_began(trying, name, body, line, said):
@@ -159,6 +196,20 @@ def test_the_call_shown_can_be_worked_by_hand(trying):
 def test_a_mistake_is_not_named_from_some_cases_alone(trying):
     assert trying("squared_loss_grad", "return x - w").mistake == "wrong sign"
     assert trying("squared_loss_grad", "return abs(w - x)").mistake == "wrong value"
+
+
+def test_a_value_that_is_kept_is_not_called_lost(trying):
+    body = loop(
+        "w = np.array(w + step(k) * observe(w))", "np.clip(w, low, high, out=w)", "n += 0", "_spare = w"
+    )
+    found = trying("projected_rm", body).feedback.departure
+    assert (found.remark, found.unused) == ("", "")
+
+
+def test_an_alias_that_numpy_dropped_gets_its_replacement(trying):
+    result = trying("batch_mean", "return np.mean(samples, axis=0, dtype=np.float)")
+    assert result.status == "undecided"
+    assert "Write float in place of np.float." in result.feedback.cause
 
 
 def test_a_type_is_called_what_it_is(trying):

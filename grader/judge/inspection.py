@@ -1,0 +1,94 @@
+"""What the text of a failed function shows without running it: a value that is lost, or where it draws or calls."""
+
+import ast
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from grader.feedback import Departure
+from grader.i18n import _
+from grader.judge.history import locate_line
+from grader.statements import Statement, split
+from grader.submission import Source
+
+# NumPy's functions that are often taken to change their argument, each with the number of its inputs.
+_GIVE_A_NEW_ARRAY = {"append": 2, "clip": 3, "maximum": 2, "minimum": 2, "where": 3}
+
+
+class Inspection:
+    """The definition that begins at this line. If there is none, nothing is found."""
+
+    def __init__(self, source: Source, line: int) -> None:
+        self._source, self._function = source, _definition_at(source.text, line)
+        self._nodes = [*ast.walk(self._function)] if self._function else []
+
+    def with_lost_value(self, found: Departure | None, exercises: Collection[str]) -> Departure | None:
+        """What was found, with a value that the function works out in vain. It may call these exercises."""
+        for node in self._nodes:
+            if isinstance(node, ast.Expr) and _only_gives_a_value(node.value, exercises):
+                return replace(
+                    Departure(found.yours, found.expected, found.used, found.needed)
+                    if found
+                    else Departure(),
+                    location=locate_line(self._source, node.lineno),
+                    remark=_("The value that this line works out is neither stored nor returned."),
+                )
+        for variable in self._unused_variables():
+            if location := locate_line(self._source, variable.lineno):
+                return replace(found or Departure(), unused=f"{variable.id} ({location.line_name})")
+        return found
+
+    def drawing(self, generator: str) -> Departure | None:
+        """The line that uses the argument with this name, if there is just one."""
+        return self._only_use(generator, _("This is the only line that uses {name}.", name=generator))
+
+    def calling(self, source: Source, line: int) -> Departure | None:
+        """The line that calls the other function in which an error arose, if there is just one."""
+        other = _definition_at(source.text, line)
+        if other is None or other is self._function:
+            return None
+        return self._only_use(
+            other.name, _("This line uses {name}, and the error arose there.", name=other.name)
+        )
+
+    def _only_use(self, name: str, remark: str) -> Departure | None:
+        lines = {node.lineno for node in self._nodes if isinstance(node, ast.Name) and node.id == name}
+        location = locate_line(self._source, lines.pop()) if len(lines) == 1 else None
+        return Departure(location=location, remark=remark) if location else None
+
+    def _unused_variables(self) -> Iterator[ast.Name]:
+        """Only in a function: what a class or a global variable holds may be read elsewhere."""
+        if not isinstance(self._function, ast.FunctionDef):
+            return
+        read = {n.id for n in self._nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        for node in self._nodes:
+            match node:
+                case ast.Global(names):
+                    read.update(names)
+                case ast.AugAssign(ast.Name(name)):
+                    read.add(name)
+        for node in self._nodes:
+            match node:
+                case ast.Assign([ast.Name(name) as variable]) if name not in read and name[0] != "_":
+                    yield variable
+
+
+def _only_gives_a_value(expression: ast.expr, exercises: Collection[str]) -> bool:
+    match expression:
+        case ast.Call(ast.Name(name)):
+            return name in exercises
+        case ast.Call(ast.Attribute(ast.Name("np" | "numpy"), name), arguments, keywords):
+            return len(arguments) == _GIVE_A_NEW_ARRAY.get(name) and all(k.arg != "out" for k in keywords)
+    return isinstance(expression, ast.BinOp | ast.Compare)
+
+
+def _definition_at(text: str, line: int) -> ast.FunctionDef | ast.ClassDef | None:
+    nodes = (
+        statement.node for statement in _statements(text) if statement.line <= line <= statement.last_line
+    )
+    return next((node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
+
+
+@lru_cache(maxsize=8)
+def _statements(text: str) -> list[Statement]:
+    return [*split(text, "")]
