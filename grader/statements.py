@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import CodeType
 
-_STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _STARTS_DEFINITION = re.compile(r"@|(def|class)\s")
 _FUNCTION_NAME = re.compile(r"\s*(?:def|class)\s+(\w+)")
 _DEFINED_NAMES = re.compile(r"^[ \t]*(?:(?:def|class|type)\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
 _IMPORTED_NAMES = re.compile(r"\s*(?:lazy\s+)?(?:from\s+\S+\s+)?import\s(.*)")
 _LONGEST_PIECE = 300  # in lines that start at the margin
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def split(text: str, filename: str, *, lazy_annotations: bool = False) -> list[S
     with warnings.catch_warnings(action="ignore"):
         try:
             pieces: list[ast.stmt | Statement] = list(ast.parse(text).body)
-        except _UNPARSABLE:
+        except UNPARSABLE:
             pieces = list(_salvage(source_lines(text)))
         lazy = lazy_annotations or any(map(_postpones_annotations, pieces))
         flags = __future__.annotations.compiler_flag if lazy else 0
@@ -135,7 +135,7 @@ def _is_filler(node: ast.stmt) -> bool:
 
 def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
     """Parse a broken file piece by piece. A piece starts at the margin, and grows until it parses."""
-    starts = [*(i for i, line in enumerate(lines) if _STARTS_STATEMENT.match(line)), len(lines)]
+    starts = [*(i for i, line in enumerate(lines) if STARTS_STATEMENT.match(line)), len(lines)]
     start = 0
     while start < len(lines):
         ends = [end for end in starts if end > start][:_LONGEST_PIECE]
@@ -155,7 +155,7 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Statement]:
 def _parse(lines: list[str], start: int, end: int) -> list[ast.stmt] | Exception:
     try:
         return ast.parse("\n" * start + "\n".join(lines[start:end])).body
-    except _UNPARSABLE as error:
+    except UNPARSABLE as error:
         return error
 
 
@@ -214,7 +214,7 @@ def _compile(node: ast.stmt, filename: str, flags: int) -> Statement:
     line, last_line, binds = node.lineno, node.end_lineno or node.lineno, frozenset(bound_names(node))
     try:
         code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
-    except _UNPARSABLE as error:
+    except UNPARSABLE as error:
         is_function = isinstance(node, ast.FunctionDef | ast.ClassDef)
         return Statement(line, last_line, binds, error=_located(error, line), is_broken_function=is_function)
     mentions = names_in(code)

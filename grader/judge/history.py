@@ -76,7 +76,7 @@ class History:
         if ran.count(line) == expected - start:
             # It stores an entry in each round, so the list began with too many or too few.
             made = re.compile(rf"\s*({'|'.join(step.changed)}) = ")
-            line = next((one for one in ran if made.match(self._lines[one])), line)
+            line = next((one for one in reversed(ran) if made.match(self._lines[one])), line)
         return Departure(location=locate_line(self._source, line))
 
     def _shaping_step(self) -> int:

@@ -1,14 +1,15 @@
 """What the text of a failed function shows without running it: a value that is lost, or where it draws or calls."""
 
 import ast
+import warnings
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from grader.feedback import Departure
 from grader.i18n import _
 from grader.judge.history import locate_line
-from grader.statements import Statement, split
+from grader.statements import STARTS_STATEMENT, UNPARSABLE, source_lines
 from grader.submission import Source
 
 # NumPy's functions that are often taken to change their argument, each with the number of its inputs.
@@ -45,7 +46,7 @@ class Inspection:
     def calling(self, source: Source, line: int) -> Departure | None:
         """The line that calls the other function in which an error arose, if there is just one."""
         other = _definition_at(source.text, line)
-        if other is None or other is self._function:
+        if other is None or (self._function and other.name == self._function.name):
             return None
         return self._only_use(
             other.name, _("This line uses {name}, and the error arose there.", name=other.name)
@@ -83,12 +84,13 @@ def _only_gives_a_value(expression: ast.expr, exercises: Collection[str]) -> boo
 
 
 def _definition_at(text: str, line: int) -> ast.FunctionDef | ast.ClassDef | None:
-    nodes = (
-        statement.node for statement in _statements(text) if statement.line <= line <= statement.last_line
-    )
-    return next((node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
-
-
-@lru_cache(maxsize=8)
-def _statements(text: str) -> list[Statement]:
-    return [*split(text, "")]
+    """The top-level definition that holds this line. To save time, the rest of the file is not parsed."""
+    lines = source_lines(text)
+    starts = [at for at, code in enumerate(lines) if STARTS_STATEMENT.match(code)]
+    first = max((at for at in starts if at < line), default=0)
+    end = min((at for at in starts if at >= line), default=len(lines))
+    with suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
+        match ast.parse("\n" * first + "\n".join(lines[first:end])).body:
+            case [ast.FunctionDef() | ast.ClassDef() as definition]:
+                return definition
+    return None

@@ -129,7 +129,7 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
         ("batch_mean", "s = sum(samples)\nmean = s / len(samples)\nreturn s", "return s", "out mean (line"),
         (
             "sgd",
-            loop("w = w - step(k) * grad(w, draw())", before="path = [w, w]").replace("path = [w]", ""),
+            loop("w = w - step(k) * grad(w, draw())", before="path = [w, w]"),
             "path = [w, w]",
             "has 4 entries",
         ),
