@@ -78,7 +78,7 @@ def step_mistakes(*steps: str, last: str = "n") -> list[Answer]:
         using("step(k - 1)", "k off by one", "Your first update used the step size for k = 0. k starts at 1."),
         using("step(1)", "stale k", "Every update used the same step size. Does k go up with each update?"),
         using(f"step({last})", "stale k"),
-        using("1 / k", "step ignored", "Your updates do not use the step size that was passed in."),
+        using("1 / k", "step ignored", "Your path does not depend on the step size that was passed in."),
         using("1", "step ignored"),
         using("2 * step(k)", "doubled gradient", "Each update moves twice as far as it should. Where does the factor 2 come from?"),
         using("min(step(k), 1)", "cap on the step", "Your step size never exceeds 1. Use it as it is given."),

@@ -97,7 +97,9 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "one array repeated", _(_ONE_ARRAY)
     if k + 1 < len(path) and (path[k:] == path[k - 1]).all():
         if k == 1 and np.abs(move).max() > 1e-3:
-            return "never moves", _("The path never leaves its start. Is the new iterate stored?")
+            return "never moves", _(
+                "In this call the path never leaves its start. Follow the first update to what is stored."
+            )
         if k > LATE or np.abs(np.diff(expected[: k + 1], axis=0)[-2:]).min() < 1e-3:
             return "stops early", _(
                 "The path stands still from update {k} on. Make every update, however small.", k=k
@@ -111,7 +113,8 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "floor on the step", _(
             "The step size is tiny here, but your update is not. Use step(k) as it is."
         )
-    if ratio > 1.5 and close(moved, np.round(ratio) * move):
+    # An entry of 0 may never have been filled.
+    if ratio > 1.5 and path[k].any() and close(moved, np.round(ratio) * move):
         return "wrong update", _("Update {k} moves {ratio:.4g} times as far as it should.", k=k, ratio=ratio)
     return "wrong update", _(
         "Update {k} is the first that goes wrong. Work it out by hand, and compare.", k=k

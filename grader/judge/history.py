@@ -117,7 +117,9 @@ class History:
             for shift in self._trace.shifts
             if _are_close(shift.once[:place], before) and not _are_close(shift.once[place], number)
         ]
-        holders = [one for one in feeders if _holds(one.name, self._value(one), number)]
+        # A variable may equal the number by chance. If it is the number, that moves just as it does.
+        alike = [one for one in feeders if _holds(one.name, self._value(one), number)]
+        holders = [one for one in alike if np.isclose(one.once[place] - number, one.by)]
         end = holders[0].step if holders else len(self._steps)
         suspects = [one for one in feeders if one.step < end and not self._is_unfinished(one, feeders)]
         for one in suspects:
@@ -131,7 +133,7 @@ class History:
         if holders:
             # One variable may be a mere copy of an input that happens to equal the number.
             return self._departure(next(one.step for one in holders if one.name == holders[-1].name))
-        index = self._appearance(before, number)
+        index = self._appearance(before, number, by_chance=[one.step for one in alike])
         if index is not None and number not in self._given:
             for at in self._helpers_of(index):
                 if self._is_strange(at, "", known):
@@ -229,14 +231,18 @@ class History:
             usual = np.concatenate([*multiples, 1 / sizes, 1 - sizes, 1 - 1 / sizes])
         return not (isinstance(value, int) or are_among([*map(abs, numbers_in(value))], usual))
 
-    def _appearance(self, before: Sequence[float], number: float) -> int | None:
+    def _appearance(self, before: Sequence[float], number: float, by_chance: Collection[int]) -> int | None:
         """The first step that held the number. For a copy of an input, the one that stored or returned it."""
         is_copy = number in self._given
         if is_copy and (stored := self._storing([*before, number])) is not None:
             return stored
         for index, step in enumerate(self._steps):
             for name, value in step.changed.items():
-                if step.line and not (name and is_copy) and _holds(name, value, number):
+                if (
+                    step.line
+                    and not (name and (is_copy or index in by_chance))
+                    and _holds(name, value, number)
+                ):
                     return index
         return None
 

@@ -110,6 +110,7 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
     ("name", "body", "line", "said"),
     [
         ("solve_level", loop("gap = c - observe(w)", "w = w - step(k) * gap"), "gap = c", "gap = -8"),
+        ("robbins_monro", loop("g = observe(w)", "w = w - g"), "w = w - g", "Your 10, the first wrong"),
         ("sgd", loop("x = draw() / k", "w = w - step(k) * grad(w, x)"), "x = draw", "x = -3"),
         ("sgd", loop("g = grad(w, draw())", "w = w1 - step(k) * g"), "w = w1 -", "comes from this line"),
         (
