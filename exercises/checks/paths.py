@@ -15,7 +15,7 @@ NO_LIMIT = N_(
 )
 _PLOTTED = 40  # entries after the first wrong one
 _ONE_ARRAY = N_(
-    "The entries all equal the last. If you change one array in place, the list holds it many times."
+    "All entries after the first are equal. If you change one array in place, the list holds it many times."
 )
 _TRUNCATED = N_(
     "The entries are cut to whole numbers. Is the array made from an int? Then it holds only ints."

@@ -170,7 +170,11 @@ class History:
         if index is None:
             return None
         line, variables = self._steps[index].line, []
+        # A comprehension's variable takes many values in one run of the line, and the trace may hold another.
+        looping = re.findall(r"\w+", " ".join(re.findall(r"\bfor (.+?) in\b", self._lines[line])))
         for name, at in self._read_by(index).items():
+            if name in looping:
+                continue
             is_elsewhere = self._is_assignment(at) and self._steps[at].line != line
             setter = is_elsewhere and locate_line(self._source, self._steps[at].line)
             variables.append(

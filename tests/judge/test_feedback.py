@@ -126,6 +126,12 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
             "rng.shuffle",
             "Work on a copy",
         ),
+        (
+            "polyak_average",
+            "k = 0\nreturn np.array([2 * np.mean(path[: k + 1], axis=0) for k in range(len(path))])",
+            "return np.array",
+            "When it ran: path = [2, 4, 9.5].",
+        ),
         ("batch_mean", "for x in samples:\n    s = x\nreturn s / len(samples)", "s = x", "samples[0] = 2"),
         ("batch_mean", "s = sum(samples)\nmean = s / len(samples)\nreturn s", "return s", "out mean (line"),
         (
