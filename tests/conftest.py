@@ -11,12 +11,28 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 from student_home import Home, make_python
+from xdist.scheduler import LoadFileScheduling
 
+# Before any test uses Hypothesis, which would otherwise draw the course's cases with this project's constants.
+import grader.checks.drawing  # noqa: F401
 from grader.course import load_course
+from grader.pipeline.pool import core_count
 from grader.publish.handout import write_folder
 
 # As in an activated environment: nbgrader looks for its own commands on the path.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since the tests of time limits mostly wait."""
+    return core_count() + 1
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A file's tests stay in one worker, so that the class which they share is graded once."""
+    return LoadFileScheduling(config, log)
 
 
 @pytest.fixture(scope="session")

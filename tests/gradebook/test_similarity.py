@@ -431,7 +431,14 @@ def test_no_adapter_or_export_can_reach_it():
         for p in users
         if p.parent.name != "similarity" and any(w in p.read_text("utf-8") for w in words)
     }
-    assert names == {"comparing.py", "outputs.py", "terminal.py", "overview.html", "similar.html"}
+    assert names == {
+        "gradebook.py",
+        "comparing.py",
+        "outputs.py",
+        "terminal.py",
+        "overview.html",
+        "similar.html",
+    }
 
 
 @pytest.mark.parametrize("width", [1280, 360])

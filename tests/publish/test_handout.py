@@ -53,7 +53,8 @@ def test_solved_exercises_and_stray_files_stay_behind(tmp_path):
     assert grader("handout", tmp_path / "handout", "--course", course).returncode == 0
     files = contents(tmp_path / "handout")
     assert_no_secret(files)
-    assert files == handout_files(load_course(ROOT))
+    clean = handout_files(load_course(ROOT))
+    assert {name for name in {*files, *clean} if files.get(name) != clean.get(name)} == set()
 
 
 def test_an_installed_wheel_makes_the_same_handout(wheel_environment, tmp_path):
