@@ -63,9 +63,9 @@ def write_folder(course: Course, folder: Path) -> list[str]:
 
 def write_zip(course: Course, path: Path) -> None:
     """The files lie in one folder, named like the zip."""
-    files = handout_files(course)
     if path.exists():
         raise UserError(f"{path} exists already. Remove it, or choose another name.")
+    files = handout_files(course)
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as archive:
         for name, content in sorted(files.items()):

@@ -125,9 +125,11 @@ def test_a_refresh_keeps_all_work_and_drops_what_is_no_longer_set(home, tmp_path
     assert after["exercises/robbins_monro.py"].count(b"def ") == 1
 
 
-def test_other_folders_are_not_written_over(tmp_path):
+def test_other_folders_are_not_written_over(tmp_path, tmp_path_factory):
+    settings = tmp_path_factory.mktemp("settings") / "week.toml"
+    settings.write_text('exercises = ["mean.update_mean"]')
     (tmp_path / "README.md").write_text("mine")
-    assert "is in the way" in grader("handout", tmp_path).stderr
+    assert "is in the way" in grader("handout", tmp_path, "--settings", settings).stderr
     (tmp_path / "solutions").mkdir()
     assert "part of the course itself" in grader("handout", tmp_path).stderr
     assert contents(tmp_path) == {"README.md": b"mine"}
