@@ -5,6 +5,7 @@ An answer must give the reference's results. One that gives a known mistake's is
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -74,6 +75,11 @@ class Crash:
 class StoredCase(NamedTuple):
     call: Call
     expected: Any
+
+
+class Clues(NamedTuple):
+    """What explains a wrong result of one call."""
+
     mistaken: Sequence[Any]  # each suspect's result
     working: Working
 
@@ -83,19 +89,24 @@ class StoredResults:
     """The results that a handout carries in place of the reference."""
 
     suspects: Sequence[Suspect]
-    entries: Sequence[StoredCase]
+    cases: Sequence[StoredCase]
+    load_clues: Callable[[], Sequence[Clues]]  # of each case. They are large, and a right answer needs none
 
     def expected(self, call: Call) -> Any:
-        return self._entry(call).expected
+        return self.cases[self._index(call)].expected
 
     def mistaken(self, call: Call, suspect: Suspect) -> Any:
-        return self._entry(call).mistaken[self.suspects.index(suspect)]
+        return self._clues[self._index(call)].mistaken[self.suspects.index(suspect)]
 
     def working(self, call: Call) -> Working:
-        return self._entry(call).working
+        return self._clues[self._index(call)].working
 
-    def _entry(self, call: Call) -> StoredCase:
-        return next(entry for entry in self.entries if entry.call is call)
+    @cached_property
+    def _clues(self) -> Sequence[Clues]:
+        return self.load_clues()
+
+    def _index(self, call: Call) -> int:
+        return next(index for index, case in enumerate(self.cases) if case.call is call)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

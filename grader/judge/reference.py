@@ -4,12 +4,13 @@ import __future__
 
 import ast
 import io
+import math
 import sys
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -73,6 +74,7 @@ class ComputedResults:
     _expected: WeakKeyDictionary[Call, Any] = field(default_factory=WeakKeyDictionary)
     _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
     _working: WeakKeyDictionary[Call, Working] = field(default_factory=WeakKeyDictionary)
+    _met: set[float] = field(default_factory=set)
 
     @cached_property
     def suspects(self) -> dict[Suspect, Solver]:
@@ -94,25 +96,29 @@ class ComputedResults:
 
     def working(self, call: Call) -> Working:
         if call not in self._working:
-            self._working[call] = _working(call, self.reference, self.source)
+            self._working[call] = self._follow(call)
         return self._working[call]
 
+    def _follow(self, call: Call) -> Working:
+        if trace := _quietly(Traced.of(call, with_shifts=False), self.reference):
+            self._met.clear()
+            with suppress(TooLong):
+                _quietly(call, self._noting_reference)
+                numbers = sorted(filter(math.isfinite, self._met))
+                return Working([one._replace(line=0) for one in trace.inputs], numbers)
+        return Working()
 
-def _working(call: Call, reference: Solver, source: Function) -> Working:
-    numbers: set[float] = set()
+    @cached_property
+    def _noting_reference(self) -> Solver:
+        """The reference, made to add each number that it works out to `_met`."""
 
-    def note(value: Any) -> Any:
-        numbers.update(number for number in numbers_in(value) if np.isfinite(number))
-        return value
+        def note(value: Any) -> Any:
+            self._met.update(numbers_in(value))
+            return value
 
-    if trace := _quietly(Traced.of(call, with_shifts=False), reference):
-        with suppress(TooLong):
-            _quietly(call, _variant(reference, source, _noting(source.body), _note=note))
-            return Working([one._replace(line=0) for one in trace.inputs], sorted(numbers))
-    return Working()
+        return _variant(self.reference, self.source, _noting(self.source.body), _note=note)
 
 
-@cache
 def _noting(body: str) -> str:
     """The code with each operation and call passed through `_note`."""
 

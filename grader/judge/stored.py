@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from types import FunctionType
-from typing import Any
+from typing import Any, Self
 
 from grader.checks import Call, Check
-from grader.checks.derived import Derived, StoredCase, StoredResults
+from grader.checks.derived import Clues, Derived, StoredCase, StoredResults, Working
 from grader.checks.kinds import Exact, Statistical
 from grader.course import Exercise
 from grader.errors import UserError
@@ -30,6 +30,22 @@ class Recorded:
 
     def __call__(self, rng: object) -> list[Call]:
         return self.calls
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A value that is unpickled only when this is called."""
+
+    content: bytes
+    modules: Sequence[str]  # that it needs, named here for `strings_in`
+
+    @classmethod
+    def of(cls, value: object) -> Self:
+        modules: set[str] = set()
+        return cls(zlib.compress(_pickled(value, modules)), sorted(modules))
+
+    def __call__(self) -> Any:
+        return pickle.loads(zlib.decompress(self.content))
 
 
 def stored_path(exercise: Exercise) -> PurePosixPath:
@@ -75,36 +91,43 @@ def _with_cases_drawn(check: Exact, seed: int) -> Exact:
     if not isinstance(check, Derived):
         return replace(check, examples=home, spares=spares, cases=None)
     results, suspects = check.results, [*check.results.suspects]
-    entries = [
-        StoredCase(
-            call, results.expected(call), [results.mistaken(call, s) for s in suspects], results.working(call)
+    calls = [*home, *spares, *check.simple]
+    _pickled(calls)  # A call that cannot be stored is refused before anything is run on it.
+    cases = [StoredCase(call, results.expected(call)) for call in calls]
+    clues = [
+        Clues(
+            [results.mistaken(call, s) for s in suspects],
+            Working() if check.long_run else results.working(call),
         )
-        for call in (*home, *spares, *check.simple)
+        for call in calls
     ]
-    return replace(check, examples=(), cases=None, count=len(home), results=StoredResults(suspects, entries))
+    stored = StoredResults(suspects, cases, Packed.of(clues))
+    return replace(check, examples=(), cases=None, count=len(home), results=stored)
 
 
 def _with_calls_of_results(check: Check) -> Check:
     """Give a derived check its calls back. They are stored beside their results: home's, spares, then simple ones."""
     if not (isinstance(check, Derived) and isinstance(check.results, StoredResults)):
         return check
-    calls = [entry.call for entry in check.results.entries]
+    calls = [case.call for case in check.results.cases]
     end = len(calls) - len(check.simple)
     return replace(check, examples=calls[: check.count], spares=calls[check.count : end], simple=calls[end:])
 
 
-def _pickled(value: object) -> bytes:
+def _pickled(value: object, modules: set[str] | None = None) -> bytes:
+    """`modules` gains those of the classes and functions that the value refers to."""
     buffer = io.BytesIO()
     try:
-        _PublicPickler(buffer).dump(value)
+        _PublicPickler(buffer, set() if modules is None else modules).dump(value)
     except (TypeError, ValueError, AttributeError) as error:
         raise pickle.PicklingError(error) from error
     return buffer.getvalue()
 
 
 class _PublicPickler(pickle.Pickler):
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, modules: set[str]) -> None:
         super().__init__(file, protocol=4)
+        self._modules = modules
         # Otherwise the bytes would depend on which equal objects happen to be the same object.
         self.fast = True
 
@@ -114,4 +137,5 @@ class _PublicPickler(pickle.Pickler):
                 raise pickle.PicklingError(f"{value.__module__} gives them a lambda or an inner function")
             if value.__module__.partition(".")[0] == "solutions":
                 raise pickle.PicklingError(f"{value.__qualname__} is in {value.__module__}, which is secret")
+            self._modules.add(value.__module__)
         return NotImplemented

@@ -9,9 +9,11 @@ import re
 import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import packages_distributions
+from multiprocessing import current_process
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +25,14 @@ from grader.judge import stored
 from grader.judge.declared import decorator_of, hints_for, listed
 from grader.judge.plan import HOME_SEED, check_seed
 from grader.lessons import linked_files
+from grader.pipeline.pool import Pool, core_count
 from grader.run.signatures import SIGNATURES_FILE, signatures_file
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
 _OLDEST = {"matplotlib": "3.8", "numpy": "2.0", "pytest": "8.2", "sympy": "1.14", "z3-solver": "4.13"}
+
+_made: dict[tuple[Exercise, Declaration], bytes] = {}  # the stored files that this process has worked out
 
 
 def course_files(course: Course) -> Files:
@@ -39,11 +44,7 @@ def course_files(course: Course) -> Files:
     }
     course.activate()
     public = course.public
-    cases = {
-        f"exercises/{stored.stored_path(exercise)}": _stored_checks(exercise, declared)
-        for exercise in course.exercises
-        if (declared := decorator_of(course, exercise)).checks
-    }
+    cases = {f"exercises/{stored.stored_path(e)}": content for e, content in _stored_checks(course).items()}
     strings = {text for content in cases.values() for text in stored.strings_in(content)}
     modules = [
         *("__init__", "figures", "slips", "checks.__init__", *course.support),
@@ -100,11 +101,24 @@ def read_files(paths: Iterable[Path], root: Path) -> Files:
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
 
 
-@cache
-def _stored_checks(exercise: Exercise, declared: Declaration) -> bytes:
-    seeds = [check_seed(HOME_SEED, exercise, index) for index in range(len(declared.checks))]
+def _stored_checks(course: Course) -> dict[Exercise, bytes]:
+    """Each exercise's stored file. Their results are most of a handout's time, so all cores work them out."""
+    declared = {e: found for e in course.exercises if (found := decorator_of(course, e)).checks}
+    missing = [exercise for exercise in declared if (exercise, declared[exercise]) not in _made]
+    # A worker, such as one of `grader verify`, can have no workers of its own.
+    is_alone = min(core_count(), len(missing)) < 2 or current_process().daemon
+    with Pool[None](core_count(), nullcontext) as pool:
+        alone = (_store(None, course, exercise) for exercise in missing)
+        for exercise, content in alone if is_alone else pool.map(_store, course, missing):
+            _made[exercise, declared[exercise]] = content
+    return {exercise: _made[exercise, found] for exercise, found in declared.items()}
+
+
+def _store(_worker: None, course: Course, exercise: Exercise) -> tuple[Exercise, bytes]:
+    checks = decorator_of(course, exercise).checks
+    seeds = [check_seed(HOME_SEED, exercise, index) for index in range(len(checks))]
     with running_course_code(f"The cases of {exercise.id} and their results cannot be worked out"):
-        return stored.store(exercise, declared.checks, seeds)
+        return exercise, stored.store(exercise, checks, seeds)
 
 
 @cache

@@ -4,6 +4,7 @@ import __future__
 
 import dis
 import inspect
+import pickle
 import random
 import sys
 import time
@@ -11,7 +12,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count, pairwise
 from pathlib import Path
 from types import CodeType, FrameType
@@ -25,6 +26,7 @@ from grader.run.signatures import Signatures
 # Only a run that could be followed by hand is traced.
 MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS, MAX_TURNS = 30, 5, 120, 500, 40, 8
 
+_NUMBERS = (float, int, np.integer, np.floating)
 # What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
 _Target = int | tuple[str, int | None]
 
@@ -132,8 +134,11 @@ class Edited(Probe):
 
 def numbers_in(value: Any, depth: int = 0) -> list[float]:
     """All the real numbers in a value, in an order that does not depend on its containers."""
-    if isinstance(value, int | float | np.integer | np.floating):
+    if isinstance(value, _NUMBERS):
         return [float(value)]
+    if _is_real_array(value) and value.size <= MAX_NUMBERS and depth < 5:
+        numbers: list[float] = value.ravel().tolist()
+        return numbers
     if isinstance(value, After):
         value = [value.arguments, value.returned]
     elif isinstance(value, Mapping):
@@ -141,7 +146,7 @@ def numbers_in(value: Any, depth: int = 0) -> list[float]:
     elif isinstance(value, np.ndarray):
         value = value.flat[: MAX_NUMBERS + 1].tolist()
     found: list[float] = []
-    for item in value if isinstance(value, list | tuple) and depth < 5 else ():
+    for item in value if isinstance(value, (list, tuple)) and depth < 5 else ():
         found += numbers_in(item, depth + 1)
         if len(found) > MAX_NUMBERS:
             raise TooLong
@@ -151,13 +156,14 @@ def numbers_in(value: Any, depth: int = 0) -> list[float]:
 class _Tracer:
     def __init__(self, call: Traced, make: Callable[[Call, Iterable[Any]], Any], path: str) -> None:
         self._call, self._make, self._path = call, make, path
-        self._random = random.getstate(), np.random.get_state()
-        self._uses: list[Input] = []  # of callable arguments, in the latest run
+        self._pickled = pickle.dumps(call)  # Unpickling is several times quicker than a deep copy.
+        self._random: tuple[Any, Any] | None = _global_generators()  # None if the function draws from neither
+        self._uses: list[Input] = []  # of callable arguments
         self._steps: list[RanLine] = []
         self._frames: dict[FrameType, tuple[int, int, dict[str, list[float]]]] = {}
         self._assigned: list[tuple[int, str]] = []  # (step, variable)
         self._untaken: list[tuple[int, int]] = []  # (step, the line that its `if` did not go to)
-        self._arrays: list[Any] = []  # among the arguments of the latest run
+        self._arrays: list[Any] = []  # among the arguments
         self._unspoilt, self._spoiling = "", 0
 
     def trace(self) -> Trace | None:
@@ -165,10 +171,11 @@ class _Tracer:
         unfilled = np.empty
         vars(np)["empty"] = np.zeros
         try:
-            with _tracing(self._on_event):
-                numbers = self._run()
+            numbers = self._watched_run()
         finally:
             vars(np)["empty"] = unfilled
+        if self._random == _global_generators():
+            self._random = None
         if repr(numbers) != repr(self._run()):
             return None
         with np.errstate(all="ignore"):
@@ -180,13 +187,13 @@ class _Tracer:
     def _inputs(self, numbers: list[float]) -> Iterator[Input]:
         targets: list[tuple[_Target, Input]] = [*enumerate(self._uses), *self._arguments()]
         for target, found in targets:
-            surely, possibly = np.zeros(len(numbers), bool), np.ones(len(numbers), bool)
+            surely, possibly = [], [*range(len(numbers))]
             with suppress(Exception, TooLong):
-                slight, large = (np.abs(np.subtract(self._run(target, by), numbers)) for by in (0.01, -1.7))
-                surely, possibly = slight > 1e-6 * np.abs(numbers) + 1e-9, slight + large != 0
-            yield found._replace(
-                surely=np.flatnonzero(surely).tolist(), possibly=np.flatnonzero(possibly).tolist()
-            )
+                slight, large = self._run(target, 0.01), self._run(target, -1.7)
+                moves = [(abs(a - n), abs(b - n), n) for a, b, n in zip(slight, large, numbers, strict=True)]
+                surely = [at for at, (a, _b, n) in enumerate(moves) if a > 1e-6 * abs(n) + 1e-9]
+                possibly = [at for at, (a, b, _n) in enumerate(moves) if a + b != 0]
+            yield found._replace(surely=surely, possibly=possibly)
 
     def _shifts(self, numbers: list[float]) -> Iterator[Shift]:
         for step, name in self._assigned[:MAX_SHIFTS]:
@@ -226,9 +233,11 @@ class _Tracer:
 
     def _fresh_call(self) -> Call:
         """Every run starts from the same arguments and the same global generators."""
-        random.setstate(self._random[0])
-        np.random.set_state(self._random[1])
-        return deepcopy(self._call)
+        if self._random:
+            random.setstate(self._random[0])
+            np.random.set_state(pickle.loads(self._random[1]))
+        call: Call = pickle.loads(self._pickled)
+        return call
 
     def _arguments(self) -> Iterator[tuple[_Target, Input]]:
         """Right code may draw any rows, so with a generator an array is taken as a whole."""
@@ -240,31 +249,41 @@ class _Tracer:
             elif isinstance(value, int | float | np.ndarray) and numbers_in(value):
                 yield (name, None), Input(name, None, value, 0, [], [])
 
+    def _watched_run(self) -> list[float]:
+        """The result's numbers. The lines that run are recorded, and so are the uses of callable arguments."""
+
+        def record(name: str, callback: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
+            ordered = inspect.signature(callback).bind(*values, **named).args if named else values
+            arguments, returned = [*map(_snapshot, ordered)], callback(*values, **named)
+            numbers_in([arguments, returned])  # Raises TooLong if they are too many to show.
+            if len(self._uses) >= MAX_USES:
+                raise TooLong
+            frame: FrameType | None = sys._getframe()
+            while frame and not self._is_watched(frame):
+                frame = frame.f_back
+            self._uses.append(
+                Input(name, arguments, _snapshot(returned), frame.f_lineno if frame else 0, [], [])
+            )
+            return returned
+
+        call = self._fresh_call()
+        arguments = _with_callbacks_through(record, call)
+        self._arrays = [value for value in arguments.values() if isinstance(value, np.ndarray | list)]
+        with _tracing(self._on_event):
+            result = self._make(call, arguments.values())
+        return numbers_in(result)
+
     def _run(self, target: _Target | None = None, by: float = 0.0) -> list[float]:
         """The result's numbers. `target` is changed `by` about that share of itself."""
-        call, self._uses = self._fresh_call(), []
+        call, uses = self._fresh_call(), count()
 
-        def spy(name: str, callback: Callable[..., Any]) -> Callable[..., Any]:
-            def use(*values: Any, **named: Any) -> Any:
-                ordered = inspect.signature(callback).bind(*values, **named).args if named else values
-                arguments, returned = deepcopy(list(ordered)), callback(*values, **named)
-                numbers_in([arguments, returned])  # Raises TooLong if they are too many to show.
-                if len(self._uses) >= MAX_USES:
-                    raise TooLong
-                frame: FrameType | None = sys._getframe()
-                while frame and not self._is_watched(frame):
-                    frame = frame.f_back
-                self._uses.append(
-                    Input(name, arguments, deepcopy(returned), frame.f_lineno if frame else 0, [], [])
-                )
-                return _nudged(returned, by) if target == len(self._uses) - 1 else returned
+        def use(name: str, callback: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
+            returned = callback(*values, **named)
+            if (number := next(uses)) >= MAX_USES:
+                raise TooLong
+            return _nudged(returned, by) if number == target else returned
 
-            return use
-
-        arguments: dict[str, Any] = {
-            name: spy(name, value) if callable(value) else value for name, value in call.arguments.items()
-        }
-        self._arrays = [value for value in arguments.values() if isinstance(value, np.ndarray | list)]
+        arguments = _with_callbacks_through(use, call)
         match target:
             case (name, None):
                 arguments[name] = _nudged(arguments[name], by)
@@ -288,7 +307,7 @@ class _Tracer:
         now = {name: numbers for name, value in variables.items() if (numbers := numbers_in(value))}
         assigned = _assignments(frame.f_code).get(line, ())
         changed = {
-            name: deepcopy(variables[name])
+            name: _snapshot(variables[name])
             for name in now
             if not name or name in assigned or now[name] != before.get(name)
         }
@@ -307,6 +326,32 @@ class _Tracer:
         self._steps.append(RanLine(number, line, changed))
         self._frames[frame] = number, frame.f_lineno, now
         return self._on_event
+
+
+def _with_callbacks_through(use: Callable[..., Any], call: Call) -> dict[str, Any]:
+    """The call's arguments. A call of one of them becomes `use(name, callback, *arguments)`."""
+    return {
+        name: partial(use, name, value) if callable(value) else value
+        for name, value in call.arguments.items()
+    }
+
+
+def _global_generators() -> tuple[Any, bytes]:
+    """The states of Python's generator and NumPy's, in forms that can be compared."""
+    return random.getstate(), pickle.dumps(np.random.get_state())
+
+
+def _snapshot(value: Any) -> Any:
+    """As `deepcopy`, which is slow for the usual values."""
+    if isinstance(value, _NUMBERS):
+        return value
+    if type(value) is list and all(isinstance(item, _NUMBERS) for item in value):
+        return value.copy()
+    return value.copy("K") if _is_real_array(value) else deepcopy(value)
+
+
+def _is_real_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype == float
 
 
 @lru_cache(maxsize=16)

@@ -36,6 +36,7 @@ def call_by_name(
     return function(*(arguments[name] for name in leading), **keywords)
 
 
+@lru_cache(maxsize=256)
 def signatures_of(reference: Callable[..., Any]) -> Signatures:
     """The signature of a function, or those of a class and its public methods."""
     found = {CONSTRUCTOR: _signature(reference)}
