@@ -1,6 +1,7 @@
 """The `grader` command. Each module of `grader.commands` is one subcommand."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     # The arrays are tiny, and the parallelism is the grader's own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and syntax trees make many objects that last. By default, they are searched for garbage at every 700th.
+    gc.set_threshold(20_000)
     try:
         arguments = _parser().parse_args(argv)
         if arguments.command in _FOR_STUDENTS and (script := _handouts_own_script()):

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from grader.errors import UserError
@@ -67,7 +67,8 @@ class Solution:
         nodes = [node for node in ast.parse(self.text).body if _binds(node).isdisjoint(secret)]
         public = [node for node in nodes if is_preamble(node) and not _is_authors_import(node)]
         stubs = [ast.parse(self.functions[name].source(self.functions[name].stub)) for name in exercises]
-        wanted = {*public, *_reach(nodes, [*public, *(stub.body[0] for stub in stubs)])}
+        bindings = {node: _binds(node) for node in nodes}
+        wanted = {*public, *_reach(bindings, [*public, *(stub.body[0] for stub in stubs)])}
         lines, kept = self.text.split("\n"), list[str]()
         for node in (node for node in nodes if node in wanted):
             if kept and not lines[_first_line(node) - 2].strip():
@@ -202,10 +203,10 @@ def _without_declarations(tree: ast.Module, text: str) -> list[str | None]:
     decorators = {node: found for node in tree.body if (found := exercise_decorator(node))}
     if not decorators:
         return lines
-    others = [node for node in tree.body if node not in decorators]
-    declaring = _reach(others, decorators.values())
+    bindings = {node: _binds(node) for node in tree.body if node not in decorators}
+    declaring = _reach(bindings, decorators.values())
     kept = [node for node in tree.body if node not in declaring or _is_for_students(node)]
-    kept += _reach(others, kept)
+    kept += _reach(bindings, kept)
     wanted = _names_used(kept)
     unwanted = _names_used([*decorators.values(), *declaring]) - wanted
 
@@ -278,24 +279,27 @@ def _binds(node: ast.stmt) -> set[str]:
 
 def _names_used(nodes: Iterable[ast.AST]) -> set[str]:
     """The global names that these use, apart from any `@exercise` on them."""
-    used = set()
-    for node in nodes:
-        decorator = exercise_decorator(node) if isinstance(node, ast.stmt) else None
-        children = [child for child in ast.iter_child_nodes(node) if child is not decorator]
-        parts = [node, *(part for child in children for part in ast.walk(child))]
-        names = [part for part in parts if isinstance(part, ast.Name)]
-        local = {part.arg for part in parts if isinstance(part, ast.arg)}
-        local |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        used |= {name.id for name in names} - (local if isinstance(node, ast.FunctionDef) else set())
-        # Defaults are worked out outside the function, as in `def f(n=n)`.
-        for default in node.args.defaults if isinstance(node, ast.FunctionDef) else []:
-            used |= _names_used([default])
-    return used
+    return set[str]().union(*map(_names_used_by, nodes))
 
 
-def _reach(nodes: list[ast.stmt], start: Iterable[ast.AST]) -> list[ast.stmt]:
-    """Those of `nodes` that `start` uses, directly or through each other."""
-    waiting, reached, names = {node: _binds(node) for node in nodes}, list[ast.stmt](), _names_used(start)
+@lru_cache(maxsize=256)
+def _names_used_by(node: ast.AST) -> frozenset[str]:
+    decorator = exercise_decorator(node) if isinstance(node, ast.stmt) else None
+    children = [child for child in ast.iter_child_nodes(node) if child is not decorator]
+    parts = [node, *(part for child in children for part in ast.walk(child))]
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    used = frozenset(name.id for name in names)
+    if not isinstance(node, ast.FunctionDef):
+        return used
+    local = {part.arg for part in parts if isinstance(part, ast.arg)}
+    local |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    # Defaults are worked out outside the function, as in `def f(n=n)`.
+    return used - local | _names_used(node.args.defaults)
+
+
+def _reach(bindings: dict[ast.stmt, set[str]], start: Iterable[ast.AST]) -> list[ast.stmt]:
+    """The statements that `start` uses, directly or through each other. `bindings` has the names that each binds."""
+    waiting, reached, names = bindings, list[ast.stmt](), _names_used(start)
     while found := [node for node, binds in waiting.items() if binds & names]:
         reached += found
         names = _names_used(found)

@@ -12,7 +12,6 @@ from grader.text import visible
 
 # Docstrings are most of a stub. Dimming them and the comments lets the student's own lines stand out.
 _PROSE = re.compile(r'("""[^"]*(?:"(?!"")[^"]*)*"""|#[^\n]*)')
-_NEXT_STATEMENT = re.compile(r"[^\s#)\]}]")
 _SHOWN_CHARACTERS = 200_000
 
 
@@ -34,7 +33,7 @@ def listing(module: str, source: Source, starts: Mapping[str, int]) -> Listing:
     numbers = list(map(str, range(1, len(lines) + 1)))
     linked = {id: line for id, line in starts.items() if 1 <= line <= len(lines)}
     for id, line in linked.items():
-        mark = f'<mark id="code-{escape(id)}" style="--lines: {_length(lines[line - 1 :])}">'
+        mark = f'<mark id="code-{escape(id)}" style="--lines: {_length(lines, line - 1)}">'
         numbers[line - 1] = f"{mark}{numbers[line - 1]}</mark>"
     pieces = _PROSE.split(escape(visible(text), quote=False))
     pieces[1::2] = [f"<i>{prose}</i>" for prose in pieces[1::2]]
@@ -48,12 +47,14 @@ def listing(module: str, source: Source, starts: Mapping[str, int]) -> Listing:
     )
 
 
-def _length(lines: Sequence[str]) -> int:
-    """How many lines the first statement has. Indentation tells, even in code that Python cannot parse."""
-    length = 1
-    for number, line in enumerate(lines[1:], 2):
-        if _NEXT_STATEMENT.match(line) and not lines[length - 1].startswith("@"):
+def _length(lines: Sequence[str], first: int) -> int:
+    """How many lines the statement at this index has. Indentation tells, even in code that Python cannot parse."""
+    last = first
+    for index in range(first + 1, len(lines)):
+        line = lines[index]
+        if not line or line.isspace() or line[0] == "#":
+            continue
+        if not (line[0].isspace() or line[0] in ")]}" or lines[last].startswith("@")):
             break
-        if line.strip() and not line.startswith("#"):
-            length = number
-    return length
+        last = index
+    return last - first + 1

@@ -1,6 +1,9 @@
 """The Jinja environment of both pages."""
 
+import zlib
+from contextlib import suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +11,8 @@ from grader.i18n import _
 from grader.text import count, points, visible
 
 if TYPE_CHECKING:
-    from jinja2 import Environment, Template
+    from jinja2 import BytecodeCache, Environment, Template
+    from jinja2.bccache import Bucket
 
 
 def _harmless(value: object) -> object:
@@ -24,6 +28,7 @@ def _environment() -> "Environment":
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         auto_reload=False,
+        bytecode_cache=_bytecode_cache(),
         finalize=_harmless,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -33,6 +38,28 @@ def _environment() -> "Environment":
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(points=points, counted=count, visible=visible)
     return environment
+
+
+def _bytecode_cache() -> "BytecodeCache":
+    """Keeps compiled templates beside this module's own bytecode, since compiling them takes a tenth of a second."""
+    import jinja2
+
+    class Cache(jinja2.FileSystemBytecodeCache):
+        """Like Python's own, it is passed over where it is damaged or cannot be written."""
+
+        def load_bytecode(self, bucket: "Bucket") -> None:
+            with suppress(Exception):
+                super().load_bytecode(bucket)
+
+        def dump_bytecode(self, bucket: "Bucket") -> None:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
+
+    # Jinja notices a change of template or of Python, but not one of its own version or of the settings above.
+    settings = zlib.crc32(Path(__file__).read_bytes())
+    return Cache(
+        str(Path(cache_from_source(__file__)).parent), f"%s.jinja-{jinja2.__version__}-{settings}.pyc"
+    )
 
 
 def template(name: str) -> "Template":
