@@ -1,7 +1,7 @@
 """What a check asks of student code. The arguments are plain data, or objects from the course's support modules."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Never, Self
 
@@ -125,8 +125,8 @@ class Call:
                 yield deepcopy(value)
 
     def _with(self, **fields: object) -> Self:
-        other = copy(self)
-        vars(other).update(fields)
+        other = type(self)()
+        vars(other).update(vars(self), **fields)
         return other
 
 

@@ -1,4 +1,4 @@
-"""A child's life: be confined, load one module of one student, and answer requests about it."""
+"""A child's life: be confined, load a module of one student, answer requests about it, and perhaps take the next."""
 
 import builtins
 import json
@@ -30,6 +30,7 @@ from grader.run.importer import PACKAGE, move_package, write_files
 from grader.run.job import Job, StatementId
 from grader.run.limits import limit_resources
 from grader.run.loader import Workspace
+from grader.run.reach import keeps_to_itself
 from grader.run.rescue import further_readings
 from grader.run.wire import Encoder, frame, read_frame
 
@@ -54,7 +55,7 @@ def serve(
         # No student code has run yet, so the grader can believe this first message.
         channel.say(*_get_ready(job, folder))
         guard.enter()
-        _answer_requests(channel, _load(channel, job, folder, guard), guard)
+        _work(channel, job, folder, guard)
     except MemoryError:
         channel.send(stopped("memory"))
     finally:
@@ -95,7 +96,9 @@ def _get_ready(job: Job, folder: Path) -> tuple[str, str]:
     return "ready", ""
 
 
-def _load(channel: _Channel, job: Job, folder: Path, guard: Guard) -> Workspace:
+def _work(channel: _Channel, job: Job, folder: Path, guard: Guard) -> None:
+    """Do one job after another, for as long as each leaves the process as it found it."""
+
     def announce(running: StatementId | None) -> None:
         if guard.is_over_quota():
             channel.send(stopped("disk"))
@@ -109,7 +112,6 @@ def _load(channel: _Channel, job: Job, folder: Path, guard: Guard) -> Workspace:
             os._exit(1)
 
     workspace = Workspace(job, folder, announce)
-    workspace.importer.install()
     guard.restrict_imports([*job.libraries, *job.sources], workspace.importer.names)
     move_package(folder)
     sys.dont_write_bytecode = True
@@ -117,21 +119,30 @@ def _load(channel: _Channel, job: Job, folder: Path, guard: Guard) -> Workspace:
     vars(builtins).update(print=channel.output.print, display=channel.output.print)
     if hasattr(signal, "SIGUSR1"):
         signal.signal(signal.SIGUSR1, say_where)
-    seed_globals(0)
-    with channel.output.capturing():
-        workspace.load()
-    channel.say("loaded", [workspace.describe(id) for id in job.own_exercises])
-    return workspace
+    while True:
+        with workspace.importer.installed():
+            seed_globals(0)
+            with channel.output.capturing():
+                workspace.load()
+            channel.say("loaded", [workspace.describe(id) for id in workspace.job.own_exercises])
+            following = _answer_requests(channel, workspace, guard)
+        if following is None or guard.has_written or not keeps_to_itself(workspace):
+            return
+        channel.say("ready", "")
+        workspace = Workspace(following, folder, announce)
 
 
-def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> None:
+def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> Job | None:
+    """Answer until another job comes, and give that."""
     executor = Executor(workspace.importer.names, channel.output, workspace.explain)
     restore, previous = remember_shared_settings(), ""
     # A thread left running would eat the next exercise's time, so that one gets a new child.
     threads = threading.active_count()
     while threading.active_count() <= threads:
         name, request = channel.receive().split(b"\n", 1)
-        exercise = name.decode()
+        if not (exercise := name.decode()):
+            following: Job = pickle.loads(request)
+            return following
         if not request:
             channel.say("readings", [astuple(reading) for reading in further_readings(workspace, exercise)])
             continue
@@ -145,3 +156,4 @@ def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> N
                 signatures=workspace.job.signatures.get(exercise),
             )
         channel.send(stopped("disk") if guard.is_over_quota() else reply)
+    return None

@@ -158,7 +158,7 @@ class Workspace:
                 code = compile("\n" * (line - 1) + "raise reason", self.importer.paths[module], "exec")
                 exec(code, namespace, {"reason": reason})
             else:
-                if not statement.is_plain_function:
+                if not (statement.is_plain_function or self._imports_only_what_is_loaded(statement)):
                     self._announce(self._running)
                 with self._as_main(module, statement, namespace):
                     exec(statement.code, namespace)
@@ -172,6 +172,13 @@ class Workspace:
                 namespace.setdefault(name, _raiser(error))
         self._note_rebindings(module, index, before, namespace)
         return self.failures.get((module, index))
+
+    def _imports_only_what_is_loaded(self, statement: Statement) -> bool:
+        """Whether it is an import that runs no file. From a package, it could name a file of the student's."""
+        match statement.node:
+            case ast.Import([ast.alias(name)]) | ast.ImportFrom(str(name), level=0) if name in sys.modules:
+                return name != PACKAGE and name.removeprefix(f"{PACKAGE}.") not in self.importer.paths
+        return False
 
     @contextmanager
     def _as_main(self, module: str, statement: Statement, namespace: dict[str, Any]) -> Iterator[None]:

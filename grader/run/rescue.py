@@ -12,6 +12,7 @@ from grader.cells import CELL_HEADER
 from grader.run.job import Reading, StatementId
 from grader.run.loader import Rebinding, Workspace
 from grader.run.quiet import shows_in_a_loop
+from grader.run.reach import keeps_to_itself
 from grader.statements import Statement, needed
 
 _MOST_OF_A_KIND = 4
@@ -35,7 +36,9 @@ def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
         readings.append(replace(reading, patient=tuple(slow)))
     if any(module != workspace.job.module for module, _index in workspace.failures):
         readings.append(replace(reading, strict=True))
-    if not reading.lean and (_ran_trial_code(workspace, loaded) or _annotations_may_fail(workspace, reached)):
+    if not reading.lean and (
+        _trial_code_may_matter(workspace, loaded, used) or _annotations_may_fail(workspace, reached)
+    ):
         readings.append(replace(reading, lean=True))
     return readings
 
@@ -107,10 +110,13 @@ def _tool_kind(value: object) -> str | None:
     return "function" if callable(value) else None
 
 
-def _ran_trial_code(workspace: Workspace, loaded: list[Statement]) -> bool:
+def _trial_code_may_matter(workspace: Workspace, loaded: list[Statement], used: set[str]) -> bool:
+    """Whether some has run that took a name which the exercise uses, or may have reached beyond its module."""
     doubtful = [s for s in loaded if not (s.is_definition or s.error or _is_idle(workspace, s))]
     names = (id.partition(".")[2] for id in workspace.job.own_exercises)
-    return bool(doubtful) and not needed(loaded, names).issuperset(doubtful)
+    if not doubtful or needed(loaded, names).issuperset(doubtful):
+        return False
+    return any(r.name in used for r in workspace.rebindings) or not keeps_to_itself(workspace)
 
 
 def _is_idle(workspace: Workspace, statement: Statement) -> bool:

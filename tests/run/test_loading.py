@@ -147,6 +147,47 @@ CASES = {
             "convergence.py": "import operator\ndef slope_bounds():\n    return tuple([1, operator.add(1, 2)])",
         },
     ),
+    **{
+        f"another-module-{name}": (
+            "slope_bounds passed",
+            {
+                "mean.py": f"import numpy as np, sympy as sp\n{code}",
+                "convergence.py": f"import numpy as np, sympy as sp\ndef slope_bounds():\n    {needs}\n    return 1, 3",
+            },
+        )
+        for name, code, needs in [
+            ("changes-a-setting", "np.seterr(all='raise')", "np.ones(1) / 0"),
+            ("changes-it-in-a-call", UPDATE.replace("return", "sp.sqrt = None; return"), "sp.sqrt(2)"),
+            ("changes-it-by-a-string", "vars(np)['ones'] = None", "np.ones(1)"),
+            (
+                "changes-the-notation",
+                "from exercises import notation\nnotation.k = 0",
+                "from exercises.notation import k; k.name",
+            ),
+            ("leaves-a-file", "np.save('a', [1])", "import glob; assert not glob.glob('*.npy')"),
+            (
+                "leaves-a-thread",
+                "import threading\nthreading.Timer(60, print).start()",
+                "import threading; assert threading.active_count() == 1",
+            ),
+            ("holds-on-to-memory", "np.typecodes['kept'] = np.zeros(5 * 10**7)", "np.zeros(5 * 10**7)"),
+        ]
+    },
+    "imported-anew-for-the-next-module": (
+        "slope_bounds passed",
+        {
+            "mean.py": f"SEEN = []\n{UPDATE.replace('return', 'SEEN.append(k); return')}",
+            "convergence.py": "from mean import SEEN\ndef slope_bounds():\n    return 1 + len(SEEN), 3",
+        },
+    ),
+    "trial-code-holds-on-to-memory": (
+        "update_mean passed",
+        {
+            "mean.py": "import numpy as np\n"
+            + UPDATE.replace("return", "np.zeros(5 * 10**7); return")
+            + "demo = np.zeros(5 * 10**7)"
+        },
+    ),
     "too-slow-in-all": ("update_mean passed", {"mean.py": f"import time\n{SLOW * 40}{UPDATE}"}),
     "too-slow-and-needed": (
         "tracking_step undecided",

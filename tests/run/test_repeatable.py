@@ -15,6 +15,8 @@ from student_home import LIKE_WINDOWS
 from grader.course import load_course
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.pipeline.marker import Marker
+from grader.run.launch import Launcher
+from grader.submission import Source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -56,6 +58,17 @@ def test_order_and_load_change_nothing(tmp_path):
             load.callback(busy.kill)
         loaded = run("loaded", [8, 3, 7, 4, 6, 5], "--jobs", 2, preexec_fn=on_one_core)
     assert loaded == {index: forwards[index] for index in loaded}
+
+
+@pytest.mark.parametrize(("demo", "children"), [("print(np.ones(2))", 1), ("np.seterr(all='ignore')", 2)])
+def test_only_code_that_may_reach_beyond_its_module_costs_another_child(monkeypatch, demo, children):
+    started, start = [], Launcher.start
+    monkeypatch.setattr(Launcher, "start", lambda *arguments: started.append(1) or start(*arguments))
+    texts = {"mean": f"{solution('mean')}\n{demo}", "convergence": solution("convergence")}
+    with Marker(load_course(), 1, "landlock") as marker:
+        sources = {module: Source(f"{module}.py", text) for module, text in texts.items()}
+        results = marker.mark(sources, ["mean.update_mean", "convergence.slope_bounds"])
+    assert ([result.status for result in results], len(started)) == (["passed", "passed"], children)
 
 
 def test_no_seed_gives_the_home_cases():
