@@ -55,18 +55,19 @@ class Stages:
     ends: tuple[int, ...]  # the last formula has none
 
     def __call__(self, k: Any) -> float:
-        if type(k) is int and 0 <= k <= self.ends[-1]:
-            return self._table[k]
-        return self.formulas[bisect_left(self.ends, np.ravel(k)[0])](k)
+        try:
+            return self._table[k] if k >= 0 else self.formulas[0](k)
+        except (IndexError, TypeError, ValueError):
+            return self.formulas[bisect_left(self.ends, np.ravel(k)[0])](k)
 
     @cached_property
     def _table(self) -> list[float]:
         """Long runs ask for thousands of values, and looking one up is far quicker than working it out."""
-        return list(self.at(np.arange(self.ends[-1] + 1.0)).tolist())
-
-    def at(self, k: Array) -> Array:
-        sizes: Array = np.choose(np.searchsorted(self.ends, k), [step.at(k) for step in self.formulas])
-        return sizes
+        table: list[float] = []
+        for step, end in zip(self.formulas, self.ends, strict=False):
+            k = np.arange(len(table), end + 1.0)
+            table += step.at(k).tolist() if step.power else [step(1)] * len(k)
+        return table
 
     def describe(self, name: str) -> str:
         ranges = [*(f"k <= {end}" for end in self.ends), f"k > {self.ends[-1]}"]
@@ -126,10 +127,10 @@ class Tape:
     values: Array
 
     def __call__(self) -> Any:
-        return next(self._stream)
+        return next(self.stream)
 
     @cached_property
-    def _stream(self) -> Iterator[Any]:
+    def stream(self) -> Iterator[Any]:
         """The values again and again, each time from a new copy, since the caller may change them."""
         return chain.from_iterable(map(np.array, repeat(self.values)))
 
@@ -143,7 +144,17 @@ class Observe:
     noise: Tape
 
     def __call__(self, w: Any) -> Any:
-        return self.curve(w) + self.noise()
+        return (w if self._is_plain else self.curve(w)) + next(self.noise.stream)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the curve is g(w) = w, as in long runs, where working it out would cost more than the update."""
+        curve = self.curve
+        return (
+            isinstance(curve, Curve)
+            and (curve.slope, curve.bend, curve.coupling) == (1, 0, 0)
+            and not np.any(curve.root)
+        )
 
     def describe(self, name: str) -> str:
         noise = f" + noise(), {self.noise.describe('noise')}" if self.noise.values.any() else ""
@@ -165,7 +176,7 @@ class Gradient:
             difference = w - x
         if self.coupling:
             difference = difference + self.coupling * np.atleast_1d(difference)[..., ::-1]
-        return difference + self.bend * np.sin(np.add(w, x) + x) if self.bend else difference
+        return difference + self.bend * np.sin(w + x + x) if self.bend else difference
 
     def describe(self, name: str) -> str:
         terms = [(self.bend, "sin(w + 2*x)"), (self.coupling, "(w - x)[::-1]")]
@@ -183,9 +194,9 @@ def tabulate(function: Callable[[int], Any], last: int) -> Any:
 
 def _snapshot(value: Any) -> Any:
     """As `deepcopy`, which is slow for the usual values."""
-    if type(value) in (float, np.float64):
+    if isinstance(value, float):
         return value
-    return value.copy() if type(value) is np.ndarray and value.dtype == float else deepcopy(value)
+    return value.copy() if type(value) is np.ndarray and not value.dtype.hasobject else deepcopy(value)
 
 
 def take_all(function: Callable[..., Any], samples: Any) -> dict[str, Any] | None:
@@ -202,10 +213,10 @@ def take_from_stream(function: Callable[..., Any], samples: Array) -> list[Any]:
     values: list[Any] = []
 
     def stream() -> Iterator[Any]:
-        for taken, sample in enumerate(samples):
+        for taken, sample in enumerate(samples.tolist() if samples.ndim == 1 else map(np.array, samples)):
             if taken > len(values):
                 raise Misuse("reads ahead", N_("It took the next sample before it yielded the mean so far."))
-            yield sample.copy() if sample.ndim else float(sample)
+            yield sample
 
     for value in islice(function(stream()), len(samples) - 1):
         values.append(_snapshot(value))

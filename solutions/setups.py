@@ -102,7 +102,7 @@ class LongSetup(Setup):
             woken + 6: Step(1.5),
         }
         step = Stages((*stages.values(), Step(500, 0, 1)), tuple(stages))
-        super().__init__(n, step, d, start=np.array([2.0, -1.5, 0.5])[:d] if d else 2.0, rows=3)
+        super().__init__(n, step, d, start=np.array([2.0, -1.5, 0.5])[:d] if d else 2.0, rows=2)
         self.bend = self.coupling = 0.0
         self.quiet = slice(moving, waking)
 
@@ -112,7 +112,7 @@ class LongSetup(Setup):
         return values
 
     def curve(self) -> Curve:
-        return Curve(0.0)
+        return Curve(np.zeros(self.d) if self.d else 0.0)
 
     def data(self) -> Array:
         """Every row is the root, so the path is the same whichever are drawn."""
