@@ -55,8 +55,10 @@ def shrink(cases: SearchStrategy[Call], seed: int, count: int, fails: Callable[[
 
 
 def _explore(cases: SearchStrategy[Call], seed: int, count: int, visit: Callable[[Call], None]) -> None:
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
+    def explore(call: Call) -> None:
+        visit(call)
+
+    settings = hypothesis.settings(
         max_examples=count + 1,
         phases=(Phase.generate, Phase.shrink),
         database=None,
@@ -66,8 +68,5 @@ def _explore(cases: SearchStrategy[Call], seed: int, count: int, visit: Callable
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(cases)
-    def explore(call: Call) -> None:
-        visit(call)
-
-    explore()
+    # Not as decorators: Hypothesis reads the function's source text each time, and they would be part of it.
+    hypothesis.seed(seed)(settings(hypothesis.given(cases)(explore)))()

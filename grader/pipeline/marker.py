@@ -45,6 +45,8 @@ class Marker:
             with _uncollected():
                 from grader.judge.plan import HOME_SEED, derive_seed, make_plan
 
+                # Hypothesis collects garbage before its first draw, and need not sweep the libraries.
+                gc.freeze()
                 # Students have seen the home cases, so no seed of grading may stand for them.
                 seed = derive_seed(HOME_SEED, "grading") if self._seed == HOME_SEED else self._seed
                 self._plans[id] = make_plan(
