@@ -33,8 +33,8 @@ def admit(
     if book["course"] is None:
         return
     _require_resumed(book, arrivals, request.origin)
-    entries = book.entries
-    known = {id: entries[id] for id in book["ids"] if id in entries and not entries[id].absent}
+    receipts = book.receipts
+    known = {id: receipts[id] for id in book["ids"] if id in receipts and not receipts[id].absent}
     elsewhere = replace(request, out=_free_folder(request.out)).command
     if team := _team_taken_for_a_student(book, known, arrivals):
         raise UserError(
@@ -43,7 +43,7 @@ def admit(
         )
     _require_same_option(book, course, "--course")
     # A run with the wrong course grades nobody, and must not stand in the way of the right one.
-    is_blank = not (book.history or any(entry.is_graded for entry in known.values()))
+    is_blank = not (book.history or any(receipt.is_graded for receipt in known.values()))
     if not request.same_assignment:
         sign = _another_class(known, arrivals.ids, roster, is_new_roster=roster != (book["roster"] or {}))
         if not (sign or is_blank):
@@ -104,7 +104,7 @@ def _another_assignment(
     ]
     is_same_work = 2 * len(changed) < len(old)
 
-    started = {module for entry in known.values() for module in entry.started}
+    started = {module for receipt in known.values() for module in receipt.started}
     if {e.id for e in earlier.exercises}.isdisjoint(e.id for e in course.exercises) and (
         started or not is_same_work
     ):

@@ -115,31 +115,32 @@ def departures(book: Gradebook, arrivals: Arrivals, origin: str) -> set[str]:
     return members.difference(arrivals.ids) if is_main and is_whole else set()
 
 
-def is_superseded(entry: Receipt, new: Submission, request: Request) -> bool:
+def is_superseded(receipt: Receipt, new: Submission, request: Request) -> bool:
     """Whether a download brings back what a repair, or a file sent another way, has replaced."""
-    return request.student is None and _is_elsewhere(entry, request) and version(new) in entry.replaced
+    return request.student is None and _is_elsewhere(receipt, request) and version(new) in receipt.replaced
 
 
-def _is_elsewhere(entry: Receipt, request: Request) -> bool:
+def _is_elsewhere(receipt: Receipt, request: Request) -> bool:
     """Whether the stored work came from outside the path that is being graded."""
-    return not Path(entry.origin).is_relative_to(request.origin)
+    return not Path(receipt.origin).is_relative_to(request.origin)
 
 
 def succeed(course: Course, earlier: Record | None, new: Submission, request: Request) -> Record:
     """The record, still without results, that new work starts."""
-    if earlier is None or earlier.entry.absent:
+    if earlier is None or earlier.receipt.absent:
         return Record(new, Receipt(work_digest(new), origin=request.origin))
-    old, entry = earlier.submission, earlier.entry
+    old, receipt = earlier.submission, earlier.receipt
     if request.is_one_file and old.sources and new.sources:
         new = _laid_over(old, new)
     new = replace(new, name=new.name or old.name)
-    if work_digest(new) == entry.work:
+    if work_digest(new) == receipt.work:
         if new.submitted_at is None and new.late is None:
             new = replace(new, submitted_at=old.submitted_at, late=old.late)
-        return Record(new, entry)
-    replaced = {*entry.replaced, *([version(old)] if _is_elsewhere(entry, request) else [])} - {version(new)}
+        return Record(new, receipt)
+    displaced = [version(old)] if _is_elsewhere(receipt, request) else []
+    replaced = {*receipt.replaced, *displaced} - {version(new)}
     unset = written_modules(course, old) - {result.module for result in earlier.results.values()}
-    before = sorted({*entry.started_before, *entry.started, *unset})
+    before = sorted({*receipt.started_before, *receipt.started, *unset})
     return Record(
         new,
         Receipt(work_digest(new), origin=request.origin, started_before=before, replaced=sorted(replaced)),

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from grader.errors import UserError
 from grader.grades import Change, ChangeKind, StudentResult
-from grader.pipeline.outputs import describe_run, publish
+from grader.pipeline.outputs import folder_facts, publish
 from grader.report.terminal import print_changed
 from grader.store.gradebook import Gradebook
 from grader.store.records import Record
@@ -103,7 +103,7 @@ class Decisions:
             return
         student = self._student(id)
         flags = [note for note in student.files if note.fate == "flagged"]
-        if name in self.book.entry(student.id).started_before and not _named(flags, name):
+        if name in self.book.receipt(student.id).started_before and not _named(flags, name):
             yield self._change(student.id, "seen", name, "yes")
             return
         for note in _require_named(flags, name, "flagged file"):
@@ -145,11 +145,11 @@ class Decisions:
         """Move a record to a student who has handed in nothing. Gives the changes that make decisions follow it."""
         book = self.book
         record = book.record(id)
-        if record.entry.absent:
+        if record.receipt.absent:
             raise UserError(f"{id} has handed in nothing.")
         if owner == id:
             raise UserError(f"This work has the id {id} already.")
-        if owner in book["ids"] and not book.record(owner).entry.absent:
+        if owner in book["ids"] and not book.record(owner).receipt.absent:
             raise UserError(
                 f"{owner} has handed in work too. If this should replace it, grade the file with --student "
                 f"{owner}. Then leave {id} out."
@@ -178,7 +178,7 @@ class Decisions:
         ]
         students = publish(self.book, notes)
         pairs = [(before[student.id], student) for student in students if student.id in before]
-        print_changed(pairs, describe_run(self.book, students), notes)
+        print_changed(pairs, folder_facts(self.book, students), notes)
 
     def _student(self, id: str) -> StudentResult:
         return self.book.result(self.book.find(id), whole=False)
@@ -187,7 +187,7 @@ class Decisions:
         self, id: str, kind: ChangeKind, subject: str, value: float | str | None, reason: str = ""
     ) -> Change:
         earlier = self.book.changes(id).get((kind, subject))
-        work = self.book.entry(id).work if id in self.book["ids"] else ""
+        work = self.book.receipt(id).work if id in self.book["ids"] else ""
         by = one_line(self.by or _login())
         return Change(
             id, kind, subject, value, reason, by, self.at, earlier.value if earlier else None, work=work

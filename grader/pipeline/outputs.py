@@ -87,11 +87,11 @@ def publish(book: Gradebook, notes: list[str], *, is_run: bool = False) -> list[
 
 def write_report(book: Gradebook, students: Sequence[StudentResult]) -> None:
     replace_file(
-        book.folder / "report.html", [class_page(book.course, students, describe_run(book, students))]
+        book.folder / "report.html", [class_page(book.course, students, folder_facts(book, students))]
     )
 
 
-def describe_run(book: Gradebook, students: Sequence[StudentResult]) -> FolderFacts:
+def folder_facts(book: Gradebook, students: Sequence[StudentResult]) -> FolderFacts:
     before, ids = book["moved from"] or {}, set(book.ids)
     return FolderFacts(
         book.folder,

@@ -57,8 +57,8 @@ class _Run:
     def digest(self) -> str:
         return digest(self.checks, self.course.exercises)
 
-    def is_current(self, entry: Receipt) -> bool:
-        return entry.checks == self.digest and not self.request.regrade
+    def is_current(self, receipt: Receipt) -> bool:
+        return receipt.checks == self.digest and not self.request.regrade
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,12 @@ def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, re
         book.save_cases(checks[id], requests)
         cases[id] = requests
     run = _Run(book.course, request, checks, cases, writes_pages=len(book.ids) > 1)
-    entries, origins = dict(book.entries), dict(book["origins"] or {})
-    ids = [id for id in book["ids"] if id in arrivals or id not in entries or not run.is_current(entries[id])]
+    receipts, origins = dict(book.receipts), dict(book["origins"] or {})
+    ids = [
+        id for id in book["ids"] if id in arrivals or id not in receipts or not run.is_current(receipts[id])
+    ]
     tasks = (
-        _Task(id, arrivals.get(id), book.row(id) if id in entries else None, id in origins, book.terms(id))
+        _Task(id, arrivals.get(id), book.row(id) if id in receipts else None, id in origins, book.terms(id))
         for id in ids
     )
     counts, superseded = Counter(unchanged=len(book["ids"]) - len(ids)), []
@@ -99,11 +101,11 @@ def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, re
         counts[done.outcome] += 1
         if done.row:
             book.save(done.row, done.page)
-        entry = entries.get(done.id)
+        receipt = receipts.get(done.id)
         if done.is_superseded:
             superseded.append(done.id)
         elif done.work and (
-            arrivals.is_class or done.id not in origins or (entry and entry.work != done.work)
+            arrivals.is_class or done.id not in origins or (receipt and receipt.work != done.work)
         ):
             origins[done.id] = request.origin
     book["origins"] = {id: origins[id] for id in book["ids"] if id in origins}
@@ -150,7 +152,7 @@ def _lost(run: _Run, task: _Task, cause: str) -> _Done:
 
     def give_up(kept: Record, _ids: list[str]) -> Record:
         reason = _("The grader failed here: {error}.", error=cause)
-        return replace(kept, reason=reason, entry=replace(kept.entry, checks=""))
+        return replace(kept, reason=reason, receipt=replace(kept.receipt, checks=""))
 
     return _update(run, task, give_up)
 
@@ -158,19 +160,22 @@ def _lost(run: _Run, task: _Task, cause: str) -> _Done:
 def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Record]) -> _Done:
     """`complete` adds to a record the results of the exercises with these ids."""
     run.course.activate()
-    entry = task.earlier and task.earlier.receipt()
+    receipt = task.earlier and task.earlier.receipt()
     new = task.arrival.read(run.course) if task.arrival else None
     done = _Done(task.id, work=work_digest(new) if new else "")
-    if new and entry and is_superseded(entry, new, run.request):
+    if new and receipt and is_superseded(receipt, new, run.request):
         new, done = None, replace(done, is_superseded=True)
-    if entry and run.is_current(entry) and (new is None or entry.submission == digest(new)):
+    if receipt and run.is_current(receipt) and (new is None or receipt.submission == digest(new)):
         return done
 
     record = _still_valid(run, task, new)
     if record.reason:
-        outcome: _Outcome = "handed in nothing" if record.entry.absent else "not graded"
+        outcome: _Outcome = "handed in nothing" if record.receipt.absent else "not graded"
     elif ids := [id for id in run.checks if id not in record.results]:
-        record, outcome = complete(record, ids), "graded again" if entry and not entry.absent else "graded"
+        record, outcome = (
+            complete(record, ids),
+            "graded again" if receipt and not receipt.absent else "graded",
+        )
     else:
         outcome = "unchanged"
     record = _concluded(record, run.checks)
@@ -187,15 +192,15 @@ def _still_valid(run: _Run, task: _Task, new: Submission | None) -> Record:
     earlier = task.earlier and Record.from_row(task.earlier)
     if new:
         record = succeed(run.course, earlier, new, run.request)
-    elif earlier and not earlier.entry.absent:
+    elif earlier and not earlier.receipt.absent:
         record = earlier
     else:
         record = _damaged(task.id) if task.has_handed_in and not earlier else Record.of_absentee(task.id)
     submission = record.submission
-    entry = replace(record.entry, checks=run.digest, submission=digest(submission))
+    receipt = replace(record.receipt, checks=run.digest, submission=digest(submission))
     is_same = earlier and earlier.submission.sources == submission.sources and not submission.problem
     results = _rescored(run, earlier) if earlier and is_same and not run.request.regrade else {}
-    return Record(submission, entry, results, reason=submission.problem)
+    return Record(submission, receipt, results, reason=submission.problem)
 
 
 def _rescored(run: _Run, record: Record) -> dict[str, ExerciseResult]:
@@ -217,13 +222,13 @@ def _damaged(id: str) -> Record:
 
 
 def _concluded(record: Record, checks: Mapping[str, str]) -> Record:
-    """The record, with an entry that describes its results. After a fault of the machine, the next run tries again."""
+    """The record, with a receipt that describes its results. After a fault of the machine, the next run tries again."""
     is_settled = not any(result.is_machine_fault for result in record.results.values())
-    entry = replace(
-        record.entry,
-        checks=record.entry.checks if is_settled else "",
+    receipt = replace(
+        record.receipt,
+        checks=record.receipt.checks if is_settled else "",
         is_graded=record.reason is None,
         started=started_modules(record.results),
         group_flags=[flag_name(note) for note in record.submission.files if note.topic == "group"],
     )
-    return replace(record, entry=entry, fingerprints={id: checks[id] for id in record.results})
+    return replace(record, receipt=receipt, fingerprints={id: checks[id] for id in record.results})

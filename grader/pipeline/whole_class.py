@@ -16,7 +16,7 @@ from grader.pipeline.admission import admit, chosen_options
 from grader.pipeline.arrivals import Arrivals, departures, find_work
 from grader.pipeline.comparing import compare, read_course, require_earlier_classes
 from grader.pipeline.marker import Marker, choose_isolation
-from grader.pipeline.outputs import describe_run, is_own_file, publish
+from grader.pipeline.outputs import folder_facts, is_own_file, publish
 from grader.pipeline.pool import Pool, core_count
 from grader.pipeline.request import Request
 from grader.pipeline.updates import lazy_marker, update_class
@@ -62,8 +62,8 @@ def grade_class(course: Course, request: Request) -> list[StudentResult]:
         print_lines(notes)
         from grader.report.terminal import print_summary
 
-        run = describe_run(book, students)
-        print_summary(course, students, run if is_news else replace(run, moves=()))
+        facts = folder_facts(book, students)
+        print_summary(course, students, facts if is_news else replace(facts, moves=()))
         return students
 
 
@@ -75,7 +75,7 @@ def _grade(
     start = partial(Marker, course, book.seed, isolation, hidden)
     size = min(request.jobs or core_count(), max(len(book.ids), 1))
     # A first run is sure to grade. Several workers share the drawing of cases, and one alone can do it all now.
-    is_first, prepared = not book.entries, None
+    is_first, prepared = not book.receipts, None
     warm_up = (course.exercises if size == 1 else course.exercises[:1]) if is_first else ()
     with Pool(size, partial(lazy_marker, start, warm_up)) as pool:
         if is_first:
@@ -123,7 +123,7 @@ def _begin(book: Gradebook, course: Course, request: Request) -> None:
     seed = next(seed for seed in (request.seed, book["seed"], secrets.randbits(128)) if seed is not None)
     if not book["finished"]:
         # A worker of the interrupted run may have written a page whose record was never saved.
-        book.set_pages(dict.fromkeys(book.entries, ""))
+        book.set_pages(dict.fromkeys(book.receipts, ""))
     book.set_course(course)
     book.update(seed=seed, versions=installed_versions(course), **chosen_options(course))
     book["finished"] = False
@@ -131,8 +131,8 @@ def _begin(book: Gradebook, course: Course, request: Request) -> None:
 
 def _enrol(book: Gradebook, arrivals: Arrivals, roster: Roster, request: Request) -> list[str]:
     """Settle who is in the class. Gives a line on those who have left, whose records and overrides are kept."""
-    before, origins, entries = set(book["ids"] or ()), book["origins"] or {}, book.entries
-    handed_in = {id for id in before if (not entries[id].absent if id in entries else id in origins)}
+    before, origins, receipts = set(book["ids"] or ()), book["origins"] or {}, book.receipts
+    handed_in = {id for id in before if (not receipts[id].absent if id in receipts else id in origins)}
     staying = handed_in - departures(book, arrivals, request.origin)
     names = match_roster(roster[0], {*before, *arrivals.ids})
     ids = sorted({*staying, *arrivals.ids, *names})
@@ -162,12 +162,12 @@ def _note_download(book: Gradebook, intake: Intake, arrivals: Arrivals, origin: 
 
 
 def _finish(book: Gradebook) -> None:
-    entries = book.entries
-    graded = [entries[id] for id in book.ids if entries[id].is_graded]
-    started = {module for entry in graded for module in entry.started}
+    receipts = book.receipts
+    graded = [receipts[id] for id in book.ids if receipts[id].is_graded]
+    started = {module for receipt in graded for module in receipt.started}
     counted = dict.fromkeys(exercise.module for exercise in book.course.exercises if exercise.points)
     with book.transaction():
         # One student is not a class.
         book.update(unstarted=[module for module in counted if module not in started and len(graded) > 1])
-        book.update(group_flags=[(id, flag) for id in book.ids for flag in entries[id].group_flags])
+        book.update(group_flags=[(id, flag) for id in book.ids for flag in receipts[id].group_flags])
         book["pending"], book["finished"] = None, True

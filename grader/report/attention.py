@@ -87,16 +87,16 @@ _KINDS = {
 }
 
 
-def needs_attention(course: Course, students: Iterable[StudentResult], run: FolderFacts) -> list[Concerns]:
+def needs_attention(course: Course, students: Iterable[StudentResult], facts: FolderFacts) -> list[Concerns]:
     found: dict[str, list[Concern]] = defaultdict(list)
-    unlisted, waiting = set(run.unlisted), 0
+    unlisted, waiting = set(facts.unlisted), 0
     for student in students:
         waiting += Doubt("unstarted") in student.doubts
-        for kind, concern in _of_student(student, run, student.id in unlisted):
+        for kind, concern in _of_student(student, facts, student.id in unlisted):
             found[kind].append(concern)
-    for kind, concern in _of_class(course, run, waiting):
+    for kind, concern in _of_class(course, facts, waiting):
         found[kind].append(concern)
-    for_all = {"time": (Way("All that are left were on time", command(run.out, "settle", on_time=True)),)}
+    for_all = {"time": (Way("All that are left were on time", command(facts.out, "settle", on_time=True)),)}
     return [
         Concerns(title, advice, found[kind], for_all.get(kind, ()))
         for kind, (title, advice) in _KINDS.items()
@@ -104,32 +104,32 @@ def needs_attention(course: Course, students: Iterable[StudentResult], run: Fold
     ]
 
 
-def _of_class(course: Course, run: FolderFacts, waiting: int) -> Iterator[tuple[str, Concern]]:
-    settle = partial(command, run.out, "settle")
-    if run.unstarted:
+def _of_class(course: Course, facts: FolderFacts, waiting: int) -> Iterator[tuple[str, Concern]]:
+    settle = partial(command, facts.out, "settle")
+    if facts.unstarted:
         effect = f" {count(waiting, 'total')} will be provisional until you act." if waiting else ""
         way = Way("They were set, and count as zero", settle(unstarted=True))
-        yield "unstarted", Concern(f"{', '.join(run.unstarted)}.{effect}", ways=(way,))
-    for note in run.strays:
+        yield "unstarted", Concern(f"{', '.join(facts.unstarted)}.{effect}", ways=(way,))
+    for note in facts.strays:
         if note.fate != "ignored":
             way = Way("It is nobody's work", settle(seen=note.path))
             yield "stray", Concern(one_line(note.reason), path=note.path, ways=(way,))
-    for id in run.unused_extensions:
+    for id in facts.unused_extensions:
         yield "settings", Concern(f"There is an extension for {one_line(id)}, and no student has that id.")
-    if course.policy.zero_if_absent and not run.has_roster:
+    if course.policy.zero_if_absent and not facts.has_roster:
         yield "settings", Concern("zero_if_absent needs --roster FILE, to know who is absent.")
-    for path, renew in run.outdated.items():
+    for path, renew in facts.outdated.items():
         yield "outdated", Concern("Do not upload it.", path=path, ways=(Way("Export again", renew),))
 
 
-def _of_student(student: StudentResult, run: FolderFacts, unlisted: bool) -> Iterator[tuple[str, Concern]]:
-    settle = partial(command, run.out, "settle", student.id)
+def _of_student(student: StudentResult, facts: FolderFacts, unlisted: bool) -> Iterator[tuple[str, Concern]]:
+    settle = partial(command, facts.out, "settle", student.id)
 
     def concern(detail: str, *ways: Way, exercise: str | None = None, path: str | None = None) -> Concern:
         return Concern(one_line(detail, 2000), student.id, student.name, exercise, path, ways)
 
     def score(label: str, exercise: str | None = None) -> Way:
-        return Way(label, command(run.out, "override", student.id, exercise, score="N", reason="TEXT"))
+        return Way(label, command(facts.out, "override", student.id, exercise, score="N", reason="TEXT"))
 
     def choose(note: FileNote) -> Way:
         return Way(f"Grade {one_line(note.choice)}", settle(use=note.choice))
@@ -164,11 +164,11 @@ def _of_student(student: StudentResult, run: FolderFacts, unlisted: bool) -> Ite
         elif doubt.kind == "override":
             holder = results.get(id, student)
             assert holder.override
-            detail, *choices = _stale_override(run, student.id, id, holder.override, holder.max_score)
+            detail, *choices = _stale_override(facts, student.id, id, holder.override, holder.max_score)
             yield "stale", concern(detail, *choices, exercise=id or None)
         elif doubt.kind == "adjustment":
             adjustment = next(a for a in student.adjustments if a.stale and a.reason == id)
-            yield "stale", concern(*_stale_adjustment(run, student, adjustment))
+            yield "stale", concern(*_stale_adjustment(facts, student, adjustment))
         elif doubt.kind == "lost":
             detail = f"An earlier submission had work in {id}, and this one has none. Both may be meant."
             yield "held", concern(detail, Way("Only this one counts", settle(seen=id)))
@@ -180,7 +180,7 @@ def _of_student(student: StudentResult, run: FolderFacts, unlisted: bool) -> Ite
 
 
 def _stale_override(
-    run: FolderFacts, student: str, exercise: str, override: Override, maximum: float
+    facts: FolderFacts, student: str, exercise: str, override: Override, maximum: float
 ) -> tuple[str, Way, Way]:
     then = maximum if override.maximum is None else override.maximum
     computed = (
@@ -192,7 +192,7 @@ def _stale_override(
         f"The {changed if then == maximum else 'points have'} changed. Your reason: {override.reason}"
     )
     offer = points(override.score * maximum / then if then else override.score)
-    change = partial(command, run.out, "override", student, exercise)
+    change = partial(command, facts.out, "override", student, exercise)
     return (
         detail,
         Way(f"Give {offer} of {points(maximum)}", change(score=offer, reason=override.reason)),
@@ -201,7 +201,7 @@ def _stale_override(
 
 
 def _stale_adjustment(
-    run: FolderFacts, student: StudentResult, adjustment: Adjustment
+    facts: FolderFacts, student: StudentResult, adjustment: Adjustment
 ) -> tuple[str, Way, Way]:
     then, now = adjustment.maximum or student.max_score, student.max_score
     detail = (
@@ -209,5 +209,5 @@ def _stale_adjustment(
         f"and it is now out of {points(now)}. Your reason: {adjustment.reason}"
     )
     offer = points(adjustment.amount * now / then if then else adjustment.amount)
-    change = partial(command, run.out, "adjust", student.id, reason=adjustment.reason)
+    change = partial(command, facts.out, "adjust", student.id, reason=adjustment.reason)
     return detail, Way(f"Add {offer}", change(add=offer)), Way("Withdraw it", change(remove=True))

@@ -17,20 +17,20 @@ from grader.report.templating import template
 from grader.versions import describe_versions
 
 
-def class_page(course: Course, students: Sequence[StudentResult], run: FolderFacts) -> str:
+def class_page(course: Course, students: Sequence[StudentResult], facts: FolderFacts) -> str:
     """A self-contained page that links to the students' pages in feedback/ beside it."""
     losses = Losses(students)
-    changes = [*run.changes, *(change for student in students for change in student.history)]
+    changes = [*facts.changes, *(change for student in students for change in student.history)]
     return template("overview.html").render(
         course=course,
-        run=run,
-        summary=ClassSummary(students, run.strays),
-        attention=needs_attention(course, students, run),
+        facts=facts,
+        summary=ClassSummary(students, facts.strays),
+        attention=needs_attention(course, students, facts),
         losses=losses,
         who_lost=[[*loss, places] for loss, places in losses.students.items()],
         changes=sorted(changes, key=lambda change: change.at)[::-1],
         names={student.id: student.name for student in students},
-        versions=describe_versions(run.versions),
+        versions=describe_versions(facts.versions),
         link=cache(lambda student_id: f"feedback/{quote(page_name(student_id))}"),
         selection=lambda **keys: "#" + urlencode(keys),
         by_detail=_by_detail,

@@ -20,27 +20,27 @@ _MOST_LISTED = 10
 _BAR_WIDTH = 40
 
 
-def print_summary(course: Course, students: Sequence[StudentResult], run: FolderFacts) -> None:
-    summary = ClassSummary(students, run.strays)
+def print_summary(course: Course, students: Sequence[StudentResult], facts: FolderFacts) -> None:
+    summary = ClassSummary(students, facts.strays)
     terminal = _Terminal()
     if len(summary.rows) <= SMALL_CLASS:
         terminal.students(summary.rows, course.out_of)
     elif summary.scores:
         terminal.distribution(summary.bands(course.out_of), course.out_of)
     terminal.totals(summary)
-    if run.moves:
-        terminal.moves(run.moves)
-    for concerns in needs_attention(course, students, run):
+    if facts.moves:
+        terminal.moves(facts.moves)
+    for concerns in needs_attention(course, students, facts):
         terminal.concerns(concerns)
-    if run.similar:
-        terminal.line(f"\nSimilar work: {count(len(run.similar), 'case')} to read in the report.", "bold")
+    if facts.similar:
+        terminal.line(f"\nSimilar work: {count(len(facts.similar), 'case')} to read in the report.", "bold")
     terminal.line("")
     for label, name in (("Report", "report.html"), ("Grades", "grades.csv"), ("Feedback", "feedback")):
-        terminal.line(f"{label:<10}{run.out / name}")
+        terminal.line(f"{label:<10}{facts.out / name}")
 
 
 def print_changed(
-    pairs: Sequence[tuple[StudentResult, StudentResult]], run: FolderFacts, notes: Sequence[str]
+    pairs: Sequence[tuple[StudentResult, StudentResult]], facts: FolderFacts, notes: Sequence[str]
 ) -> None:
     """Print what a decision did. `pairs` are the students whom it was about, before and after it."""
     terminal = _Terminal()
@@ -58,10 +58,10 @@ def print_changed(
             terminal.line("  Their work was late, and nothing is taken off a total that is set by hand.")
     if len(pairs) > SMALL_CLASS:
         terminal.line(f"And {len(pairs) - SMALL_CLASS} more.")
-    terminal.line(f"The report, the pages and the grades in {run.out} are up to date.")
+    terminal.line(f"The report, the pages and the grades in {facts.out} are up to date.")
     for note in notes:
         terminal.line(note, "yellow")
-    for path, renew in run.outdated.items():
+    for path, renew in facts.outdated.items():
         terminal.line(f"{path} is out of date. Export again: {renew}", "yellow")
 
 

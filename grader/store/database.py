@@ -21,7 +21,7 @@ TABLES = (
     """CREATE TABLE students (
         id TEXT PRIMARY KEY,
         page TEXT NOT NULL,      -- the digest of what the student's page shows
-        entry TEXT NOT NULL,     -- JSON
+        entry TEXT NOT NULL,     -- the receipt, as JSON
         summary TEXT NOT NULL,   -- JSON
         details BLOB NOT NULL,   -- compressed JSON
         checksum INTEGER NOT NULL

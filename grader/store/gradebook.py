@@ -145,7 +145,7 @@ class Gradebook:
     # Records and grades
 
     @cached_property
-    def entries(self) -> dict[str, Receipt]:
+    def receipts(self) -> dict[str, Receipt]:
         """By id, the receipt of every record that is intact, whether or not its student is still in the class."""
         rows = (StoredRow(*row) for *row, stored in self._db.execute(_ROW) if checksum(*row) == stored)
         return {row.id: row.receipt() for row in rows}
@@ -159,8 +159,8 @@ class Gradebook:
                 "REPLACE INTO students (page, id, entry, summary, details, checksum) VALUES (?, ?, ?, ?, ?, ?)",
                 (page, *row, checksum(*row)),
             )
-        if "entries" in vars(self):
-            self.entries[row.id] = row.receipt()
+        if "receipts" in vars(self):
+            self.receipts[row.id] = row.receipt()
 
     def find(self, id: str) -> str:
         """The id as the gradebook spells it, given as the instructor typed it."""
@@ -168,7 +168,7 @@ class Gradebook:
             raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
         return visible(id)
 
-    def entry(self, id: str) -> Receipt:
+    def receipt(self, id: str) -> Receipt:
         return self.row(id).receipt()
 
     def record(self, id: str, *, whole: bool = True) -> Record:

@@ -51,7 +51,7 @@ def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]
             record = _converted(Record.from_row(StoredRow(id, '{"work": ""}', summary, details)))
         except (ValueError, KeyError, TypeError, zlib.error):
             continue  # A student without a row counts as damaged, and is graded again from the download.
-        works[id, old] = record.entry.work
+        works[id, old] = record.receipt.work
         row = record.row()
         connection.execute("INSERT INTO students VALUES (?, '', ?, ?, ?, ?)", (*row, checksum(*row)))
     return works
@@ -65,7 +65,7 @@ def _converted(record: Record) -> Record:
         )
         for id, result in record.results.items()
     }
-    entry = Receipt(
+    receipt = Receipt(
         work_digest(record.submission),
         absent=record.reason in _ABSENT,
         is_graded=record.reason is None,
@@ -77,7 +77,9 @@ def _converted(record: Record) -> Record:
         else note
         for note in record.submission.files
     )
-    return replace(record, submission=replace(record.submission, files=files), results=results, entry=entry)
+    return replace(
+        record, submission=replace(record.submission, files=files), results=results, receipt=receipt
+    )
 
 
 def _move_overrides(connection: sqlite3.Connection, works: dict[tuple[str, str], str]) -> None:
@@ -100,8 +102,8 @@ def _move_settings(connection: sqlite3.Connection, folder: Path) -> None:
     settings["published"] = False
     absent = {
         id
-        for id, entry in connection.execute("SELECT id, entry FROM students")
-        if json.loads(entry)["absent"]
+        for id, receipt in connection.execute("SELECT id, entry FROM students")
+        if json.loads(receipt)["absent"]
     }
     settings["origins"] = {
         id: "" for (id,) in connection.execute("SELECT id FROM old_students") if id not in absent

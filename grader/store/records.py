@@ -56,12 +56,12 @@ class StoredRow(NamedTuple):
     """A record as it is saved. Workers make these, so that saving is quick."""
 
     id: str
-    entry: str
+    receipt_json: str
     summary: str  # JSON. Its first line holds all but the exercises, which have a line each
     details: bytes
 
     def receipt(self) -> Receipt:
-        return Receipt(**json.loads(self.entry))
+        return Receipt(**json.loads(self.receipt_json))
 
     def exercise_texts(self) -> list[str]:
         """Each exercise's result as JSON, in the record's order. results.json takes them over without parsing."""
@@ -71,7 +71,7 @@ class StoredRow(NamedTuple):
 @dataclass(frozen=True)
 class Record:
     submission: Submission
-    entry: Receipt
+    receipt: Receipt
     results: dict[str, ExerciseResult] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)  # of the checks that gave each result
     reason: str | None = None  # why there are no results
@@ -102,7 +102,7 @@ class Record:
             "fingerprints": self.fingerprints,
         }
         packed = zlib.compress(json.dumps(details).encode(), 1)
-        return StoredRow(submission.id, json.dumps(vars(self.entry)), text, packed)
+        return StoredRow(submission.id, json.dumps(vars(self.receipt)), text, packed)
 
     @classmethod
     def from_row(cls, row: StoredRow, *, whole: bool = True) -> Self:

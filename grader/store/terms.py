@@ -37,7 +37,7 @@ def flag_name(note: FileNote) -> str:
 def flagged_digests(record: Record) -> list[str] | None:
     """Digests of the files that a person must read. None for a record of format 1, until it is graded again."""
     digests = sorted({note.digest for note in record.submission.files if note.digest})
-    return digests if record.entry.submission else None
+    return digests if record.receipt.submission else None
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def grade_of(course: Course, record: Record, terms: Terms) -> StudentResult:
         scaled_from=None if course.out_of == course.max_score else course.max_score,
         lateness=lateness,
         adjustments=tuple(_adjustments(course, terms)),
-        absent=record.entry.absent,
+        absent=record.receipt.absent,
         zero_if_absent=course.policy.zero_if_absent and not terms.awaited,
         seen=tuple(_seen(files, exercises, terms)),
         history=terms.history,
@@ -101,7 +101,7 @@ def _exercises(course: Course, record: Record, terms: Terms) -> Iterator[Exercis
 
 
 def _override(change: Change, record: Record, maximum: float, computed: float | None) -> Override:
-    stale = (change.work, change.maximum) != (record.entry.work, maximum) or _has_new_file(change, record)
+    stale = (change.work, change.maximum) != (record.receipt.work, maximum) or _has_new_file(change, record)
     return Override(float(change.value or 0), change.reason, stale, change.maximum, computed)
 
 
@@ -166,9 +166,9 @@ def _timing(course: Course, record: Record, terms: Terms) -> tuple[str | None, L
     """When the work came, and what the late rule makes of that."""
     rule, submission = course.policy.late, record.submission
     change = terms.changes.get(("time", ""))
-    given = str(change.value) if change and change.work == record.entry.work else None
+    given = str(change.value) if change and change.work == record.receipt.work else None
     shown = submission.submitted_at if given in (None, ON_TIME) else given
-    if rule is None or record.entry.absent:
+    if rule is None or record.receipt.absent:
         return shown, None
     if given != ON_TIME and (moment := read_time(shown or "")):
         return shown, rule.lateness(terms.extension, rule.days_late(terms.extension, moment))
@@ -203,8 +203,10 @@ def _questions(course: Course, student: StudentResult, record: Record, terms: Te
         yield Doubt("unclaimed")
     blank = _blank_modules(student.exercises)
     yield from _file_doubts(student)
-    for module in sorted(blank.intersection(record.entry.started_before).difference(record.entry.started)):
-        if not ((change := terms.changes.get(("seen", module))) and change.work == record.entry.work):
+    for module in sorted(
+        blank.intersection(record.receipt.started_before).difference(record.receipt.started)
+    ):
+        if not ((change := terms.changes.get(("seen", module))) and change.work == record.receipt.work):
             yield Doubt("lost", module)
     if blank.intersection(terms.unstarted):
         yield Doubt("unstarted")

@@ -22,14 +22,14 @@ CODE = {"mean": Source("mean.py", "\n" * 200 + "def update_mean(w, x, k):\n    r
 
 @pytest.fixture
 def show(page, tmp_path):
-    def show(students, **run):
+    def show(students, **facts):
         course = load_course()
         (tmp_path / "feedback").mkdir()
         for student in students[-3:]:
             text = feedback_page(course, student, CODE)
             (tmp_path / "feedback" / page_name(student.id)).write_text(text, "utf-8")
         (tmp_path / "report.html").write_text(
-            class_page(course, students, FolderFacts(tmp_path, **run)), "utf-8"
+            class_page(course, students, FolderFacts(tmp_path, **facts)), "utf-8"
         )
         page.goto((tmp_path / "report.html").as_uri())
 
