@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from gettext import NullTranslations
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.errors import UserError, running_course_code
-from grader.i18n import LANGUAGE_CODE, LANGUAGES, _, use_language
+from grader.i18n import LANGUAGE_CODE, LANGUAGES, _, find_catalogue, use_catalogue
 from grader.lessons import headings_above_exercises
 from grader.policy import POLICY_KEYS, Policy, read_policy
 from grader.solution_file import declared_points
@@ -170,8 +171,20 @@ class Course:
         }
 
     def activate(self) -> None:
-        """Make `exercises` and `solutions` mean this course's folders, and speak its language."""
-        use_language(self.language, self.code / "locale", self.secret / "locale")
+        """Make this the process's course: speak its language, and mount its packages.
+
+        It is called where a process learns its course, such as in `load_course` and at a worker's start.
+        """
+        use_catalogue(self.catalogue)
+        self.mount_packages()
+
+    @property
+    def catalogue(self) -> NullTranslations:
+        """The translations into the course's language, whichever is the active one."""
+        return find_catalogue(self.language, self.code / "locale", self.secret / "locale")
+
+    def mount_packages(self) -> None:
+        """Make `exercises` and `solutions` mean this course's folders."""
         for folder in (self.code, self.secret):
             if getattr(sys.modules.get(folder.name), "__path__", None) != [str(folder)]:
                 for name in [name for name in sys.modules if name.partition(".")[0] == folder.name]:
@@ -180,7 +193,7 @@ class Course:
 
     def load(self, module: str) -> ModuleType:
         """Import one of the course's modules, such as `exercises.checks.mean`."""
-        self.activate()
+        self.mount_packages()
         with running_course_code():
             return importlib.import_module(module)
 

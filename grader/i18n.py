@@ -14,16 +14,17 @@ LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(_[A-Za-z]{2,4})?")
 _catalogue = gettext.NullTranslations()
 
 
-def use_language(language: str, *course_locales: Path) -> None:
-    """Translate from now on, by the course's catalogues first and then the engine's."""
+def use_catalogue(catalogue: gettext.NullTranslations) -> None:
+    """Have `_` translate by this from now on."""
     global _catalogue
-    _catalogue = _chain(language, *course_locales, ENGINE_LOCALE)
+    _catalogue = catalogue
 
 
 @cache
-def _chain(language: str, *folders: Path) -> gettext.NullTranslations:
+def find_catalogue(language: str, *course_locales: Path) -> gettext.NullTranslations:
+    """The translations into this language: the course's first, and then the engine's."""
     chain = gettext.NullTranslations()
-    for folder in folders:
+    for folder in (*course_locales, ENGINE_LOCALE):
         chain.add_fallback(gettext.translation(DOMAIN, folder, [language], fallback=True))
     return chain
 

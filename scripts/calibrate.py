@@ -84,7 +84,7 @@ def main() -> int:
         for first in range(0, arguments.right_seeds, CHUNK)
     ]
     tally = Tally()
-    with Pool(core_count(), partial(Marker, course, 0, choose_isolation(trust=False))) as pool:
+    with Pool(course, core_count(), partial(Marker, course, 0, choose_isolation(trust=False))) as pool:
         for part in pool.map(run_chunk, arguments.wrong_seeds, tasks):
             tally.update(part)
 

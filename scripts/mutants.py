@@ -123,7 +123,7 @@ def try_mutants(marker: Marker, _shared: None, exercise: Exercise) -> list[tuple
 def main() -> int:
     course = load_course()
     exercises = [exercise for module in MODULES for exercise in course.modules[module]]
-    with Pool(core_count(), partial(Marker, course, 1, choose_isolation(trust=False))) as pool:
+    with Pool(course, core_count(), partial(Marker, course, 1, choose_isolation(trust=False))) as pool:
         fates = sorted(fate for fates in pool.map(try_mutants, None, exercises) for fate in fates)
     for _kind, fate, line in fates:
         if fate != "caught":

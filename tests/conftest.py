@@ -16,6 +16,7 @@ from xdist.scheduler import LoadFileScheduling
 # Before any test uses Hypothesis, which would otherwise draw the course's cases with this project's constants.
 import grader.checks.drawing  # noqa: F401
 from grader.course import load_course
+from grader.i18n import find_catalogue, use_catalogue
 from grader.pipeline.pool import core_count
 from grader.publish.handout import write_folder
 
@@ -33,6 +34,13 @@ def pytest_xdist_auto_num_workers():
 def pytest_xdist_make_scheduler(config, log):
     """A file's tests stay in one worker, so that the class which they share is graded once."""
     return LoadFileScheduling(config, log)
+
+
+@pytest.fixture(autouse=True)
+def back_to_english():
+    """A test that loads a course in another language leaves that language active."""
+    yield
+    use_catalogue(find_catalogue("en"))
 
 
 @pytest.fixture(scope="session")

@@ -5,11 +5,17 @@
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.course import Course, default_root, enclosing_root, load_course
 from grader.errors import UserError
 from grader.shell import quote
+
+if TYPE_CHECKING:
+    from grader.store.gradebook import Gradebook
 
 
 def add_course_options(parser: ArgumentParser) -> None:
@@ -59,6 +65,16 @@ def add_out_option(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="the folder of results (default: results)",
     )
+
+
+@contextmanager
+def chosen_gradebook(arguments: Namespace) -> "Iterator[Gradebook]":
+    """The gradebook that `add_out_option` selects, with its stored course as the active one."""
+    from grader.store.gradebook import open_gradebook
+
+    with open_gradebook(arguments.out) as book:
+        book.course.activate()
+        yield book
 
 
 def add_student_argument(parser: ArgumentParser, *, optional: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_by_option, add_out_option, add_student_argument
+from grader.commands import add_by_option, add_out_option, add_student_argument, chosen_gradebook
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,10 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from grader.pipeline.decisions import Decisions
-    from grader.store.gradebook import open_gradebook
 
     student, reason = arguments.student, arguments.reason
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         decide = Decisions(book, arguments.by)
         if arguments.remove:
             decide.record(decide.withdraw_adjustments(student, reason))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.commands import add_out_option
+from grader.commands import add_out_option, chosen_gradebook
 from grader.errors import UserError
 from grader.text import count, print_lines
 
@@ -32,7 +32,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.pipeline.exports import note_export, outdated_exports
     from grader.pipeline.outputs import is_own_file, publish, write_report
-    from grader.store.gradebook import open_gradebook
 
     if arguments.to and is_own_file(arguments.out, arguments.to):
         raise UserError(f"{arguments.to} is one of the results. Name another file with --to FILE.")
@@ -42,7 +41,7 @@ def run(arguments: Namespace) -> int:
         raise UserError("--assignment goes with --nbgrader.")
     if arguments.to and arguments.nbgrader:
         raise UserError("--to goes with --sheet or --feedback.")
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         notes: list[str] = []
         students = publish(book, notes)
         print_lines(notes)

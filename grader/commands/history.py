@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_out_option, add_student_argument
+from grader.commands import add_out_option, add_student_argument, chosen_gradebook
 from grader.text import visible
 
 
@@ -13,9 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from grader.report.history import describe_change
-    from grader.store.gradebook import open_gradebook
 
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         changes = [change for change in book.history if arguments.student in (None, change.student)]
         if arguments.student is not None and not changes:
             book.find(arguments.student)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from grader.commands import add_by_option, add_out_option
+from grader.commands import add_by_option, add_out_option, chosen_gradebook
 from grader.text import print_lines
 
 
@@ -22,9 +22,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.pipeline.decisions import Decisions
     from grader.pipeline.marksheet import read_marksheet
-    from grader.store.gradebook import open_gradebook
 
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         decide = Decisions(book, arguments.by)
         changes, notes = read_marksheet(arguments.sheet, decide, arguments.reason)
         print_lines(notes)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_by_option, add_out_option, add_student_argument
+from grader.commands import add_by_option, add_out_option, add_student_argument, chosen_gradebook
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,9 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from grader.pipeline.decisions import Decisions
-    from grader.store.gradebook import open_gradebook
 
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         decide = Decisions(book, arguments.by)
         decide.record(
             [decide.override(arguments.student, arguments.exercise, arguments.score, arguments.reason)]

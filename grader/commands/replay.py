@@ -3,7 +3,7 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_out_option, add_student_argument, add_trust_option
+from grader.commands import add_out_option, add_student_argument, add_trust_option, chosen_gradebook
 from grader.errors import UserError
 from grader.text import points
 
@@ -18,9 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from grader.pipeline.marker import Marker, choose_isolation
     from grader.store.fingerprints import fingerprints
-    from grader.store.gradebook import open_gradebook
 
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         course, record = book.course, book.record(book.find(arguments.student))
         course.require_solutions()
         ids = [course.find(arguments.exercise).id] if arguments.exercise else list(record.fingerprints)

@@ -4,7 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.commands import add_by_option, add_out_option, add_student_argument, add_trust_option
+from grader.commands import (
+    add_by_option,
+    add_out_option,
+    add_student_argument,
+    add_trust_option,
+    chosen_gradebook,
+)
 from grader.errors import UserError
 from grader.text import visible
 
@@ -37,9 +43,8 @@ def run(arguments: Namespace) -> int:
     from grader.pipeline.marker import choose_isolation
     from grader.pipeline.request import Request
     from grader.pipeline.whole_class import grade_class
-    from grader.store.gradebook import open_gradebook
 
-    with open_gradebook(arguments.out) as book:
+    with chosen_gradebook(arguments) as book:
         decide = Decisions(book, arguments.by)
         if arguments.id is not None and arguments.student is not None:
             # Without a roster, the right id is one that the gradebook has never seen.

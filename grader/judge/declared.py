@@ -8,7 +8,6 @@ from typing import Any
 from grader.checks.declaring import Declaration
 from grader.course import Course, Exercise, read_toml
 from grader.errors import UserError
-from grader.i18n import _
 from grader.judge import stored
 from grader.judge.reference import join_to_reference
 from grader.solution_file import declared_points, parse_solution
@@ -31,8 +30,8 @@ def declaration(course: Course, exercise: Exercise, *, secrets: bool = True) -> 
 
 def decorator_of(course: Course, exercise: Exercise) -> Declaration:
     """What the exercise's `@exercise` says, if it has one. In a handout, that is only the stored checks."""
-    course.activate()
     if (path := course.code / stored.stored_path(exercise)).is_file():
+        course.mount_packages()
         return Declaration(stored.load(path.read_bytes()))
     path = course.secret / f"{exercise.module}.py"
     if exercise.name not in declared_points(path):
@@ -57,7 +56,7 @@ def hints_for(course: Course, exercise: Exercise) -> list[str]:
         path = course.code / "hints" / f"{language}.toml"
         if path.exists() and (found := read_toml(path).get(exercise.module, {}).get(exercise.name)):
             return [found] if isinstance(found, str) else list(found)
-    return [_(hint) for hint in decorator_of(course, exercise).hints]
+    return [hint and course.catalogue.gettext(hint) for hint in decorator_of(course, exercise).hints]
 
 
 @cache

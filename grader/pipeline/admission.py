@@ -93,7 +93,6 @@ def _another_assignment(
 ) -> str:
     """The sign that this work or these settings are another assignment's, in words. Empty if there is none."""
     earlier, origins = book.course, book["origins"] or {}
-    course.activate()  # Reading the stored course has made its language the active one.
     sample = sorted(arrivals.ids, key=lambda id: id not in known)[:_SAMPLE]
     new = {id: arrivals.read(id) for id in sample}
     old = {id: book.record(id).submission for id in sample if id in known}

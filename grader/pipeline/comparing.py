@@ -68,7 +68,7 @@ def compare(
     keys, groups = _keys(book, notes), match_roster(book["groups"] or {}, book.ids)
     key = digest(keys, groups)
     if (book["similar"] or {}).get("key") != key:
-        with Pool[None](request.jobs or core_count(), nullcontext) as pool:
+        with Pool[None](book.course, request.jobs or core_count(), nullcontext) as pool:
             found = _search(
                 book, keys, groups, partial(_spread, pool), *(prepared or read_course(book.course))
             )

@@ -31,7 +31,6 @@ class Marker:
         self.course, self._seed = course, seed
         self._launcher = Launcher(course, isolation, secrets)
         self._plans: dict[str, Plan] = {}
-        course.activate()
 
     def __enter__(self) -> Self:
         return self

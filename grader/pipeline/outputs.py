@@ -152,7 +152,7 @@ def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
     shared = book.course, book.folder
     if ids:
         template("feedback.html")  # once, for all the workers
-    with Pool[None](core_count(), nullcontext) as pool:
+    with Pool[None](book.course, core_count(), nullcontext) as pool:
         alone = (_write_page(None, shared, item) for item in items)
         done = alone if len(ids) < _WORTH_WORKERS else pool.map(_write_page, shared, items)
         book.set_pages({id: digests[id] for id in done})
@@ -163,6 +163,5 @@ def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
 def _write_page(_worker: None, shared: tuple[Course, Path], item: tuple[StoredRow, Terms]) -> str:
     """Write one student's page, and give their id."""
     (course, folder), (row, terms) = shared, item
-    course.activate()
     write_page(course, folder, Record.from_row(row), row, terms)
     return row.id

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Self, TypeVar
 
+from grader.course import Course
 from grader.errors import MachineError, UserError
 from grader.run.launch import CAN_FORK, close_launchers
 
@@ -36,9 +37,9 @@ class _Worker:
 
 
 class Pool(Generic[State]):
-    def __init__(self, size: int, start: Callable[[], AbstractContextManager[State]]) -> None:
-        """Each worker enters `start()` once, and keeps what it gives. Workers start when there is work."""
-        self._size, self._start = size, start
+    def __init__(self, course: Course, size: int, start: Callable[[], AbstractContextManager[State]]) -> None:
+        """Each worker activates the course, enters `start()` and keeps what it gives. They start when there is work."""
+        self._course, self._size, self._start = course, size, start
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -107,7 +108,9 @@ class Pool(Generic[State]):
         context: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
         ours, theirs = context.Pipe()
         their_alarm, alarm = context.Pipe(duplex=False)
-        process = context.Process(target=_work, args=(theirs, their_alarm, self._start), daemon=True)
+        process = context.Process(
+            target=_work, args=(theirs, their_alarm, self._course, self._start), daemon=True
+        )
         process.start()
         theirs.close()
         their_alarm.close()
@@ -116,11 +119,15 @@ class Pool(Generic[State]):
 
 
 def _work(
-    connection: Connection, alarm: Connection, start: Callable[[], AbstractContextManager[Any]]
+    connection: Connection,
+    alarm: Connection,
+    course: Course,
+    start: Callable[[], AbstractContextManager[Any]],
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_on_alarm, args=(alarm,), daemon=True).start()
     try:
+        course.activate()
         with start() as state:
             while message := connection.recv():
                 if message[0]:

@@ -159,7 +159,6 @@ def _lost(run: _Run, task: _Task, cause: str) -> _Done:
 
 def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Record]) -> _Done:
     """`complete` adds to a record the results of the exercises with these ids."""
-    run.course.activate()
     receipt = task.earlier and task.earlier.receipt()
     new = task.arrival.read(run.course) if task.arrival else None
     done = _Done(task.id, work=work_digest(new) if new else "")

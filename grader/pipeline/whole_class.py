@@ -77,7 +77,7 @@ def _grade(
     # A first run is sure to grade. Several workers share the drawing of cases, and one alone can do it all now.
     is_first, prepared = not book.receipts, None
     warm_up = (course.exercises if size == 1 else course.exercises[:1]) if is_first else ()
-    with Pool(size, partial(lazy_marker, start, warm_up)) as pool:
+    with Pool(course, size, partial(lazy_marker, start, warm_up)) as pool:
         if is_first:
             pool.start()
             # While the workers import their libraries, load what the end of the run needs.

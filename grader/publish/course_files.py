@@ -42,7 +42,6 @@ def course_files(course: Course) -> Files:
         f"exercises/hints/{language}.toml": _hints_file(replace(course, language=language))
         for language in ("en", course.language)
     }
-    course.activate()
     public = course.public
     cases = {f"exercises/{stored.stored_path(e)}": content for e, content in _stored_checks(course).items()}
     strings = {text for content in cases.values() for text in stored.strings_in(content)}
@@ -107,7 +106,7 @@ def _stored_checks(course: Course) -> dict[Exercise, bytes]:
     missing = [exercise for exercise in declared if (exercise, declared[exercise]) not in _made]
     # A worker, such as one of `grader verify`, can have no workers of its own.
     is_alone = min(core_count(), len(missing)) < 2 or current_process().daemon
-    with Pool[None](core_count(), nullcontext) as pool:
+    with Pool[None](course, core_count(), nullcontext) as pool:
         alone = (_store(None, course, exercise) for exercise in missing)
         for exercise, content in alone if is_alone else pool.map(_store, course, missing):
             _made[exercise, declared[exercise]] = content

@@ -93,15 +93,12 @@ class Gradebook:
             "root": Path(data["root"] or default_root()),
             "policy": read_policy(data.get("policy", {}), self.folder),
         }
-        course = Course(**{**data, **converted})
-        course.activate()
-        return course
+        return Course(**{**data, **converted})
 
     def set_course(self, course: Course) -> None:
         root = None if course.root == default_root() else str(course.root)
         self.update(course={**asdict(course), "root": root, "policy": course.policy.settings})
         self.course = course
-        course.activate()
 
     # The class
 

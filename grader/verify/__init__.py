@@ -26,7 +26,7 @@ def verify(
     if faults := [*faults_in_files(course)] or [*faults_in_lists(course, exercises)]:
         return _report(faults, "No answer is tried until the course's files are right.")
     start = partial(Marker, course, seed, choose_isolation(trust))
-    with Pool(min(jobs or core_count(), len(exercises) + 1), start) as pool:
+    with Pool(course, min(jobs or core_count(), len(exercises) + 1), start) as pool:
         findings = [found for part in pool.map(_try, exercises, [None, *exercises]) for found in part]
     # A reference that fails its checks fails them in the handout too.
     faults = sorted(f.fault for f in findings if f.fault and f.kind != "handout")

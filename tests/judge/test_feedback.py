@@ -44,9 +44,7 @@ def loop(*update, before="pass"):
 
 @pytest.fixture(scope="module")
 def course():
-    course = load_course(ROOT)
-    course.activate()
-    return course
+    return load_course(ROOT)
 
 
 @pytest.fixture(scope="module")
@@ -350,10 +348,7 @@ def test_typical_mistakes_read_as_in_the_golden_file(tmp_path, student_python, c
     """docs/feedback.md says how to write the golden files anew."""
     (settings := tmp_path / "settings.toml").write_text(f'language = "{language}"')
     home = Home(tmp_path / "handout", student_python)
-    try:
-        write_folder(load_course(ROOT, settings), home.folder)
-    finally:
-        course.activate()
+    write_folder(load_course(ROOT, settings), home.folder)
     for module, bodies in TYPICAL.items():
         text = "import numpy as np\n"
         for name, body in bodies.items():

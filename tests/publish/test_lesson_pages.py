@@ -19,11 +19,11 @@ COURSE = load_course(ROOT)
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_lesson_is_typeset_and_fits_a_phone(browser, tmp_path, language):  # noqa: F811
     course = replace(COURSE, language=language)
+    course.activate()
     files = course_files(course)
     for name, content in (files | lesson_pages(course, files)).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
-    COURSE.activate()
     phone = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
     for module, exercises in course.modules.items():
         phone.goto((tmp_path / "exercises/lessons" / language / f"{module}.html").as_uri())

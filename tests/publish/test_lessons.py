@@ -30,9 +30,7 @@ def lesson(language, module):
 
 def hints(language):
     course = replace(COURSE, language=language)
-    by_id = {exercise.id: hints_for(course, exercise) for exercise in course.offered}
-    COURSE.activate()
-    return by_id
+    return {exercise.id: hints_for(course, exercise) for exercise in course.offered}
 
 
 def notation():

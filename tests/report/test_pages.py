@@ -43,8 +43,7 @@ def show(page, tmp_path):
 @pytest.fixture
 def chinese(tmp_path):
     (tmp_path / "settings.toml").write_text('language = "zh_CN"')
-    yield lambda: load_course(settings=tmp_path / "settings.toml")
-    load_course()
+    return lambda: load_course(settings=tmp_path / "settings.toml")
 
 
 @pytest.mark.parametrize(("text", "shown"), [(HOSTILE, SHOWN), (LONG, LONG)], ids=["markup", "long"])
