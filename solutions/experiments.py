@@ -58,12 +58,13 @@ def sampling_checks(*, m: int | None, updates: int) -> list[Check]:
 
     def on_larger_data(rng: np.random.Generator) -> list[Call]:
         size = 6 if m else 1
+        some_rows = np.eye(WIDE) if m else np.arange(float(WIDE))[:, None]
         three_in_four_alike = np.eye(8)[np.where(np.arange(28) % 4, 0, 1 + np.arange(28) // 4)]
         return [
             landing_on_batch_means(rng, np.eye(WIDE), WIDE // size, size),
             landing_on_batch_means(rng, three_in_four_alike, 2 * WIDE // size, size),
             landing_on_batch_means(rng, np.eye(2).repeat(300, axis=0), 2 * WIDE // size, size),
-            landing_on_batch_means(rng, np.eye(WIDE), PICKS // size, size),
+            landing_on_batch_means(rng, some_rows, PICKS // size, size),
             landing_on_batch_means(rng, np.arange(float(LONG)), PICKS, 1),
         ]
 

@@ -130,8 +130,8 @@ def sgd(grad: Grad, draw: Callable[[], Point], w1: Point, step: Step, n: int) ->
     return np.array(path)
 
 
-def batch_case(s: Setup) -> Call:
-    return Call(grad=s.gradient(), data=s.data(), w1=s.w1, step=s.step, n=s.n)
+def batch_case(s: Setup, grad: Grad | None = None) -> Call:
+    return Call(grad=grad or s.gradient(), data=s.data(), w1=s.w1, step=s.step, n=s.n)
 
 
 def epochs(old: str, new: str) -> Answer:
@@ -143,7 +143,8 @@ def epochs(old: str, new: str) -> Answer:
 
 
 LARGE_BATCHES = [
-    *(batch_case(Setup(1, callbacks.Step(0.5), d, rows=LONG)) for d in (0, 2)),
+    # Without a coupling, which would double the cost of a loop over the rows.
+    *(batch_case(Setup(1, callbacks.Step(0.5), d, rows=LONG), callbacks.Gradient(0.5)) for d in (0, 2)),
     # The long runs have rows that are all alike.
     batch_case(Setup(550, callbacks.Step(0.05, 1, 0.3), rows=3)),
 ]

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, permutations, product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from grader.checks import Array, Suspicion, Wrong, chance, tolerance
 from grader.i18n import N_, _
 
 Integers = NDArray[np.intp]
-LAGS = 12
+LAGS = 12  # A run must be more than twice as long.
 # The end of a long run is tested by itself. It is long enough to tell subsets from independent rows.
 TAIL = 320
 FIXED_SEED = N_("Runs with different generators drew the same. Is a seed fixed inside the function?")
@@ -97,6 +96,18 @@ class Draws:
         """How often each batch is drawn, in each of the runs' disjoint stretches of this length."""
         stretches = self.drawn[:, : self.drawn.shape[1] // length * length].reshape(-1, length)
         return np.array([np.bincount(stretch, minlength=len(self.batches)) for stretch in stretches])
+
+    def _pairs(self) -> Integers:
+        """Tallies of the pairs of batches that updates a lag apart drew, as `[set of pairs, pair of batches]`.
+
+        Each lag, from 1, has two sets. Within a set no two pairs share an update, so they are independent.
+        """
+        size, tables = len(self.batches), []
+        for lag in range(1, LAGS + 1):
+            pairs = self.drawn[:, :-lag] * size + self.drawn[:, lag:]
+            which_set = np.arange(pairs.shape[1]) // lag % 2
+            tables.append(np.bincount((which_set * size**2 + pairs).ravel(), minlength=2 * size**2))
+        return np.reshape(tables, (2 * LAGS, -1))
 
     def _repetition(self) -> Iterator[Suspicion]:
         """Draws that repeat exactly upset every other test too, so they are named first."""
@@ -218,18 +229,14 @@ class Draws:
         )
 
         cause = _("What an update draws depends on what earlier ones drew. Draw afresh each time.")
-        overlap = (self.batches @ self.batches.T) > 0
-        chances = [swept]
-        for lag in range(1, min(LAGS, drawn.shape[1] // 2) + 1):
-            for earlier in _disjoint_pairs(drawn.shape[1], lag):
-                a, b = drawn[:, earlier].ravel(), drawn[:, earlier + lag].ravel()
-                counts: list[Any] = [np.count_nonzero(a == b), np.count_nonzero(overlap[a, b])]
-                laws: list[Any] = [same, law @ overlap @ law]
-                if lag == 1:
-                    counts.extend(np.bincount(a * len(law) + b, minlength=len(law) ** 2))
-                    laws.extend(np.outer(law, law).ravel())
-                chances.append(chance.frequency(counts, a.size, laws)[0])
-        yield Suspicion(min(chances) * len(chances), "correlated draws", cause)
+        tables, joint = self._pairs(), np.outer(law, law).ravel()
+        trials = tables.sum(axis=1)
+        # That two batches are the same, and that they share a row.
+        events = np.array([np.eye(len(law)), self.batches @ self.batches.T > 0]).reshape(2, -1)
+        nearby = chance.frequency(events @ tables.T, [trials] * 2, (events @ joint).repeat(len(trials)))[0]
+        yield Suspicion(nearby, "correlated draws", cause)
+        following = chance.frequency(tables[:2], trials[:2].repeat(len(joint)), [joint] * 2)[0]
+        yield Suspicion(2 * min(following, swept), "correlated draws", cause)
         halves = np.array_split(drawn, 2, axis=1)
         drift = [chance.frequency(np.bincount(h.ravel(), minlength=len(law)), h.size, law)[0] for h in halves]
         yield Suspicion(
@@ -280,13 +287,6 @@ class Draws:
         return [end, *whole] if end.chance < 1e-9 and self._chance(slice(TAIL)) > 1e-3 else [*whole, end]
 
 
-@cache
-def _disjoint_pairs(length: int, lag: int) -> list[Integers]:
-    """Two sets of updates t, such that within each no two pairs (t, t + lag) share an update."""
-    earlier = np.arange(length - lag)
-    return [phase for parity in (0, 1) if (phase := earlier[earlier // lag % 2 == parity]).size]
-
-
 def wide_suspicions(distinct: Array, repeated: Array, halves: Array, m: int) -> Iterator[Suspicion]:
     """Faults that show only on larger data, in runs too short to use every row.
 
@@ -313,7 +313,7 @@ def wide_suspicions(distinct: Array, repeated: Array, halves: Array, m: int) -> 
         yield Suspicion(chance.excess(int(repeats), draws, m / rows), "batch too small", cause)
 
 
-def pool_suspicions(counts: Array, picks: Integers, rows: int) -> Iterator[Suspicion]:
+def pool_suspicions(counts: Array | Integers, picks: Integers, rows: int) -> Iterator[Suspicion]:
     """Faults of a run that keeps to a part of larger data, which may be another part in each run.
 
     `counts` say how often one run drew each row. `picks` are the single rows that another drew from many `rows`.

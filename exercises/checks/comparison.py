@@ -101,4 +101,4 @@ def draws_fairly_at_length(runs: Sequence[Run]) -> Iterator[Suspicion]:
         for call, value in runs[1:]
     )
     some_rows, many_rows = (len(run.call.data) for run in runs[1:])
-    yield from pool_suspicions(np.bincount(some, minlength=some_rows).astype(float), many, many_rows)
+    yield from pool_suspicions(np.bincount(some, minlength=some_rows), many, many_rows)

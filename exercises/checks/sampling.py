@@ -7,6 +7,7 @@ import numpy as np
 
 from exercises.checks.batches import (
     Draws,
+    Integers,
     identify,
     not_a_batch,
     pool_suspicions,
@@ -102,18 +103,24 @@ def draws_fairly_at_length(runs: Sequence[Run]) -> list[Suspicion]:
     return _draws(runs).over_a_long_run()
 
 
+def _counts(call: Call, value: Any) -> Array:
+    """How often each update drew each kind of row. Rows are unit vectors, so a batch's mean spells that out."""
+    m = _batch_size(call)
+    scaled = read_path(value, call.w1, call.n)[1:] * m
+    counts: Array = scaled.round()
+    if not ((np.abs(scaled - counts) < 1e-4) & (counts >= 0)).all() or (counts.sum(axis=1) != m).any():
+        raise not_a_batch()
+    return counts
+
+
+def _picks(call: Call, value: Any) -> Integers:
+    """The row that each update drew, when batches have one row and a row is its own index."""
+    return identify(read_path(value, call.w1, call.n)[1:].ravel(), call.data.ravel())
+
+
 def draws_fairly_from_larger_data(runs: Sequence[Run]) -> Iterator[Suspicion]:
-    """Rows are unit vectors, so a batch's mean spells out its counts. In the last run, a row is its own index."""
-    m = _batch_size(runs[0].call)
-    *means, landings = [read_path(value, call.w1, call.n)[1:] for call, value in runs]
-    counts = [mean * m for mean in means]
-    for batches in counts:
-        if (
-            not ((np.abs(batches - batches.round()) < 1e-4) & (batches > -0.5)).all()
-            or (batches.round().sum(axis=1) != m).any()
-        ):
-            raise not_a_batch()
-    distinct, repeated, halves, revisited = (batches.round() for batches in counts)
-    yield from wide_suspicions(distinct, repeated, halves, m)
-    many = runs[-1].call.data
-    yield from pool_suspicions(revisited.sum(axis=0), identify(landings, many), len(many))
+    distinct, repeated, halves, some, many = runs
+    m = _batch_size(some.call)
+    yield from wide_suspicions(_counts(*distinct), _counts(*repeated), _counts(*halves), m)
+    tally = _counts(*some).sum(axis=0) if m > 1 else np.bincount(_picks(*some), minlength=len(some.call.data))
+    yield from pool_suspicions(tally, _picks(*many), len(many.call.data))

@@ -12,15 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 _log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
-def frequency(counts: ArrayLike, trials: int, probability: ArrayLike) -> tuple[float, int]:
+def frequency(counts: ArrayLike, trials: ArrayLike, probability: ArrayLike) -> tuple[float, int]:
     """For binomial counts: the chance of one so far from its mean (Chernoff), and that count's flat index."""
-    share, p = np.ravel(counts) / trials, np.ravel(probability)
+    n, p = np.ravel(trials), np.ravel(probability)
+    share = np.ravel(counts) / n
     with np.errstate(divide="ignore", invalid="ignore"):
         divergence = np.where(share > 0, share * np.log(share / p), 0) + np.where(
             share < 1, (1 - share) * np.log((1 - share) / (1 - p)), 0
         )
-    worst = int(divergence.argmax())
-    return min(1.0, 2 * share.size * math.exp(-trials * divergence[worst])), worst
+    evidence = n * divergence
+    worst = int(evidence.argmax())
+    return min(1.0, 2 * share.size * math.exp(-evidence[worst])), worst
 
 
 def excess(count: int, trials: int, probability: float) -> float:
@@ -47,12 +49,18 @@ def uneven(counts: ArrayLike, law: ArrayLike) -> float:
     """
     possible = np.asarray(law) > 0
     tallies, p = np.asarray(counts)[:, possible], np.asarray(law)[possible]
-    log_ratios = [
-        (_log_gamma(weight * p + tallies) - _log_gamma(weight * p) - tallies * np.log(p)).sum()
-        - (_log_gamma(weight + tallies.sum(axis=1)) - math.lgamma(weight)).sum()
-        for weight in p.size * np.array([0.5, 3, 12, 50])
-    ]
-    return math.exp(min(0.0, math.log(len(log_ratios)) - max(log_ratios)))
+    weights = p.size * np.array([0.5, 3, 12, 50]).reshape(-1, 1, 1)
+    totals = tallies.sum(axis=1, keepdims=True)
+    log_ratios = (
+        _log_rising(weights * p, tallies) - _log_rising(weights, totals) - (tallies @ np.log(p)).sum()
+    )
+    return math.exp(min(0.0, math.log(len(log_ratios)) - log_ratios.max()))
+
+
+def _log_rising(starts: NDArray[np.float64], counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The sum of log(a (a + 1) ... (a + count - 1)) over a table of counts, for each table of starts a."""
+    sums: NDArray[np.float64] = (_log_gamma(starts + counts) - _log_gamma(starts)).sum(axis=(1, 2))
+    return sums
 
 
 def too_even(counts: ArrayLike) -> float:

@@ -58,6 +58,17 @@ def test_the_worst_of_several_frequencies():
     )
 
 
+def test_frequencies_that_each_have_their_own_number_of_trials():
+    few, many = binomial(40, 0.5), binomial(150, 0.25)
+    assert_sound_and_useful(
+        [
+            (few[a] * many[b], chance.frequency([a, b], [40, 150], [0.5, 0.25])[0])
+            for a in range(41)
+            for b in range(151)
+        ]
+    )
+
+
 def test_repeats():
     draws, possible = 100, 2000
     distinct = np.zeros(draws + 1)
