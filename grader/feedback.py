@@ -114,6 +114,7 @@ class Feedback:
     comparison: Comparison | None = None
     evidence: str = ""  # what else the check saw
     location: Location | None = None  # where the code raised, or was stopped
+    raised: str = ""  # the name of the exception, if the mistake is only that the code raised it
     departure: Departure | None = None
     unreadable: Location | None = None  # a line near the function that has a syntax error
     fix_first: str = ""  # the name of an exercise that this one uses, and that has not passed

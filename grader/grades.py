@@ -184,9 +184,9 @@ class StudentResult:
         return {
             result.id: note
             for note in self.files
-            if note.topic == "unreadable"
+            if note.module
             for result in self.exercises
-            if result.status == "undecided" and note.path in result.feedback.text()
+            if result.status == "undecided" and result.module == note.module
         }
 
     @property
@@ -236,7 +236,8 @@ class StudentResult:
             "adjustments": [vars(adjustment) for adjustment in self.adjustments],
             "history": [change.to_json() for change in self.history],
             "files": [
-                {key: value for key, value in vars(note).items() if key != "unset"} for note in self.files
+                {key: value for key, value in vars(note).items() if key not in ("unset", "module")}
+                for note in self.files
             ],
         }
 

@@ -40,6 +40,7 @@ class FileNote:
     digest: str = ""  # of a file that a person must read, so that a new version is looked at again
     # Its functions that were neither set nor graded. If later settings ask for one, the file is flagged.
     unset: list[str] = field(default_factory=list, hash=False)
+    module: str = ""  # whose exercises are undecided because this file could not be read
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Mapping
-from functools import cache
 from importlib import metadata
 
 from grader.course import Course
@@ -21,7 +20,6 @@ def describe_versions(versions: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
-@cache
 def _version(library: str) -> str:
     try:
         return metadata.version(library)

@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 from grader.course import load_course
+from grader.intake.student import read_student
 from grader.publish.stubs import read_solution
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -54,6 +55,15 @@ def write_course(page, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     return folder
+
+
+def work_of(intake, id, choices=()):
+    """One student's submission, read as a worker reads it."""
+    return read_student(intake.students[id], intake.course, choices)
+
+
+def all_work(intake):
+    return [work_of(intake, id) for id in intake.ids]
 
 
 def read_results(out):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from grader import mistakes
 from grader.checks.kinds import Exact, Run, blame
 from grader.checks.values import expect, matches
 from grader.checks.verdicts import Wrong
@@ -127,7 +128,7 @@ class Derived(Exact):
                         "another value, which the caller does not see.",
                         name=name,
                     )
-                elif self.long_run and wrong.mistake == "wrong value":
+                elif self.long_run and wrong.mistake == mistakes.WRONG_VALUE:
                     wrong.mistake = "wrong in a long run"
                     wrong.cause = _("This input is large. Look for a limit, a reset or a narrow type.")
                 raise blame(wrong, run.call) from None

@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
+from grader import mistakes
 from grader.checks.verdicts import Wrong
 from grader.feedback import Comparison
 from grader.i18n import _
@@ -41,7 +42,7 @@ def _numbers(value: Any, kinds: str) -> NDArray[Any]:
         return _stack(value, kinds)
     except (ValueError, OverflowError):
         raise Wrong(
-            "wrong shape", _("The entries of the result differ in shape, or are too large.")
+            mistakes.WRONG_SHAPE, _("The entries of the result differ in shape, or are too large.")
         ) from None
 
 
@@ -67,7 +68,7 @@ def _stack(value: Any, kinds: str) -> NDArray[Any]:
             return array
         value = array.dtype.type().item()
     cause = _("The result should hold only numbers, but it has a {type}.", type=type_name(value))
-    raise Wrong("wrong type", cause)
+    raise Wrong(mistakes.WRONG_TYPE, cause)
 
 
 def _shaped(array: NDArray[Any], shape: tuple[int, ...] | None) -> NDArray[Any]:
@@ -78,7 +79,7 @@ def _shaped(array: NDArray[Any], shape: tuple[int, ...] | None) -> NDArray[Any]:
     if has_spare_axis or (shape[:1] == array.shape[:1] == (0,) and 1 in (len(shape), array.ndim)):
         return array.reshape(shape)
     raise Wrong(
-        "wrong shape",
+        mistakes.WRONG_SHAPE,
         _(
             "The result has shape {yours}, and should have shape {expected}.",
             yours=array.shape,
@@ -119,7 +120,9 @@ def expect(
         for mistake, result, cause in suspects:
             # One number stands for an array that is full of it.
             fills = (
-                wrong.mistake == "wrong value" and isinstance(result, Number) and _block(expected) is not None
+                wrong.mistake == mistakes.WRONG_VALUE
+                and isinstance(result, Number)
+                and _block(expected) is not None
             )
             if matches(value, np.full(np.shape(expected), result) if fills else result, scale):
                 raise Wrong(mistake, cause, evidence=wrong.evidence) from None
@@ -173,7 +176,7 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
         if len(yours) != len(expected):
             lengths = {"yours": len(yours), "expected": len(expected)}
             cause = _("The result has length {yours}, and should have length {expected}.", **lengths)
-            raise Wrong("wrong shape", cause)
+            raise Wrong(mistakes.WRONG_SHAPE, cause)
         return [(f"{whole}[{i}]", *pair) for i, pair in enumerate(zip(yours, expected, strict=True))]
     elif isinstance(expected, str | Set):
         _require_type(yours, expected, str if isinstance(expected, str) else Set)
@@ -222,7 +225,9 @@ def _compare_numbers(value: Any, expected: NDArray[Any], scale: float, place: st
 def _require_type(yours: Any, expected: Any, kind: Any) -> None:
     if not isinstance(yours, kind):
         types = {"yours": type_name(yours), "expected": type_name(expected)}
-        raise Wrong("wrong type", _("The result has type {yours}, and should have type {expected}.", **types))
+        raise Wrong(
+            mistakes.WRONG_TYPE, _("The result has type {yours}, and should have type {expected}.", **types)
+        )
 
 
 def _different(yours: Any, expected: Any, place: str) -> Wrong:
@@ -234,7 +239,9 @@ def _different(yours: Any, expected: Any, place: str) -> Wrong:
 
 def _wrong_value(shown: Comparison, place: str) -> Wrong:
     evidence = Comparison((f"{place} =", *shown.yours), (f"{place} =", *shown.expected)) if place else shown
-    return Wrong("wrong value", _("Compare your code with the docstring, term by term."), evidence=evidence)
+    return Wrong(
+        mistakes.WRONG_VALUE, _("Compare your code with the docstring, term by term."), evidence=evidence
+    )
 
 
 def _shown(value: Any, digits: int = 9, limit: int = 80) -> str:

@@ -29,6 +29,8 @@ class Wrong(Exception):
         self.exhibit = exhibit
         self.credit = credit
         self.call: Call | None = None
+        self.raised = ""  # the name of the exception, if the mistake is only that the code raised it
+        self.formula = ""  # the student's, if the evidence quotes it
 
 
 class Undecided(Exception):

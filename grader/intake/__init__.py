@@ -1,6 +1,6 @@
 """Intake: from a folder or a platform's zip to each student's sources. No student code is run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ __all__ = [
 
 
 class Intake:
-    """The submissions in id order. Each is read when its turn comes."""
+    """Where each student's work lies, with their ids in order. `read_student` reads it."""
 
     def __init__(self, layout: Layout, course: Course, students: Sequence[Student]) -> None:
         self.layout, self.is_single = layout.name, layout.name == ONE
@@ -38,13 +38,6 @@ class Intake:
 
     def __len__(self) -> int:
         return len(self.ids)
-
-    def __iter__(self) -> Iterator[Submission]:
-        return map(self.read, self.ids)
-
-    def read(self, id: str, choices: Sequence[str] = ()) -> Submission:
-        """One student's work. `choices` are the files that count, as `FileNote.choice` names them, latest last."""
-        return read_student(self.students[id], self.course, choices)
 
     def for_class(self, names: Mapping[str, str], groups: Mapping[str, str]) -> "Intake":
         """With each group's work given to its members, by the roster's names and groups. Both are by id.

@@ -44,7 +44,7 @@ def to_members(
     members: dict[str, list[str]] = {}
     for id, group in groups.items():
         if group.strip():
-            members.setdefault(_as_in_moodle(group), []).append(id)
+            members.setdefault(as_in_moodle(group), []).append(id)
     folders, strays = _from("Moodle", students), []
     people = [student for student in students if student.platform != "Moodle"]
     people = [member for student in people for member in _canvas_members(student, names, groups)]
@@ -52,7 +52,7 @@ def to_members(
         return merged([*people, *(_checked(student, names) for student in folders)]), []
     _require_known_teams(folders, names, members)
     for team in folders:
-        ids = members.get(_as_in_moodle(team.name), [])
+        ids = members.get(as_in_moodle(team.name), [])
         people += [replace(team, id=id, name=names.get(id, ""), group=team.name) for id in ids]
         if not ids:
             reason = f"the work of the group {team.name}, which has no member on the roster"
@@ -65,7 +65,7 @@ def _is_team_download(
 ) -> bool:
     """Whether a Moodle download is of teams. Their folders are named like people's, but the two never mix."""
     unexplained = [folder for folder in folders if not _is_same_name(folder.name, names.get(folder.id, ""))]
-    if any(_as_in_moodle(folder.name) in members for folder in unexplained):
+    if any(as_in_moodle(folder.name) in members for folder in unexplained):
         return True
     if not folders or len(unexplained) < len(folders):
         return False
@@ -78,7 +78,7 @@ def _is_team_download(
 def _require_known_teams(
     teams: Sequence[Student], names: Mapping[str, str], members: Mapping[str, list[str]]
 ) -> None:
-    if not any(_as_in_moodle(team.name) in members for team in teams):
+    if not any(as_in_moodle(team.name) in members for team in teams):
         team = next((team for team in teams if names.get(team.id)), teams[0])
         whose = f", while participant {team.id} is {names[team.id]!r}" if names.get(team.id) else ""
         raise UserError(
@@ -87,7 +87,7 @@ def _require_known_teams(
         )
     seen = set()
     for team in teams:
-        if (name := _as_in_moodle(team.name)) in seen:
+        if (name := as_in_moodle(team.name)) in seen:
             raise UserError(
                 f"Two groups are called {team.name!r}, so their members cannot be told apart. "
                 "Rename one in Moodle, and download the submissions and the worksheet again."
@@ -132,9 +132,9 @@ def _from(platform: str, students: Sequence[Student]) -> list[Student]:
     return [student for student in students if student.platform == platform]
 
 
-def _as_in_moodle(group: str) -> str:
-    """A group's name without the characters that Moodle keeps out of a folder's."""
-    return " ".join(re.sub(r"""&amp;|[&<>"`|':\\/*?]""", "", group).replace("_", " ").casefold().split())
+def as_in_moodle(name: str) -> str:
+    """A person's or a group's name without the characters that Moodle keeps out of a folder's."""
+    return " ".join(re.sub(r"""&amp;|[&<>"`|':\\/*?]""", "", name).replace("_", " ").casefold().split())
 
 
 def _is_same_name(shown: str, listed: str) -> bool:

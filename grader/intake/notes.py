@@ -57,14 +57,21 @@ def _notes(choice: Choice, walk: Walk, graded: bool) -> Iterator[tuple[File, Fil
             if is_document(other.parts[-1]) and not is_from_course(other, choice.course):
                 note = replace(note, topic="document")
         yield other, note
+    lost = lost_modules(choice, walk)
     for unread in walk.unread:
         if unread.superseded and (not unread.module or choice.is_answered(unread.module)):
             note = FileNote(unread.path, "ignored", _("its unpacked copy is used instead"))
         elif graded and not unread.module:
             note = FileNote(unread.path, "flagged", unread.fault, READ_IT, "document")
         else:
-            note = FileNote(unread.path, "flagged", unread.fault, REPLACE, "unreadable")
+            module = next((name for name, file in lost.items() if file is unread), "")
+            note = FileNote(unread.path, "flagged", unread.fault, REPLACE, "unreadable", module=module)
         yield unread, note
+
+
+def lost_modules(choice: Choice, walk: Walk) -> dict[str, File]:
+    """The modules without answers that have a file which could not be read, each with that file."""
+    return {file.module: file for file in walk.unread if file.module and not choice.is_answered(file.module)}
 
 
 def _flag(file: CodeFile, choice: Choice) -> FileNote | None:

@@ -9,7 +9,7 @@ from grader.intake.choose import Choice, some
 from grader.intake.entries import Entry, Unreadable
 from grader.intake.ipynb import text_cell_remarks
 from grader.intake.names import Names
-from grader.intake.notes import CHOOSE, REPLACE, file_notes
+from grader.intake.notes import CHOOSE, REPLACE, file_notes, lost_modules
 from grader.intake.walk import Refused, Upload, Walk, is_unpacked_as
 from grader.submission import FileNote, Source, Submission
 
@@ -123,10 +123,9 @@ def _sources(choice: Choice, walk: Walk) -> dict[str, Source]:
         for module in choice.modules:
             remarks = text_cell_remarks(file, choice.functions[module] - choice.answered)
             sources[module] = replace(sources[module], remarks=sources[module].remarks | remarks)
-    for unread in walk.unread:
-        # A file that could not be read must not turn into "not started".
-        if unread.module and not choice.is_answered(unread.module):
-            sources[unread.module] = Source("/".join(unread.parts), "", unread.sentence)
+    # A file that could not be read must not turn into "not started".
+    for module, unread in lost_modules(choice, walk).items():
+        sources[module] = Source("/".join(unread.parts), "", unread.sentence)
     return sources
 
 

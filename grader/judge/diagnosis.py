@@ -7,6 +7,7 @@ from itertools import starmap
 
 import numpy as np
 
+from grader import mistakes
 from grader.checks import Call, Rng, Wrong
 from grader.checks.derived import Derived
 from grader.checks.kinds import Exact, Statistical, blame
@@ -125,10 +126,10 @@ def _read_trace(trace: Trace, source: Source, check: Exact, call: Call, wrong: W
         return find_departure(trace, check.results.expected(call), check.results.working(call), source)
     if call.object_uses:
         return None
-    if wrong.mistake == "changes an argument":
+    if wrong.mistake == mistakes.CHANGES_AN_ARGUMENT:
         return Departure(location=location) if (location := locate_line(source, trace.spoiling)) else None
     history = History(trace, source)
-    if wrong.mistake == "wrong shape":
+    if wrong.mistake == mistakes.WRONG_SHAPE:
         return history.shaping()
     if not isinstance(check, Derived):
         return None

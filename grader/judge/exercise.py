@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from grader import mistakes
 from grader.checks.values import describe
 from grader.errors import MachineError
 from grader.feedback import Comparison, Feedback, Location
@@ -22,7 +23,6 @@ from grader.submission import Source
 from grader.text import excerpt
 
 _REMEMBERED = 5000
-_TOO_MUCH = ("never ends", "floods the output", "out of memory", "endless recursion")
 
 # Right answers, and common mistakes, send the very same bytes. Those are judged once.
 _verdicts: OrderedDict[tuple[Trial, bytes], Verdict] = OrderedDict()
@@ -170,6 +170,7 @@ def _judge_answer(
     section = plan.course.sections.get(exercise.id, "")
     feedback = Feedback(
         wrong.cause,
+        raised=wrong.raised,
         call=describe(wrong.call) if wrong.call else "",
         comparison=wrong.evidence if isinstance(wrong.evidence, Comparison) else None,
         evidence=wrong.evidence if isinstance(wrong.evidence, str) else "",
@@ -216,9 +217,9 @@ def _excuse(
 ) -> str | None:
     """Why a failure may be the grader's doing, with the remedy."""
     mistake, place = verdict.wrong and verdict.wrong.mistake, verdict.place
-    if mistake == "syntax error" and place and place.module in sources:
+    if mistake == mistakes.SYNTAX_ERROR and place and place.module in sources:
         return newer_syntax(sources[place.module].text, place.line)
-    if mistake in _TOO_MUCH and trial.check.long_run and all(v.passed for v in earlier):
+    if mistake in mistakes.OF_WASTEFUL_CODE and trial.check.long_run and all(v.passed for v in earlier):
         return _(
             "Short runs are right, but a long one did not fit the limits. Take prints and plots out of the loop."
         )

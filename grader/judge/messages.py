@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import sympy as sp
 
+from grader import mistakes
 from grader.checks import Wrong
 from grader.course import Course
 from grader.feedback import Location
@@ -46,7 +47,7 @@ def explain_error(course: Course, kind: str, message: str, place: Place | None) 
     match kind:
         case "SyntaxError":
             cause = _("Python cannot read this line. {error}", error=error)
-            return Wrong("syntax error", cause + _advice(course, error, place))
+            return Wrong(mistakes.SYNTAX_ERROR, cause + _advice(course, error, place))
         case "NotAllowed":
             cause = _(
                 "{module} is not available in grading. Use the standard library, your own files, or {libraries}.",
@@ -71,8 +72,11 @@ def explain_error(course: Course, kind: str, message: str, place: Place | None) 
                 "waits for input", _("Your code asked for input. All that it needs is in its arguments.")
             )
         case "RecursionError":
-            return Wrong("endless recursion", _("Your code kept calling itself and never stopped."))
-    return Wrong(f"raises {kind}", _("Your code raised {error}", error=error) + _advice(course, error, place))
+            return Wrong(mistakes.ENDLESS_RECURSION, _("Your code kept calling itself and never stopped."))
+    cause = _("Your code raised {error}", error=error) + _advice(course, error, place)
+    wrong = Wrong(f"raises {kind}", cause)
+    wrong.raised = kind
+    return wrong
 
 
 def _advice(course: Course, error: str, place: Place | None) -> str:
@@ -89,7 +93,7 @@ def echo_formula(wrong: Wrong, answer: object) -> None:
         wrong.evidence = _("It returned None. Is a return statement missing?")
     if not (isinstance(answer, sp.Expr) and isinstance(wrong.evidence, str)):
         return
-    if _("You returned {formula}", formula=text(answer)) not in wrong.evidence:
+    if wrong.formula != text(answer):
         echo = _("Python read your formula as {formula}", formula=text(answer))
         wrong.evidence = f"{echo}\n{wrong.evidence}".rstrip()
 
@@ -101,23 +105,25 @@ def explain_stop(stop: Stopped) -> Wrong:
                 "Your code did not finish within the time limit of {seconds} seconds. Is there a loop that never ends?",
                 seconds=stop.detail,
             )
-            return Wrong("never ends", cause)
+            return Wrong(mistakes.NEVER_ENDS, cause)
         case "memory":
             return Wrong(
-                "out of memory", _("Your code used more than {size} MB of memory.", size=MEMORY_BYTES >> 20)
+                mistakes.OUT_OF_MEMORY,
+                _("Your code used more than {size} MB of memory.", size=MEMORY_BYTES >> 20),
             )
         case "output":
             cause = _(
                 "Your code printed more than {size} MB of output, and was stopped.", size=MAX_OUTPUT // 10**6
             )
-            return Wrong("floods the output", cause)
+            return Wrong(mistakes.FLOODS_THE_OUTPUT, cause)
         case "disk":
-            return Wrong("fills the disk", _("Your code wrote too much to files, and was stopped."))
+            return Wrong(mistakes.FILLS_THE_DISK, _("Your code wrote too much to files, and was stopped."))
         case "size":
             return Wrong("result too large", _("The result is far too large to be the answer."))
         case "crashed":
             return Wrong(
-                "crashes", _("Your code crashed or ended the Python process ({detail}).", detail=stop.detail)
+                mistakes.CRASHES,
+                _("Your code crashed or ended the Python process ({detail}).", detail=stop.detail),
             )
     return Wrong(
         "unreadable result", _("The result could not be read. Return plain numbers, arrays or expressions.")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grader import mistakes
 from grader.checks import Call, Check, Rng, Run, Undecided, Wrong
 from grader.checks.kinds import Exact, Symbolic, blame
 from grader.course import Course
@@ -131,14 +132,14 @@ def _judge(check: Check, runs: Sequence[Run]) -> Exhibit | None:
     try:
         return check.decide(runs)
     except Wrong as wrong:
-        if not (isinstance(check, Symbolic) and wrong.mistake == "wrong type"):
+        if not (isinstance(check, Symbolic) and wrong.mistake == mistakes.WRONG_TYPE):
             raise
         as_returned = wrong
     try:
         return check.decide([Run(call, _in_plain_containers(value)) for call, value in runs])
     except Wrong as wrong:
         # The first verdict names the type that the student really returned.
-        raise (as_returned if wrong.mistake == "wrong type" else wrong) from None
+        raise (as_returned if wrong.mistake == mistakes.WRONG_TYPE else wrong) from None
 
 
 def _in_plain_containers(value: Any) -> Any:
@@ -174,4 +175,4 @@ def _changed(name: str) -> Wrong:
         "Your code changed its argument {name} in place. Work on a copy, or make a new array.",
         name=name,
     )
-    return Wrong("changes an argument", cause)
+    return Wrong(mistakes.CHANGES_AN_ARGUMENT, cause)

@@ -20,6 +20,10 @@ _LARGEST_FACTOR = 2
 _FOLLOW_THE_WORK = ("override", "add", "scale", "time", "seen", "choice")
 
 
+class NoReason(UserError):
+    """A decision that needs a reason was given none."""
+
+
 def _now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
@@ -203,7 +207,7 @@ def _login() -> str:
 
 def _require_reason(reason: str | None) -> str:
     if not (reason or "").strip():
-        raise UserError("Say why, with --reason TEXT.")
+        raise NoReason("Say why, with --reason TEXT.")
     return one_line(reason or "", 2000)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.grades import Change
-from grader.pipeline.decisions import Decisions
+from grader.pipeline.decisions import Decisions, NoReason
 from grader.sheets import TableLine, read_table
 from grader.text import count
 
@@ -43,11 +43,8 @@ def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[l
         try:
             row = list(_changes(entry, replace(decide, by=entry["by"] or decide.by), list(exercises), reason))
         except UserError as error:
-            message = (
-                str(error)
-                .removeprefix(f"{entry.place}: ")
-                .replace("with --", "in a column reason or with --")
-            )
+            ask_for_reason = "Say why, in a column reason or with --reason TEXT."
+            message = ask_for_reason if isinstance(error, NoReason) else error
             raise entry.error(f"{message} Nothing was imported.") from error
         for change in row:
             first, source = changes.setdefault((change.student, change.kind, change.subject), (change, entry))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from grader.intake.groups import as_in_moodle
 from grader.sheets.grid import Grid, Row
 
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")
@@ -45,7 +46,7 @@ def pair_ids(listed: Iterable[str], submitted: Iterable[str]) -> dict[str, str]:
 
 def name_key(name: str) -> tuple[str, ...]:
     """The name's words, without the characters that Moodle takes out of a folder's name."""
-    name = re.sub(r"""[&<>"`|':\\/]""", "", unicodedata.normalize("NFKC", name).casefold())
+    name = as_in_moodle(unicodedata.normalize("NFKC", name))
     return tuple(re.findall(r"[^\W_]+|[^\x00-\x7f]", name))
 
 

@@ -23,12 +23,15 @@ class TableLine:
         return self.cells.get(column, "")
 
     def number(self, column: str, *, percent: bool = False) -> float | None:
-        """The number in this column, or None for an empty cell. With `percent`, 90% is 0.9."""
+        """The number in this column, or None for an empty cell. With `percent`, 90% is 0.9.
+
+        An error does not name the line, since the caller does that for all the faults of a line.
+        """
         text = self[column]
         in_hundredths = percent and text.endswith(("%", "％"))
         value = number(text[:-1].strip() if in_hundredths else text)
         if text and value is None:
-            raise self.error(f"{text!r} under {column!r} is not a number.")
+            raise UserError(f"{text!r} under {column!r} is not a number.")
         return value / 100 if value and in_hundredths else value
 
     def error(self, message: str) -> UserError:

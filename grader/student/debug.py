@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from grader import mistakes
 from grader.course import Exercise
 from grader.i18n import _
 from grader.results import ExerciseResult
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 _BREAKPOINTS = frozenset({"breakpoint", "set_trace"})
 # Code that does one of these would take this process down with it, so the debugger stops before it starts.
-_RUNAWAY = ("never ends", "crashes", "out of memory", "floods the output", "fills the disk")
 
 
 def editor_is_debugging() -> bool:
@@ -89,7 +89,8 @@ class Debugging:
         self.scene = None
         failed = result.status == "failed"
         post_mortem = failed and self._config.getoption("usepdb", False)
-        from_start = self._config.getoption("trace", False) or (post_mortem and result.mistake in _RUNAWAY)
+        was_stopped = result.mistake in mistakes.WITHOUT_A_TRACEBACK
+        from_start = self._config.getoption("trace", False) or (post_mortem and was_stopped)
         breakpoints = _breakpoints(exercise, runner.sources)
         # A breakpoint that has had its turn stops again only for a caller with a mistake of its own.
         if failed and not result.fix_first:

@@ -138,8 +138,8 @@ class Summary:
     def _label(self, result: ExerciseResult) -> str:
         """The mistake's name in the student's language. If it has no translation, the check that failed."""
         name = result.mistake or ""
-        if name.startswith("raises "):
-            return _("raises {error}", error=name.removeprefix("raises "))
+        if result.feedback.raised:
+            return _("raises {error}", error=result.feedback.raised)
         if _(name) != name or self.checker.course.language == "en":
             return _(name)
         failed = [check["title"] for check in result.checks if check["status"] == "failed"]

@@ -88,9 +88,12 @@ class Formula:
         known = next((known for left, right, known in lookalikes if equal(left, right)), None)
         if known is None and (stray := self._stray_name()):
             cause = _("{name} has no place in this formula. The docstring lists its symbols.", name=stray)
-            raise Wrong("wrong symbol", cause, evidence=shown)
-        name, cause = known or mistake
-        raise Wrong(name, _(cause), evidence=shown)
+            wrong = Wrong("wrong symbol", cause, evidence=shown)
+        else:
+            name, cause = known or mistake
+            wrong = Wrong(name, _(cause), evidence=shown)
+        wrong.formula = formula
+        raise wrong
 
     def _stray_name(self) -> str | None:
         used = {symbol.name for symbol in self.expr.free_symbols if type(symbol) is not sp.Indexed}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from grader import mistakes
 from grader.catalogue import Answer
 from grader.checks import Call
 from grader.checks.derived import Derived
@@ -160,12 +161,12 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
 
 
 def _solution_advice(result: ExerciseResult, only_compares: bool) -> str:
-    if result.mistake == "changes an argument":
+    if result.mistake == mistakes.CHANGES_AN_ARGUMENT:
         return (
             'If it is meant to, name the argument in @exercise(changes=["NAME"]), or in a check of your own with '
             'Call(...).changing("NAME"). Pass a generator as Rng(seed).'
         )
-    if (result.mistake or "").startswith("raises "):
+    if result.feedback.raised:
         return (
             "Make the call fit the solution: look for an argument that is missing, misspelt or of another type. "
             "If it is meant to raise, catch that in a driver, with Call(...).through(driver)."

@@ -7,6 +7,7 @@ import time
 import zipfile
 
 import pytest
+from helpers import all_work
 from platforms import notebook, write_tree, zipped
 
 from grader.course import load_course
@@ -401,7 +402,7 @@ BAD_ZIPS = {
 @pytest.mark.parametrize(("make", "cause"), BAD_ZIPS.values(), ids=BAD_ZIPS)
 def test_a_bad_zip_is_refused_for_that_student_alone(tmp_path, make, cause):
     write_tree(tmp_path, {"ada.zip": nested(walk.MAX_ZIP_DEPTH - 1), "eve.zip": make()})
-    ada, eve = read_submissions(tmp_path, load_course())
+    ada, eve = all_work(read_submissions(tmp_path, load_course()))
     assert texts(ada) == {"mean": REAL}
     assert cause in eve.problem and not eve.sources
     assert sorted(path.name for path in tmp_path.iterdir()) == ["ada.zip", "eve.zip"]
@@ -434,7 +435,7 @@ def test_links_and_pipes_are_never_read(tmp_path):
     (tmp_path / "folder/work").symlink_to(tmp_path / "ada")
     (tmp_path / "whole").symlink_to(tmp_path / "ada")
     os.mkfifo(tmp_path / "pipe/mean.py")
-    _ada, _bob, *others = read_submissions(tmp_path, load_course())
+    _ada, _bob, *others = all_work(read_submissions(tmp_path, load_course()))
     assert [other.id for other in others] == ["file", "folder", "pipe", "whole"]
     assert all("link or a device" in other.problem and not other.sources for other in others)
 

@@ -7,6 +7,7 @@ import time
 from dataclasses import asdict
 
 import pytest
+from helpers import all_work
 from platforms import PLATFORMS, Person, as_bytes, notebook, zipped
 
 from grader.course import load_course
@@ -111,7 +112,7 @@ def test_mutated_input_gives_submissions_or_one_line(tmp_path, target):
         except UserError as error:
             assert len(str(error).splitlines()) == 1, seed
             continue
-        submissions = list(intake)
+        submissions = all_work(intake)
         assert time.process_time() - start < 1, seed
         ids = [submission.id for submission in submissions]
         assert ids == sorted(set(ids)) and all(ids), seed

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from helpers import all_work
 from platforms import notebook, write_tree, zipped
 
 from grader.course import load_course
@@ -137,7 +138,7 @@ def test_a_word_does_not_turn_a_rival_copy_into_a_helper(tmp_path):
 def test_files_that_a_platform_flattened_and_numbered_are_found(tmp_path):
     code = "import tools\nopen('data/rate.json')\n" + ANSWER
     files = {"ada_1_10_mean-1.py": code, "ada_1_11_tools-1.py": TOOL, "ada_1_12_rate-1.json": "7"}
-    (ada,) = read_submissions(write_tree(tmp_path, files), load_course())
+    (ada,) = all_work(read_submissions(write_tree(tmp_path, files), load_course()))
     assert texts(ada.sources) == {"mean": code, "tools": TOOL, DATA + "data/rate.json": "7"}
 
 

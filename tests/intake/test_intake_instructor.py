@@ -2,6 +2,7 @@
 
 import platforms
 import pytest
+from helpers import all_work, work_of
 from platforms import PLATFORMS, Person, notebook, write_tree, zipped
 
 from grader.course import load_course
@@ -26,7 +27,7 @@ def read_zip(folder, files):
 
 
 def means(intake):
-    return {s.id: s.sources["mean"].text if "mean" in s.sources else None for s in intake}
+    return {s.id: s.sources["mean"].text if "mean" in s.sources else None for s in all_work(intake)}
 
 
 def flags(submission):
@@ -55,7 +56,7 @@ def documents(submission):
     ],
 )
 def test_any_file_that_is_not_for_programs_is_a_document(tmp_path, name):
-    (ada,) = read(tmp_path, {"mean.py": A, name: "?", "samples.csv": "1"})
+    (ada,) = all_work(read(tmp_path, {"mean.py": A, name: "?", "samples.csv": "1"}))
     assert documents(ada) == [name]
 
 
@@ -78,19 +79,21 @@ def test_any_file_that_is_not_for_programs_is_a_document(tmp_path, name):
     ids=lambda files: list(files)[-1],
 )
 def test_online_text_and_prose_are_documents(tmp_path, files):
-    (ada,) = read(tmp_path, files)
+    (ada,) = all_work(read(tmp_path, files))
     assert len(documents(ada)) == 1
 
 
 def test_the_courses_lessons_and_figures_are_no_documents(tmp_path):
     lesson = load_course().lesson("proofs").read_text("utf-8")
     files = {"mean.py": A, "figures/running_mean.png": "?", "cubic-1.png": "?", "proofs.md": lesson}
-    (ada,) = read(tmp_path, files | {"figures/proof.png": "?", "mine/proofs.md": lesson + "My proof"})
+    (ada,) = all_work(
+        read(tmp_path, files | {"figures/proof.png": "?", "mine/proofs.md": lesson + "My proof"})
+    )
     assert documents(ada) == ["figures/proof.png", "mine/proofs.md"]
 
 
 def test_a_replaced_document_has_another_digest(tmp_path):
-    versions = [next(iter(read(tmp_path, {"mean.py": A, "proofs.pdf": text}))) for text in ("1", "1", "2")]
+    versions = [all_work(read(tmp_path, {"mean.py": A, "proofs.pdf": text}))[0] for text in ("1", "1", "2")]
     first, same, second = [version.files[1].digest for version in versions]
     assert first == same != second
 
@@ -117,7 +120,7 @@ def test_a_moodle_teams_work_goes_to_its_members(tmp_path, in_download, in_works
     groups = {"1": first, "2": first, "3": second, "4": ""}
     intake = read_zip(tmp_path, teams(*in_download)).for_class(NAMES, groups)
     assert means(intake) == {"1": A, "2": A, "3": B}
-    assert (intake.read("2").name, intake.read("2").group) == ("Bob Sample", in_download[0])
+    assert (work_of(intake, "2").name, work_of(intake, "2").group) == ("Bob Sample", in_download[0])
 
 
 @pytest.mark.parametrize(
@@ -161,12 +164,12 @@ def test_two_teams_of_one_name_are_refused(tmp_path):
 def test_people_in_groups_keep_their_own_work(tmp_path, folders):
     intake = read_zip(tmp_path, teams(*folders)).for_class(NAMES, dict.fromkeys(NAMES, "Group 1"))
     assert means(intake) == {"3": A, "1": B}
-    assert not any(map(flags, intake))
+    assert not any(map(flags, all_work(intake)))
 
 
 def test_one_name_that_disagrees_with_the_roster_is_flagged(tmp_path):
     intake = read_zip(tmp_path, teams("Eve Model", "Zoé Other")).for_class(NAMES, {})
-    assert [list(flags(student).values()) for student in intake] == [["group"], []]
+    assert [list(flags(student).values()) for student in all_work(intake)] == [["group"], []]
 
 
 @pytest.mark.parametrize(
@@ -189,8 +192,8 @@ def test_a_canvas_group_goes_to_its_members_or_is_flagged(tmp_path):
     )
     groups = {"1": "Group 1", "2": "Group 1", "3": "Group 1b", "4": "Owls"}
     assert means(intake.for_class(NAMES, groups)) == {"1": A, "2": A, "3": B, "4": C}
-    assert not any(map(flags, intake.for_class(NAMES, groups)))
-    assert [s.id for s in intake.for_class(NAMES, {}) if "group" in flags(s).values()] == ["2", "4"]
+    assert not any(map(flags, all_work(intake.for_class(NAMES, groups))))
+    assert [s.id for s in all_work(intake.for_class(NAMES, {})) if "group" in flags(s).values()] == ["2", "4"]
 
 
 @pytest.mark.parametrize(
@@ -232,7 +235,7 @@ def test_an_unpacked_archive_is_the_same_student_and_counts(tmp_path, name, othe
     files = {f"{name}/mean.py": B, f"{name}/gradient_descent.py": SGD, other: zipped({"mean.py": C})}
     intake = read(tmp_path, files | {name + ending: content for ending, content in kept.items()})
     assert means(intake) == {"2023010109": B, "2023010110": C}
-    repaired = intake.read("2023010109")
+    repaired = work_of(intake, "2023010109")
     assert (repaired.sources["gradient_descent"].text, flags(repaired)) == (SGD, {})
     assert ("proofs" in repaired.sources) == (archive == "kept")
 
@@ -243,9 +246,10 @@ def test_a_whole_chaoxing_class_may_be_unpacked(tmp_path):
 
 
 def test_a_zip_unpacked_inside_a_students_folder_gives_way_with_a_flag(tmp_path):
-    (ada,) = read(
+    intake = read(
         tmp_path, platforms.moodle([Person("1", "Ada", {"hw.zip": zipped({"mean.py": A}), "hw/mean.py": B})])
     )
+    (ada,) = all_work(intake)
     assert (ada.sources["mean"].text, flags(ada)) == (B, {"hw.zip/mean.py": "copy"})
 
 
@@ -263,7 +267,7 @@ def test_a_zip_unpacked_inside_a_students_folder_gives_way_with_a_flag(tmp_path)
 def test_one_late_file_gets_its_platforms_id(tmp_path, files, id, late):
     (path,) = write_tree(tmp_path, files).iterdir()
     intake = read_submissions(path, load_course())
-    assert (means(intake), intake.is_single, intake.read(id).late) == ({id: A}, True, late)
+    assert (means(intake), intake.is_single, work_of(intake, id).late) == ({id: A}, True, late)
     assert means(read_submissions(path, load_course(), student="other")) == {"other": A}
 
 
@@ -316,29 +320,29 @@ def test_a_student_cannot_hand_in_a_download(tmp_path):
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_a_choice_settles_copies_and_holds_in_the_next_download(tmp_path, platform):
     work = {"mean.py": A, "mean_final.py": B}
-    (ada,) = read_zip(tmp_path, PLATFORMS[platform]([Person("2023001", "Ada", work)]))
+    (ada,) = all_work(read_zip(tmp_path, PLATFORMS[platform]([Person("2023001", "Ada", work)])))
     assert "different copies" in ada.problem and "Choose" in ada.remedy and "Choose" not in ada.problem
     assert sorted(note.choice for note in ada.files if note.choice) == list(work)
 
     again = Person("2023001", "Ada Renamed", {"gradient_descent.py": SGD} | work, late=True)
     intake = read(tmp_path, PLATFORMS[platform]([again]))
     for choices, text in [(["mean_final.py"], B), (["mean_final.py", "mean.py"], A)]:
-        chosen = intake.read("2023001", choices)
+        chosen = work_of(intake, "2023001", choices)
         assert (chosen.sources["mean"].text, chosen.sources["gradient_descent"].text) == (text, SGD)
         assert flags(chosen) == {}
 
 
 @pytest.mark.parametrize("now", [{}, {"mean_final.py": "# emptied"}])
 def test_a_choice_that_matches_no_answers_is_reported(tmp_path, now):
-    ada = read(tmp_path, {"mean.py": A} | now).read("download", ["mean_final.py"])
+    ada = work_of(read(tmp_path, {"mean.py": A} | now), "download", ["mean_final.py"])
     assert (ada.sources["mean"].text, flags(ada)) == (A, {"mean_final.py": "choice"})
 
 
 def test_a_backup_or_a_helper_can_be_chosen(tmp_path):
     files = {"mean.py": A, "mean_old.py": "import tools\n" + B, "tools-1.py": "x = 1", "tools-2.py": "x = 2"}
     intake = read(tmp_path, files)
-    assert "copies of tools" in intake.read("download", ["mean_old.py"]).problem
-    assert intake.read("download", ["mean_old.py", "tools-2.py"]).sources["tools"].text == "x = 2"
+    assert "copies of tools" in work_of(intake, "download", ["mean_old.py"]).problem
+    assert work_of(intake, "download", ["mean_old.py", "tools-2.py"]).sources["tools"].text == "x = 2"
 
 
 @pytest.mark.parametrize(
@@ -353,5 +357,5 @@ def test_an_earlier_attempt_can_be_chosen(tmp_path, build, first, last):
         [Person("1", "Ada", {"mean.py": B})], last
     )
     intake = read_zip(tmp_path, files)
-    (earlier,) = [note.choice for note in intake.read("1").files if "earlier" in note.reason]
-    assert intake.read("1", [earlier]).sources["mean"].text == A
+    (earlier,) = [note.choice for note in work_of(intake, "1").files if "earlier" in note.reason]
+    assert work_of(intake, "1", [earlier]).sources["mean"].text == A

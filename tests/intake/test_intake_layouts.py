@@ -7,6 +7,7 @@ import sys
 
 import platforms
 import pytest
+from helpers import all_work
 from platforms import PLATFORMS, Person, notebook, write_tree, zipped
 
 from grader.course import load_course
@@ -38,7 +39,7 @@ def read_zip(tmp_path, files):
 
 
 def means(intake):
-    return {s.id: s.sources["mean"].text if "mean" in s.sources else None for s in intake}
+    return {s.id: s.sources["mean"].text if "mean" in s.sources else None for s in all_work(intake)}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_nbgrader(tmp_path, assignment, start):
         "submitted/bob/ps1/a.ipynb": notebook(""),
     }
     intake = read(write_tree(tmp_path, files) / start)
-    ada, bob = intake
+    ada, bob = all_work(intake)
     assert (intake.layout, ada.id, ada.submitted_at) == ("nbgrader", "ada", "2024-09-24T21:26:00+00:00")
     assert A in ada.sources["mean"].text
     assert bob.problem
@@ -175,7 +176,7 @@ def test_a_download_is_recognised(tmp_path, platform, form, size):
     intake = read(*write_tree(tmp_path, forms[form]).iterdir())
     assert intake.layout == platform
     assert means(intake) == {person.id: answer(n) for n, person in enumerate(PEOPLE[:size], start=1)}
-    assert next(iter(intake)).name == "张三"
+    assert all_work(intake)[0].name == "张三"
     assert all(note.fate == "ignored" for note in intake.strays)
 
 
@@ -201,7 +202,7 @@ def test_canvas_marks_late_anonymous_and_text_entries(tmp_path):
     files = {"ada_1_10_mean-1.py": A, "LATE_anon_x7Yz_11_mean.py": B, "bob_LATE_2_text.html": "", "c.py": A}
     intake = read_zip(tmp_path, files | {"emailed/mean.py": B})
     assert means(intake) == {"1": A, "2": None, "emailed": B, "x7Yz": B}
-    assert [s.late for s in intake] == [False, True, None, True]
+    assert [s.late for s in all_work(intake)] == [False, True, None, True]
     assert [(note.path, note.fate) for note in intake.strays] == [("c.py", "flagged")]
 
 
@@ -225,14 +226,16 @@ def test_a_blackboard_username_may_hold_underscores(tmp_path):
 )
 def test_the_latest_attempt_counts(tmp_path, build, first, last, shown):
     earlier = build([Person("1", "Ada", {"mean.py": A, "gradient_descent.py": SGD})], first)
-    (ada,) = read_zip(tmp_path, build([Person("1", "Ada", {"mean.py": B})], last) | earlier)
+    (ada,) = all_work(read_zip(tmp_path, build([Person("1", "Ada", {"mean.py": B})], last) | earlier))
     assert (list(ada.sources), ada.sources["mean"].text, ada.submitted_at) == (["mean"], B, shown)
     (flagged,) = [note for note in ada.files if note.fate == "flagged"]
     assert "gradient_descent, which the latest lacks" in flagged.reason
 
 
 def test_attempts_that_cannot_be_ordered_are_not_guessed(tmp_path):
-    (ada,) = read_zip(tmp_path, {"1-5 - Ada - 2024年9月/mean.py": A, "1-5 - Ada - 2024年10月/mean.py": B})
+    (ada,) = all_work(
+        read_zip(tmp_path, {"1-5 - Ada - 2024年9月/mean.py": A, "1-5 - Ada - 2024年10月/mean.py": B})
+    )
     assert "different copies" in ada.problem
 
 
@@ -254,7 +257,7 @@ def test_gradescope_groups_and_missing_or_shared_sids(tmp_path):
     files = {"submission_metadata.yml": metadata, "submission_1/mean.py": A, "submission_2/mean.py": B}
     intake = read_zip(tmp_path, files)
     assert means(intake) == {"007": A, "bob@example.edu": A, "eve@example.edu": B, "ivy@example.edu": None}
-    assert [s.submitted_at for s in intake] == ["2024-09-24T21:26:00-07:00"] * 3 + [None]
+    assert [s.submitted_at for s in all_work(intake)] == ["2024-09-24T21:26:00-07:00"] * 3 + [None]
 
 
 @pytest.mark.parametrize("metadata", ["a: [", "[" * 10**5, "\0"], ids=len)

@@ -229,7 +229,7 @@ def test_an_assistants_table_reads_the_same_however_it_was_saved(save, saved):
         ("id,remark\n7,x\n", "needs a header.*exercise, add"),
         ("id,add (%)\n7,10\n", "needs a header"),
         ("id,add,加分\n7,1,2\n", "'add' and '加分'"),
-        ("id,add\n7,two\n", "line 2: 'two' under 'add' is not a number"),
+        ("id,add\n7,two\n", "'two' under 'add' is not a number"),
         ("id,add\n7,10%\n", "not a number"),
         ("id,add\n7,1\n,2\n", "line 3.*whose 2"),
         ("id,name,add\n7,Ada,1\n,Bob,2\n", "line 3.*'Bob' has no id"),
