@@ -27,6 +27,8 @@ from term import (
 )
 from term import desk as desk
 
+from grader.course import load_course
+
 pytestmark = pytest.mark.usefixtures("desk")
 CLASS = {"1001": RIGHT, "1002": WRONG, "1003": WRONG}
 GRADES = {"1001": "5", "1002": "2", "1003": "2"}
@@ -602,3 +604,12 @@ def test_a_new_library_regrades_and_so_does_the_option(monkeypatch):
     assert "3 graded again." in grade("--regrade")
     monkeypatch.setattr("grader.versions.metadata.version", lambda _name: "99")
     assert "3 graded again." in grade("class")
+
+
+def test_a_decision_writes_the_page_in_the_stored_courses_language():
+    settings = write("chinese.toml", WEEK_1 + 'language = "zh_CN"')
+    run("grade", write_class(Path("class"), {"1001": WRONG}), "--settings", settings)
+    load_course(ROOT)
+    run("override", "1001", "update_mean", "--score", 1, "--reason", "appeal")
+    page = Path("results/feedback/1001.html").read_text("utf-8")
+    assert "appeal" in page and "你的代码" in page and "Your instructor" not in page

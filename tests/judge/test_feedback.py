@@ -14,6 +14,7 @@ import pytest
 from helpers import ROOT, solution
 from student_home import Home
 
+from grader.checks import Call
 from grader.checks.values import describe
 from grader.course import load_course
 from grader.feedback import Feedback
@@ -23,6 +24,7 @@ from grader.judge.plan import HOME_SEED, make_plan
 from grader.judge.repair import find_repair
 from grader.publish.handout import write_folder
 from grader.run.launch import Launcher
+from grader.run.probes import Traced
 from grader.run.remote import ChildRunner
 from grader.submission import Source
 from grader.verify.answers import known_answers, with_body
@@ -364,3 +366,12 @@ def test_typical_mistakes_read_as_in_the_golden_file(tmp_path, student_python, c
     if os.environ.get("UPDATE_GOLDEN"):
         golden.write_text(text, "utf-8")
     assert text == golden.read_text("utf-8")
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.random])
+def test_a_function_that_draws_from_a_global_generator_is_traced(draw):
+    def noisy(w, x):
+        return [w + draw(), x]
+
+    trace = Traced.of(Call(w=1.0, x=2.0)).result_of(noisy)
+    assert [(one.name, one.possibly) for one in trace.inputs] == [("w", [0]), ("x", [1])]

@@ -4,6 +4,7 @@ import csv
 import io
 import subprocess
 import sys
+from importlib.util import cache_from_source
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -15,6 +16,7 @@ from grader.course import load_course
 from grader.errors import UserError
 from grader.feedback import Feedback
 from grader.grades import FolderFacts, Move, StudentResult
+from grader.report import templating
 from grader.report.attention import needs_attention
 from grader.report.names import page_name
 from grader.report.pack import pack_feedback
@@ -168,3 +170,16 @@ def test_a_missing_page_leaves_the_earlier_zip_alone(tmp_path):
     with pytest.raises(UserError, match="no page for ada"):
         pack_feedback(tmp_path, [StudentResult("ada", 100)], target)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_damaged_or_missing_cache_of_templates_is_passed_over(tmp_path, monkeypatch):
+    def compiled():
+        return templating._environment.__wrapped__().get_template("page.css").render()
+
+    monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path))
+    style = compiled()
+    (folder := Path(cache_from_source(templating.__file__)).parent).mkdir(parents=True, exist_ok=True)
+    assert compiled() == style
+    (cached,) = folder.glob("*.jinja-*")
+    cached.write_bytes(cached.read_bytes()[:20])
+    assert compiled() == style
