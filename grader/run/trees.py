@@ -1,6 +1,7 @@
 """SymPy objects as plain trees, and back again through an allow-list."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -94,36 +95,44 @@ class Rebuilder:
             case [str(name)] if name in _CONSTANTS:
                 node = _CONSTANTS[name]
             case [str(name), *branches]:
-                node = self._apply(name, [self(branch, depth + 1) for branch in branches])
+                known = self._vocabulary.get(name)
+                args = tuple([self(branch, depth + 1) for branch in branches])
+                return _apply(name, known if isinstance(known, type) else None, args)
             case _:
                 raise ValueError("not an expression tree")
-        numbers = [part for part in (node, *node.args) if isinstance(part, sp.Rational)]
-        if any(max(abs(number.p), number.q).bit_length() > MAX_BITS for number in numbers):
-            raise TooLarge
-        return node
+        return _within_limits(node)
 
-    def _apply(self, name: str, args: list[sp.Basic]) -> sp.Basic:
-        known = self._vocabulary.get(name)
-        kind = known if isinstance(known, type) else _NODES.get(name) or sp.Function(_printable(name))
-        is_arithmetic = kind in (sp.Add, sp.Mul, sp.Pow) or issubclass(kind, sp.Function | sp.Min | sp.Max)
-        if (
-            name in _NODES
-            and is_arithmetic
-            and kind is not sp.Piecewise
-            and not all(isinstance(a, sp.Expr) for a in args)
-        ):
-            raise ValueError("arithmetic on something that is not a number")
-        if kind is sp.Indexed and not (args and isinstance(args[0], sp.IndexedBase)):
-            raise ValueError("an index on something that is not a sequence")
-        exponents = args[1:] if kind is sp.Pow else args if kind in _EXPLOSIVE else []
-        for exponent in exponents:
-            if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
-                raise TooLarge
-        try:
-            return kind(*args)
-        except TypeError:
-            # Such as an intersection with a kind of set that is not allowed.
-            return sp.Function(_printable(name))(*args)
+
+@lru_cache(maxsize=4096)
+def _apply(name: str, known: type | None, args: tuple[sp.Basic, ...]) -> sp.Basic:
+    """The node of this name. SymPy's constructors are slow, and the lines of a class's proofs share most parts."""
+    kind = known or _NODES.get(name) or sp.Function(_printable(name))
+    is_arithmetic = kind in (sp.Add, sp.Mul, sp.Pow) or issubclass(kind, sp.Function | sp.Min | sp.Max)
+    if (
+        name in _NODES
+        and is_arithmetic
+        and kind is not sp.Piecewise
+        and not all(isinstance(a, sp.Expr) for a in args)
+    ):
+        raise ValueError("arithmetic on something that is not a number")
+    if kind is sp.Indexed and not (args and isinstance(args[0], sp.IndexedBase)):
+        raise ValueError("an index on something that is not a sequence")
+    exponents = args[1:] if kind is sp.Pow else args if kind in _EXPLOSIVE else ()
+    for exponent in exponents:
+        if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
+            raise TooLarge
+    try:
+        return _within_limits(kind(*args))
+    except TypeError:
+        # Such as an intersection with a kind of set that is not allowed.
+        return sp.Function(_printable(name))(*args)
+
+
+def _within_limits(node: sp.Basic) -> sp.Basic:
+    for part in (node, *node.args):
+        if isinstance(part, sp.Rational) and max(abs(part.p), part.q).bit_length() > MAX_BITS:
+            raise TooLarge
+    return node
 
 
 def _printable(name: str) -> str:

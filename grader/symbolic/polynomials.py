@@ -1,6 +1,6 @@
 """Exact algebra with a bound on its work: sums of products of powers of unknown quantities."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Literal
 
@@ -34,20 +34,15 @@ Coefficient = Fraction | int  # an int wherever it is whole, since arithmetic on
 
 
 class Polynomial:
-    """A sum of monomials with rational coefficients. `==` decides equality as rational functions."""
+    """A sum of monomials with rational coefficients. `==` decides equality as rational functions.
+
+    It never changes, so it may be shared. No coefficient is zero: `Ring.collect` sees to that after arithmetic.
+    """
 
     __slots__ = ("ring", "terms")
 
-    def __init__(self, ring: "Ring", terms: Mapping[Monomial, Coefficient]) -> None:
-        ring.spend(1 + len(terms))
-        self.ring = ring
-        self.terms: dict[Monomial, Coefficient] = {}
-        for monomial, number in terms.items():
-            numerator, denominator = number.as_integer_ratio()
-            if numerator.bit_length() + denominator.bit_length() > MAX_BITS:
-                raise TooHard
-            if numerator:
-                self.terms[monomial] = numerator if denominator == 1 else number
+    def __init__(self, ring: "Ring", terms: dict[Monomial, Coefficient]) -> None:
+        self.ring, self.terms = ring, terms
 
     def __add__(self, other: "Polynomial") -> "Polynomial":
         return self.ring.sum((self, other))
@@ -56,13 +51,18 @@ class Polynomial:
         return self + other.scaled(-1)
 
     def __mul__(self, other: "Polynomial") -> "Polynomial":
+        for one, rest in ((self, other), (other, self)):
+            if len(one.terms) == 1 and 1 in one.terms.values():  # which leaves the coefficients as they are
+                [factor] = one.terms
+                self.ring.spend(1 + rest._weight() * (2 + len(factor) // 8))
+                return Polynomial(self.ring, {_times(m, factor): c for m, c in rest.terms.items()})
         self.ring.spend(self._weight() * other._weight())
         terms: dict[Monomial, Coefficient] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
-                monomial = _times(left, right)
-                terms[monomial] = terms[monomial] + a * b if monomial in terms else a * b
-        return Polynomial(self.ring, terms)
+                monomial, number = _times(left, right), _product(a, b)
+                terms[monomial] = terms[monomial] + number if monomial in terms else number
+        return self.ring.collect(terms)
 
     def __pow__(self, exponent: int) -> "Polynomial":
         if exponent < 0:
@@ -80,16 +80,19 @@ class Polynomial:
         self.ring.spend(1)
         if self.terms == other.terms:
             return True
-        divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
+        divides = self.ring.has_divisors and (self._divides() or other._divides())
         return divides and not (self - other)._fraction()[0].terms
 
     def scaled(self, factor: Coefficient) -> "Polynomial":
-        return Polynomial(self.ring, {monomial: number * factor for monomial, number in self.terms.items()})
+        if factor == 1:
+            return self
+        return self.ring.collect({m: _product(number, factor) for m, number in self.terms.items()})
 
     def atoms(self) -> list[Atom]:
         return [atom for monomial in self.terms for atom, _ in monomial]
 
     def monomials(self) -> list["Polynomial"]:
+        self.ring.spend(2 * len(self.terms))
         return [Polynomial(self.ring, {monomial: number}) for monomial, number in self.terms.items()]
 
     def as_atom(self) -> Atom | None:
@@ -99,7 +102,7 @@ class Polynomial:
         return None
 
     def as_number(self) -> Coefficient | None:
-        return None if self.atoms() else self.constant_term()
+        return None if any(self.terms) else self.constant_term()
 
     def constant_term(self) -> Coefficient:
         return self.terms.get((), 0)
@@ -134,6 +137,12 @@ class Polynomial:
 
     def factor_out(self, stays: Callable[[Atom], bool]) -> tuple["Polynomial", "Polynomial"]:
         """(factor, rest): what all terms share, but for the atoms that stay, and what is left."""
+        if len(self.terms) == 1:
+            [(monomial, number)] = self.terms.items()
+            self.ring.spend(4)
+            staying = tuple([power for power in monomial if stays(power[0])])
+            leaving = tuple([power for power in monomial if power not in staying])
+            return Polynomial(self.ring, {leaving: number}), Polynomial(self.ring, {staying: 1})
         powers = [dict(monomial) for monomial in self.terms]
         shared = tuple(
             (atom, min(power[atom] for power in powers))
@@ -144,9 +153,7 @@ class Polynomial:
         inverse = tuple((atom, -exponent) for atom, exponent in shared)
         rest = {_times(monomial, inverse): number for monomial, number in self.terms.items()}
         lead = rest[min(rest)]
-        return Polynomial(self.ring, {shared: lead}), Polynomial(
-            self.ring, {m: Fraction(c, lead) for m, c in rest.items()}
-        )
+        return Polynomial(self.ring, {shared: lead}), Polynomial(self.ring, rest).scaled(Fraction(1, lead))
 
     def substitute(self, old: Atom, new: "Polynomial") -> "Polynomial":
         """This polynomial with a symbol, an index or an item replaced."""
@@ -166,14 +173,25 @@ class Polynomial:
             args = [arg.substitute(old, new) for arg in atom.args]
             return (args[0] if atom.kind == "divisor" else ring.atom(atom.kind, atom.head, *args)) ** exponent
 
+        if not any(old in atom.free for atom in self.atoms()):
+            ring.spend(len(self.terms))
+            return self
         return ring.sum(
-            ring.product(replaced(*power) for power in monomial).scaled(number)
-            for monomial, number in self.terms.items()
+            [
+                ring.product([replaced(*power) for power in m]).scaled(number)
+                for m, number in self.terms.items()
+            ]
         )
 
     def _weight(self) -> int:
         """The number of terms, counting long ones and those with large numbers several times."""
-        return sum(1 + len(monomial) // 8 + bits(number) // 1024 for monomial, number in self.terms.items())
+        weight = 0
+        for monomial, number in self.terms.items():
+            weight += 1 + len(monomial) // 8 + (bits(number) // 1024 if self.ring.has_large_numbers else 0)
+        return weight
+
+    def _divides(self) -> bool:
+        return any(atom.kind == "divisor" for atom in self.atoms())
 
     def _fraction(self) -> tuple["Polynomial", "Polynomial"]:
         """(numerator, denominator), neither of which has a divisor among its atoms."""
@@ -182,6 +200,8 @@ class Polynomial:
             for atom, exponent in monomial:
                 if atom.kind == "divisor":
                     depths[atom] = max(depths.get(atom, 0), -exponent)
+        if not depths:
+            return self, self.ring.one
 
         def cleared(monomial: Monomial, number: Coefficient) -> Polynomial:
             powers = dict(monomial)
@@ -200,9 +220,7 @@ class Polynomial:
             raise ZeroDivisionError
         factor, rest = numerator.factor_out(lambda atom: False)
         [(monomial, number)] = factor.terms.items()
-        inverse = Polynomial(
-            self.ring, {tuple((atom, -exponent) for atom, exponent in monomial): Fraction(1, number)}
-        )
+        inverse = self.ring.collect({tuple((a, -e) for a, e in monomial): Fraction(1, number)})
         if len(rest.terms) > 1:
             inverse *= self.ring.power(self.ring.intern("divisor", None, rest), -1)
         return inverse * denominator
@@ -213,6 +231,8 @@ class Ring:
 
     def __init__(self) -> None:
         self.work = 0
+        # Most rings have neither, which saves looking for them in every polynomial.
+        self.has_divisors = self.has_large_numbers = False
         self.zero = Polynomial(self, {})
         self.one = self.number(1)
         self._atoms: dict[tuple[Kind, Hashable], list[Atom]] = {}
@@ -223,13 +243,31 @@ class Ring:
         if self.work > MAX_WORK:
             raise TooHard
 
+    def collect(self, terms: dict[Monomial, Coefficient]) -> Polynomial:
+        """The polynomial of these newly computed terms, some of which may be zero."""
+        self.spend(1 + len(terms))
+        kept: dict[Monomial, Coefficient] = {}
+        for monomial, number in terms.items():
+            numerator, denominator = number.as_integer_ratio()
+            if (size := numerator.bit_length() + denominator.bit_length()) >= 1024:
+                self.has_large_numbers = True
+                if size > MAX_BITS:
+                    raise TooHard
+            if numerator:
+                kept[monomial] = numerator if denominator == 1 else number
+        return Polynomial(self, kept)
+
     def number(self, value: Coefficient) -> Polynomial:
-        return Polynomial(self, {(): value})
+        return self.collect({(): value})
 
     def power(self, atom: Atom, exponent: int = 1) -> Polynomial:
+        self.spend(2)
         return Polynomial(self, {((atom, exponent),): 1})
 
     def sum(self, forms: Iterable[Polynomial]) -> Polynomial:
+        forms = list(forms)
+        if len(forms) == 1:
+            return forms[0]
         terms: dict[Monomial, Coefficient] = {}
         for form in forms:
             self.spend(len(form.terms))
@@ -240,7 +278,8 @@ class Ring:
                 terms[monomial] += number
                 if bits(terms[monomial]) > MAX_BITS:
                     raise TooHard
-        return Polynomial(self, terms)
+        is_disjoint = len(terms) == sum([len(form.terms) for form in forms])
+        return Polynomial(self, terms) if is_disjoint else self.collect(terms)
 
     def product(self, forms: Iterable[Polynomial]) -> Polynomial:
         product = self.one
@@ -258,6 +297,7 @@ class Ring:
             if atom.args == args:
                 return atom
         self._count += 1
+        self.has_divisors |= kind == "divisor"
         atom = Atom(self._count)
         inside = [inner for arg in args for inner in arg.atoms()]
         free = {leaf for inner in inside for leaf in inner.free}
@@ -313,7 +353,16 @@ def _complexity(power: tuple[Atom, int]) -> tuple[int, int, int]:
 def _times(left: Monomial, right: Monomial) -> Monomial:
     if not left or not right:
         return left or right
+    if left[-1][0] < right[0][0]:
+        return left + right
+    if right[-1][0] < left[0][0]:
+        return right + left
     powers = dict(left)
     for atom, exponent in right:
         powers[atom] = powers.get(atom, 0) + exponent
-    return tuple(sorted(power for power in powers.items() if power[1]))
+    return tuple(sorted([power for power in powers.items() if power[1]]))
+
+
+def _product(a: Coefficient, b: Coefficient) -> Coefficient:
+    """Most coefficients are 1, and a Fraction is slow to multiply even by that."""
+    return b if a == 1 else a if b == 1 else a * b

@@ -1,6 +1,7 @@
 """The judges of proofs: `Theorem` for a chain of equations or inequalities, and `Induction`."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -90,7 +91,7 @@ class Theorem:
             for goal in (self.goal, E(self.goal), self.goal.expand())
         ]
 
-    @property
+    @cached_property
     def _count(self) -> sp.Symbol | None:
         """The upper limit of the claim's sums, if they share one symbol."""
         limits = {total.limits[-1][-1] for total in sp.Tuple(self.start, self.goal).atoms(sp.Sum)}
@@ -167,7 +168,7 @@ class Theorem:
 class Induction(Theorem):
     """That the claim holds for every value 1, 2, 3, ... of the one whole-number symbol in it."""
 
-    @property
+    @cached_property
     def _count(self) -> sp.Symbol:
         [k] = (symbol for symbol in self.start.free_symbols if symbol.is_Symbol and symbol.is_integer)
         return k

@@ -3,12 +3,12 @@
 Every rule is valid, so whatever any set of them proves is true. The sets matter only to how large a step is.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -65,11 +65,14 @@ class Prover:
 
     def proves(self, statement: Claim, rules: Rules) -> bool:
         known = tuple(known.statement for known in self.known if known.rule in rules)
-        attempt = statement, rules, known, self.facts
-        proven, work = _attempt(*attempt)
-        self.budget.spend(min(work, _REPEAT_WORK) if attempt in self.budget.paid_for else work)
-        self.budget.paid_for.add(attempt)
-        return proven
+        attempts = _attempts_at(statement, known, self.facts, rules == LINEARITY)
+        attempt = next((earlier for earlier in attempts if earlier.stands_for(rules)), None)
+        if attempt is None:
+            attempts.append(attempt := _Attempt(statement, rules, known, self.facts))
+        asked = statement, rules, known
+        self.budget.spend(min(attempt.work, _REPEAT_WORK) if asked in self.budget.paid_for else attempt.work)
+        self.budget.paid_for.add(asked)
+        return attempt.is_proven
 
     def same(self, one: sp.Expr, other: sp.Expr) -> bool:
         """Whether the two are equal by algebra alone."""
@@ -136,23 +139,42 @@ class Prover:
         return None
 
 
-@lru_cache(maxsize=20_000)
-def _attempt(statement: Claim, rules: Rules, known: tuple[Claim, ...], facts: Facts) -> tuple[bool, int]:
-    """Whether the rules prove the statement, and the work that the attempt took."""
-    ring = Ring()
-    try:
-        return _follows(ring, statement, rules, known, facts), ring.work
-    except (TooHard, ZeroDivisionError):
-        return False, ring.work
+class _Attempt:
+    """One attempt at a statement. It notes the rules that it looks up, since no others bear on its outcome."""
+
+    def __init__(self, statement: Claim, rules: Rules, known: Sequence[Claim], facts: Facts) -> None:
+        self._rules, self._looked_up = rules, set[str]()
+        ring = Ring()
+        try:
+            self.is_proven = _follows(ring, statement, self, known, facts, merges=rules == LINEARITY)
+        except (TooHard, ZeroDivisionError):
+            self.is_proven = False
+        self.work = ring.work
+
+    def __contains__(self, rule: Any) -> bool:
+        self._looked_up.add(rule)
+        return rule in self._rules
+
+    def stands_for(self, rules: Rules) -> bool:
+        """Whether an attempt with these rules would go the same way."""
+        return self._looked_up.isdisjoint(rules ^ self._rules)
 
 
-def _follows(ring: Ring, statement: Claim, rules: Rules, known: Sequence[Claim], facts: Facts) -> bool:
+@lru_cache(maxsize=10_000)
+def _attempts_at(statement: Claim, known: tuple[Claim, ...], facts: Facts, merges: bool) -> list[_Attempt]:
+    """The attempts made so far, in any proof. The caller adds to the list."""
+    return []
+
+
+def _follows(
+    ring: Ring, statement: Claim, rules: Container[str], known: Sequence[Claim], facts: Facts, *, merges: bool
+) -> bool:
     rewriter = Rewriter(ring, rules, facts.given)
     gap = _difference(rewriter, statement)
     allows_equality = statement.relation in ("=", "<=", ">=")
     if gap == ring.zero:
         return allows_equality
-    if rules == LINEARITY:
+    if merges:
         return allows_equality and follows_by_linearity(ring, statement.left, statement.right)
     if _vanishes(gap, rewriter, [fact for fact in known if fact.relation == "="]):
         return allows_equality

@@ -1,6 +1,6 @@
 """Normal forms under a set of rules. Every rewriting is an identity, so equal forms are equal quantities."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import comb
@@ -48,10 +48,11 @@ class Operator:
 class Rewriter:
     """Turns expressions into polynomials, applying a set of rules wherever it can.
 
-    The expressions must have passed `syntax.require_expression`.
+    The expressions must have passed `syntax.require_expression`. A rule is looked up only once it is known to
+    apply, so that `prover` can tell which rules made no difference.
     """
 
-    def __init__(self, ring: Ring, rules: Collection[str] = (), given: Sequence[Given] = ()) -> None:
+    def __init__(self, ring: Ring, rules: Container[str] = (), given: Sequence[Given] = ()) -> None:
         self.ring = ring
         self.opened: set[Atom] = set()  # those that linearity may multiply out after all
         self.seen: list[Polynomial] = []  # every part of what was read
@@ -59,12 +60,18 @@ class Rewriter:
         self.applied: list[tuple[Operator, Polynomial, Polynomial]] = []
         self._rules = rules
         self._squares = {given.left.base: given.right for given in given if given.left.is_Pow}
-        self._given = given if "given" in rules else ()
+        self._given = given
+        self._forms: dict[sp.Expr, Polynomial] = {}  # of what was read outside any sum
         self._depth = 0
 
     def read(self, expr: sp.Expr, scope: Scope | None = None) -> Polynomial:
+        if not scope and (known := self._forms.get(expr)) is not None:
+            self.ring.spend(1)
+            return known
         form = self._read(expr, scope or {})
         self.seen.append(form)
+        if not scope:
+            self._forms[expr] = form
         return form
 
     def _read(self, expr: sp.Expr, scope: Scope) -> Polynomial:
@@ -73,8 +80,12 @@ class Rewriter:
             if expr in scope:
                 return scope[expr]
             return self._rewritten(ring.intern("symbol", expr, random=isinstance(expr, Random)))
+        if expr.is_Add:
+            return ring.sum([self.read(arg, scope) for arg in expr.args])
+        if expr.is_Mul:
+            return ring.product([self.read(arg, scope) for arg in expr.args])
         if expr.is_Number:
-            return ring.number(exact(expr))
+            return ring.number(expr.p if expr.is_Integer else exact(expr))
         if isinstance(expr, Kept | Var):
             return self.read(expr.meaning, scope)
         if expr.is_Pow and expr.base in self._squares and expr.base not in scope and expr.exp.is_Integer:
@@ -98,10 +109,6 @@ class Rewriter:
             item = ring.intern("item", expr.base, position, random=isinstance(expr.base, Samples))
             return self._rewritten(item)
         args = [self.read(arg, scope) for arg in expr.args]
-        if expr.is_Add:
-            return ring.sum(args)
-        if expr.is_Mul:
-            return ring.product(args)
         if isinstance(expr, At):
             return args[0].substitute(ring.intern("symbol", expr.args[1]), args[2])
         if expr.is_Pow and (exponent := args[1].as_number()) is not None and exponent.denominator <= 2:
@@ -194,10 +201,14 @@ class Rewriter:
             return ring.atom("D", D, body, ring.power(operator.variable))
         if len(body.terms) == 1 and (product := self._mean_of_product(body)) is not None:
             return product
-        if SAMPLES in self._rules and not any(atom.height for atom in body.atoms()):
-            draws = list({leaf for atom in body.atoms() for leaf in atom.free if leaf.random})
-            if len(draws) == 1 and isinstance(samples := draws[0].head, Samples):
-                body = body.substitute(draws[0], self.read(samples.variable))
+        draws = list({leaf for atom in body.atoms() for leaf in atom.free if leaf.random})
+        if (
+            len(draws) == 1
+            and isinstance(samples := draws[0].head, Samples)
+            and not any(atom.height for atom in body.atoms())
+            and SAMPLES in self._rules
+        ):
+            body = body.substitute(draws[0], self.read(samples.variable))
         return self._rewritten(ring.intern("E", E, body))
 
     def _mean_of_product(self, product: Polynomial) -> Polynomial | None:
@@ -212,7 +223,7 @@ class Rewriter:
             inside = self._spread(mean, summand * product * ring.power(total, -1))
             return self._spread(Operator("Sum", index, total.args[2:]), inside)
         match monomial:
-            case [(one, p), (other, q)] if INDEPENDENCE in self._rules and _are_samples(one, other):
+            case [(one, p), (other, q)] if _are_samples(one, other) and INDEPENDENCE in self._rules:
                 first, second = self._piece(mean, ring.power(one, p)), self._piece(mean, ring.power(other, q))
                 together = self._piece(mean, ring.power(one, p + q))
                 covariance = together - first * self._piece(mean, ring.power(one, q))
@@ -236,7 +247,7 @@ class Rewriter:
             return self._piece(operator, ring.power(atom))
 
         return ring.sum(
-            Polynomial(ring, {monomial: number * exponent}) * ring.power(atom, -1) * slope(atom)
+            ring.collect({monomial: number * exponent}) * ring.power(atom, -1) * slope(atom)
             for monomial, number in body.terms.items()
             for atom, exponent in monomial
             if operator.acts_on(atom)
@@ -251,8 +262,7 @@ class Rewriter:
             [([(_, exponent)], number)] = body.terms.items()
             if exponent > 0:
                 return (_power_sum(high, exponent) - _power_sum(low - ring.one, exponent)).scaled(number)
-        if "shift" in self._rules:
-            offset = self._offset(operator, body, index)
+        if (offset := self._offset(operator, body, index)).terms and "shift" in self._rules:
             body, low, high = body.substitute(index, ring.power(index) - offset), low + offset, high + offset
         if "split" in self._rules:
             return _sum_up_to(high, body, index) - _sum_up_to(low - ring.one, body, index)
@@ -270,7 +280,7 @@ class Rewriter:
     def _rewritten(self, atom: Atom) -> Polynomial:
         """The right side of the given equation whose left side is this atom, or else the atom."""
         for given in self._given:
-            if given.head == atom.head:
+            if given.head == atom.head and "given" in self._rules:
                 item: Atom | None = atom
                 while item is not None and item.kind == "E":
                     item = item.args[0].as_atom()

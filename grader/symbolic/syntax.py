@@ -76,7 +76,7 @@ class Given:
         return symbols - self.left.free_symbols if isinstance(self.left, E | sp.Indexed) else symbols
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashed by identity, which is quick
 class Facts:
     """All that an exercise takes to be true."""
 
@@ -113,14 +113,15 @@ def nested(expr: sp.Expr) -> tuple[sp.Expr, Any]:
 
 def substituted(expr: sp.Basic, values: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
     """A student's expression with values for free symbols or items. SymPy's `subs` would work out any huge power."""
-    if isinstance(expr, sp.Sum):
+    if values and isinstance(expr, sp.Sum):
         values = {name: value for name, value in values.items() if not name.has(*expr.variables)}
-    if expr in values or not (expr.args and values and expr.has(*values)):
+    if not values or expr in values:
         return values.get(expr, expr)
     args = [substituted(arg, values) for arg in expr.args]
+    if all(map(operator.is_, args, expr.args)):
+        return expr
     exponents = args[1:] if expr.is_Pow else args if expr.is_Function else []
-    sizes = [abs(number.p) for arg in args for number in arg.atoms(sp.Rational)]
-    sizes += [number.q for arg in args for number in arg.atoms(sp.Rational)]
+    sizes = [max(abs(number.p), number.q) for arg in args for number in arg.atoms(sp.Rational)]
     if max(sizes, default=0).bit_length() > MAX_BITS or any(
         abs(number) > MAX_EXPONENT for arg in exponents for number in arg.atoms(sp.Number) if number.is_finite
     ):

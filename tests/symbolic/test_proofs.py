@@ -405,7 +405,7 @@ def test_typesetting():
     assert typeset(sp.Symbol("<b>")).mathml == "<mi>&lt;b&gt;</mi>"
 
 
-def test_verdicts_do_not_depend_on_the_hash_seed():
+def test_verdicts_depend_on_neither_the_hash_seed_nor_earlier_proofs():
     script = """if True:
         from test_proofs import *
         for name in PROOFS:
@@ -413,7 +413,9 @@ def test_verdicts_do_not_depend_on_the_hash_seed():
             for last in ((2 * proof[0][0] + 1, "given"), (proof[-1][0] + k, "linearity")):
                 print(vars(refusal(name, [proof[0], last])))
         from test_proofs_on_paper import FALSE, outcome
-        print([vars(outcome(name, text)) for name, text, _mistake in FALSE])
+        import os, random
+        order = random.Random(os.environ["PYTHONHASHSEED"]).sample(FALSE, len(FALSE))
+        print(sorted(str((name, text, vars(outcome(name, text)))) for name, text, _mistake in order))
         print([judge(name)(sent(proof)) for name in ROUTES for proof in ROUTES[name]])
     """
     folder = Path(__file__).parent
