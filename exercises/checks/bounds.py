@@ -1,5 +1,7 @@
 """The claims of the lesson on why the errors shrink, and what each takes as given."""
 
+from functools import partial
+
 import sympy as sp
 
 from exercises.checks.proofs import AS_ALPHA_K, STEP_NAMES, loss, minimum, proof_of
@@ -35,6 +37,9 @@ from grader.symbolic.proofs import Induction, Theorem
 error = w_k - w_star
 floor = alpha * sigma**2 / (2 - alpha)
 without_subscripts = {w: w_k, sp.Symbol("eta", real=True): eta_k}
+
+# With >= and <=, SymPy would first try to decide a comparison, which is slow.
+at_least, at_most = partial(sp.Ge, evaluate=False), partial(sp.Le, evaluate=False)
 
 
 def updated(variance: sp.Expr, bias: sp.Expr = sp.S.Zero) -> sp.Expr:
@@ -85,8 +90,8 @@ prove_error_floor = proof_of(
         floor,
         relation=">=",
         given={e[k + 1]: (1 - alpha) ** 2 * e[k] + alpha**2 * sigma**2},
-        bounds=[e[1] >= floor],
-        conditions=[alpha <= 1],
+        bounds=[at_least(e[1], floor)],
+        conditions=[at_most(alpha, 1)],
         synonyms=dict.fromkeys(STEP_NAMES, alpha),
     )
 )
@@ -97,8 +102,12 @@ prove_rm_step = proof_of(
         (1 - 2 * c1 * a[k] + c2**2 * a[k] ** 2) * error**2 + a[k] ** 2 * C,
         relation="<=",
         given={E(eta_k): 0, g(w_star): 0},
-        bounds=[error * g(w_k) >= c1 * error**2, g(w_k) ** 2 <= c2**2 * error**2, E(eta_k**2) <= C],
-        conditions=[c1 <= c2],
+        bounds=[
+            at_least(error * g(w_k), c1 * error**2),
+            at_most(g(w_k) ** 2, c2**2 * error**2),
+            at_most(E(eta_k**2), C),
+        ],
+        conditions=[at_most(c1, c2)],
         synonyms=dict.fromkeys(STEP_NAMES, a[k]) | without_subscripts,
     )
 )
@@ -111,7 +120,7 @@ prove_relative_error_bound = proof_of(
         abs(eta_k) / (c1 * abs(error)),
         relation="<=",
         given={g(w_k): h * error, g(w_star): 0},
-        bounds=[h >= c1],
+        bounds=[at_least(h, c1)],
         conditions=[sp.Ne(w_k, w_star)],
         synonyms=without_subscripts,
     )

@@ -6,11 +6,12 @@ import random
 import re
 from fractions import Fraction
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from test_proofs import sent
 
-from exercises.notation import alpha, e, k, proof_lines, sigma, u, v
+from exercises.notation import a, alpha, e, k, proof_lines, sigma, u, v
 from grader.checks import Undecided, Wrong
 from grader.symbolic.proofs import Induction, Theorem
 
@@ -72,6 +73,22 @@ def test_false_inequality_is_refused_with_a_true_counterexample(rng):
         point = {"k": Fraction(1)} | {name: Fraction(number) for name, number in named}
         assert point["u"] <= point["v"] and 0 < point["alpha"] <= 1 and point["k"] >= 1
         assert not holds(left, relation, right, point)
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper"),
+    [
+        ("u", "max(u, v)"),
+        ("min(u, v)", "(u + v)/2"),
+        ("-u/3", "abs(u)/3"),
+        ("sqrt(u^2 + 1)", "abs(u) + 1"),
+        ("-e_k", "a_k"),
+    ],
+)
+def test_solver_knows_functions_and_signs(lower, upper):
+    theorem = Theorem(u + v + e[k] + a[k], 0, relation="<=")
+    assert verdict(theorem, f"{lower} <= {upper}").mistake == "goal not reached"
+    assert verdict(theorem, f"{lower} >= {upper}").mistake == "inequality flipped"
 
 
 @settings(seeded, max_examples=60)
