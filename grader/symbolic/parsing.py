@@ -1,7 +1,7 @@
 """One formula, written as on paper, as a SymPy expression. This runs beside the student's code."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -60,20 +60,16 @@ class Parser:
 
     def tokens(self, text: str) -> list[str]:
         """The text's tokens. A run of names, such as the wX of 2wX, is taken apart."""
-        stems = sorted({name.partition("_")[0] for name in self.names} | {*_KEYWORDS}, key=len, reverse=True)
-        stem = "|".join(map(re.escape, stems))
+        stems = {name.partition("_")[0] for name in self.names} | {*_KEYWORDS}
         tokens = []
         for found in _TOKEN.finditer(text):
-            word, before, after = found[0], text[: found.start()], text[found.end() :]
-            is_term = re.search(r"([\d_]|[+*/]\s*|\s-\s+)$", before) or re.match(
-                r"[_^]|\s*[+*/]|\s+-\s", after
-            )
-            if word in stems:
+            word = found[0]
+            if len(word) == 1 or word in stems:
                 tokens.append(word)
             elif self._is_item(word):
                 tokens += [word[0], "_", word[1]]
-            elif (is_term or not word[1:].islower()) and re.fullmatch(f"(?:{stem})+", word):
-                tokens += re.findall(stem, word)
+            elif not word[1:].islower() or _is_term(text[: found.start()], text[found.end() :]):
+                tokens += _taken_apart(word, stems)
             else:
                 tokens.append(word)
         return tokens
@@ -166,11 +162,13 @@ class Parser:
             else:
                 terms.append((1 if sign == "+" else -1, self._product()))
             sign = self._take("+", "-")
-        values = [sign * term for sign, term in terms]
+        values = [term if sign == 1 else sign * term for sign, term in terms]
         if dots is not None:
             with suppress(Unparsable):
                 return _with_dots(values[:dots], values[dots:])
             return _with_dots(_in_pairs(values[:dots]), _in_pairs(values[dots:]))
+        if len(values) == 1:
+            return values[0]
         total = sp.Add(*values)
         kinds = {part.as_coeff_Mul()[1] for value in values for part in sp.Add.make_args(value)} - {1}
         cancelled = kinds - {part.as_coeff_Mul()[1] for part in sp.Add.make_args(total)}
@@ -373,6 +371,19 @@ class Parser:
         self._expect(")")
         self._limits = limits[-1][1:]
         return sp.Sum(body, *limits)
+
+
+def _is_term(before: str, after: str) -> bool:
+    """Whether a word between these two texts stands in a formula, and not in a sentence."""
+    return bool(re.search(r"([\d_]|[+*/]\s*|\s-\s+)$", before) or re.match(r"[_^]|\s*[+*/]|\s+-\s", after))
+
+
+def _taken_apart(word: str, stems: Collection[str]) -> list[str]:
+    """The names that the word is a run of, or else the word."""
+    if not any(map(word.startswith, stems)):
+        return [word]
+    stem = "|".join(map(re.escape, sorted((s for s in stems if s in word), key=len, reverse=True)))
+    return re.findall(stem, word) if re.fullmatch(f"(?:{stem})+", word) else [word]
 
 
 def _kept(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:
