@@ -11,25 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exercises import callbacks
-from exercises.checks.paths import same_path
 from exercises.checks.running_means import same_means
-from grader.checks import Call, agrees, exercise, long_run, mistake, right
-from solutions.loops import (
-    late_mistakes,
-    step_mistakes,
-)
-from solutions.setups import (
-    CHANGING_STEPS,
-    LONG,
-    LONG_RUN,
-    LONG_SAMPLES,
-    MANY,
-    PAIRS,
-    TRIPLE,
-    LongSetup,
-    Setup,
-    setups,
-)
+from grader.checks import Call, exercise, mistake, right
+from solutions.formulas import sample_checks
+from solutions.loops import one_shape_checks
+from solutions.setups import TRIPLE, Setup
 
 Array: TypeAlias = NDArray[np.float64]
 Point: TypeAlias = Any  # a number, or a 1-D array of floats
@@ -51,22 +37,18 @@ def walk_case(s: Setup) -> Call:
 
 @exercise(
     points=0,
-    examples=[Call(transitions=[(1, 0.5, 0), (0, 2.0, 0), (0, 3.0, None)], v1=TRIPLE, gamma=0.5, step=STEP)],
-    cases=setups(CHANGING_STEPS, [3, 5, 7], longest=20).map(walk_case),
-    compare=same_path,
-    checks=[long_run(LONG_RUN, agrees(same_path), [walk_case(LongSetup(LONG, d=3))])],
+    checks=one_shape_checks(
+        walk_case,
+        examples=[Call(transitions=[(1, 0.5, 0), (0, 2.0, 0), (0, 3.0, None)], v1=TRIPLE, gamma=0.5, step=STEP)],
+        dimensions=[3, 5, 7],
+    ),
     mistakes=[
         mistake("no discount", "gamma * ", "", cause="The value of the next state is not discounted."),
         mistake("no bootstrapping", "r + gamma * v[s_next]", "r", cause="The target leaves out the value of the next state."),
         mistake("state 0 taken for the end", "s_next is None", "not s_next", cause="You treat state 0 as the end of an episode. Only None ends one."),
-        mistake("stops early", "(transitions,", "(transitions[:1000],"),
-        mistake("wrong in a long run", "step(k)", "step(min(k, 500))"),
         mistake("changes an argument", ".copy()", ""),
-        *step_mistakes("step", last="len(transitions)"),
     ],
-    alternatives=[
-        right("v[s] -= step(k) * (v[s] - target)", "v[s] = (1 - step(k)) * v[s] + step(k) * target")
-    ],
+    alternatives=[right("v[s] -= step(k) * (v[s] - target)", "v[s] = (1 - step(k)) * v[s] + step(k) * target")],
     hints=[
         "One update is estimate_mean for one state. What plays the part of the sample?",
         "Each row of the path needs its own copy of the values. State 0 is a real state: only None ends an episode.",
@@ -100,17 +82,13 @@ def quantile_case(s: Setup) -> Call:
     return Call(samples=s.samples(s.n) + s.rng.uniform(0.001, 0.009), q=0.3, w1=s.w1, step=s.step)
 
 
+NEAR_TIES = [Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=STEP) for w1 in (3, 2, 2 - 1e-9)]
+
+
 @exercise(
     points=0,
-    examples=[Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=STEP) for w1 in (3, 2, 2 - 1e-9)],
-    cases=setups(CHANGING_STEPS, [0], longest=20).map(quantile_case),
-    compare=same_path,
-    checks=[long_run(LONG_RUN, agrees(same_path), [quantile_case(LongSetup(LONG))])],
-    mistakes=[
-        mistake("wrong tail", before="q = 1 - q", cause="This path looks for the quantile 1 - q."),
-        mistake("wrong update", "x <= w", "x < w"),
-        *step_mistakes("step", last="len(samples)"), *late_mistakes(),
-    ],
+    checks=one_shape_checks(quantile_case, NEAR_TIES),
+    mistakes=[mistake("wrong tail", before="q = 1 - q", cause="This path looks for the quantile 1 - q.")],
     alternatives=[right("w - step(k) * (float(x <= w) - q)", "w + step(k) * (q if x > w else q - 1)")],
     hints=[
         "Which quantity, computed from one sample, has the expectation P(X <= w)?",
@@ -134,20 +112,13 @@ def running_quantile(samples: Array, q: float, w1: float, step: Step) -> Array:
 
 @exercise(
     points=0,
-    examples=[Call(path=path) for path in (TRIPLE, PAIRS, PAIRS[:2], MANY)],
-    cases=setups(CHANGING_STEPS, [0, 2, 3]).map(lambda s: Call(path=s.samples(s.n))),
-    compare=same_means,
-    checks=[long_run(LONG_RUN, agrees(same_means), [Call(path=path) for path in LONG_SAMPLES])],
+    checks=sample_checks(lambda rows: Call(path=rows), same_means, slow=True),
     mistakes=[
         mistake("start counted as a sample", ".mean(axis=0)", ".sum(axis=0) / (k + 1)",
                 cause="Each mean is taken over one sample too many, as if there were a 0 before the first."),
         mistake("wrong in a long run", "path[:k]", "path[max(0, k - 1000) : k]"),
-        mistake("wrong number of means", "len(path) + 1", "len(path)"),
     ],
-    alternatives=[
-        right("return (np.cumsum(path, axis=0).T / np.arange(1, len(path) + 1)).T"),
-        right("from mean import incremental_mean\nreturn list(incremental_mean(path))"),
-    ],
+    alternatives=[right("from mean import incremental_mean\nreturn list(incremental_mean(path))")],
     hints=[
         "What is the first row of the result? And the second?",
         "You solved this in lesson 1. Here the samples are the rows of the path.",

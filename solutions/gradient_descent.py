@@ -22,23 +22,18 @@ from exercises.checks.points import same_length, same_point
 from exercises.checks.sampling import GRADIENT_AT_MEAN
 from grader.checks import Answer, Call, exercise, mistake, right
 from solutions.experiments import comparison_checks, sampling_checks, square_checks
+from solutions.formulas import formula_checks
 from solutions.loops import (
     DESCENT_MISTAKES,
     DESCENT_STYLES,
     GRAD_MISTAKES,
     STAYS_AT_REST,
-    draw_mistakes,
+    descent_checks,
     loop_mistakes,
     loop_styles,
-    path_checks,
-    stale_iterate,
     step_mistakes,
 )
-from solutions.setups import (
-    LONG,
-    Setup,
-    numbers_and_vectors,
-)
+from solutions.setups import LONG, Setup
 
 Array: TypeAlias = NDArray[np.float64]
 Point: TypeAlias = Any  # a number, or a 1-D array of floats
@@ -46,20 +41,15 @@ Step: TypeAlias = Callable[[int], float]
 Grad: TypeAlias = Callable[[Point, Point], Point]
 
 
-U, V = np.array([3.0, -4.0]), np.array([8.0, 8.0])
-LOSSES = [Call(w=w, x=x) for w, x in [(8, 3), (-1.5, 2.0), (2.0, 2.0), (U, V), (U[:1], V[:1])]]
-
-
 @exercise(
     points=1,
-    checks=numbers_and_vectors(same_point, lambda s: Call(w=s.w1, x=s.numbers()), LOSSES),
+    checks=formula_checks(lambda o: Call(w=o.first, x=o.second), same_point),
     mistakes=[
         mistake("wrong sign", "w - x", "x - w", cause="That is the gradient in x. Differentiate in w."),
         mistake("doubled gradient", "w - x", "2 * (w - x)", cause="That is twice the gradient. The half in the loss cancels a 2."),
         mistake("halved gradient", "w - x", "(w - x) / 2", cause="That is half the gradient. Differentiating a square brings down a 2."),
         mistake("loss for gradient", "w - x", "(w - x) ** 2 / 2", cause="That is the loss itself, not its gradient."),
     ],
-    alternatives=[right("return -np.subtract(x, w)")],
     hints=[
         "Begin with numbers: differentiate half of (w - x) squared with respect to w.",
         "The half cancels something. For vectors, the loss is a sum with one such term for each coordinate.",
@@ -76,13 +66,12 @@ def squared_loss_grad(w: Point, x: Point) -> Point:
 
 @exercise(
     points=3,
-    checks=path_checks(
+    checks=descent_checks(
         lambda s: Call(true_grad=s.curve(), w1=s.w1, step=s.step, n=s.n),
-        [Call(true_grad=callbacks.Identity(), w1=U, step=callbacks.Step(0.25), n=2)],
+        [Call(true_grad=callbacks.Identity(), w1=np.array([3.0, -4.0]), step=callbacks.Step(0.25), n=2)],
         noisy=False,
     ),
-    mistakes=[*DESCENT_MISTAKES, stale_iterate("true_grad(w)", "true_grad(w1)"), STAYS_AT_REST],
-    alternatives=DESCENT_STYLES,
+    alternatives=[right("from .robbins_monro import robbins_monro\nreturn robbins_monro(true_grad, w1, step, n)")],
     hints=[
         "The gradient points uphill. Which way do you want to go?",
         "This is Robbins-Monro without noise. What plays the part of the reading?",
@@ -106,9 +95,8 @@ def gradient_descent(true_grad: Callable[[Point], Point], w1: Point, step: Step,
 
 @exercise(
     points=4,
-    checks=path_checks(lambda s: Call(grad=s.gradient(), draw=s.draw(), w1=s.w1, step=s.step, n=s.n)),
-    mistakes=[*GRAD_MISTAKES, *DESCENT_MISTAKES, *draw_mistakes("draw")],
-    alternatives=[*DESCENT_STYLES, right("return gradient_descent(lambda w: grad(w, draw()), w1, step, n)")],
+    checks=descent_checks(lambda s: Call(grad=s.gradient(), draw=s.draw(), w1=s.w1, step=s.step, n=s.n)),
+    alternatives=[right("return gradient_descent(lambda w: grad(w, draw()), w1, step, n)")],
     hints=[
         "What differs from gradient_descent? Only where the gradient comes from.",
         "Every update needs a new sample, and must use grad, since the loss may be any loss.",
@@ -153,7 +141,7 @@ SUM_FOR_MEAN = mistake("sum for mean", ".mean(", ".sum(", cause="Each update mov
 
 @exercise(
     points=3,
-    checks=path_checks(batch_case, LARGE_BATCHES, noisy=False),
+    checks=descent_checks(batch_case, LARGE_BATCHES, noisy=False),
     mistakes=[
         SUM_FOR_MEAN,
         mistake("gradient at the mean", "data).mean(axis=0)", "data.mean(axis=0))", cause=GRADIENT_AT_MEAN),
@@ -163,9 +151,8 @@ SUM_FOR_MEAN = mistake("sum for mean", ".mean(", ".sum(", cause="Each update mov
         mistake("row left out", before="data = data[:1000]", cause="Only the first rows of data are used."),
         mistake("wrong axis", "axis=0", "", cause="You average over the coordinates as well as the rows. Which axis holds the rows?"),
         epochs("w = w - step(k) * grad(w, data).mean(axis=0)", "for x in data:\n        w = w - step(k) * grad(w, x)"),
-        STAYS_AT_REST, *GRAD_MISTAKES, *DESCENT_MISTAKES,
     ],
-    alternatives=[*DESCENT_STYLES, right("grad(w, data).mean(axis=0)", "sum(grad(w, x) for x in data) / len(data)")],
+    alternatives=[right("grad(w, data).mean(axis=0)", "sum(grad(w, x) for x in data) / len(data)")],
     hints=[
         "How many gradients does one update use, and how many steps does it take?",
         "Given all the data, grad returns one gradient a row. Average the gradients, not the samples.",
@@ -190,7 +177,7 @@ def batch_gd(grad: Grad, data: Array, w1: Point, step: Step, n: int) -> Array:
     checks=sampling_checks(m=None, updates=150),
     mistakes=[
         epochs("row = rng.integers(len(data))\n", "for row in rng.permutation(len(data)):\n    "),
-        STAYS_AT_REST, *GRAD_MISTAKES, *DESCENT_MISTAKES,
+        STAYS_AT_REST, *GRAD_MISTAKES, *step_mistakes("step"), *DESCENT_MISTAKES,
     ],
     alternatives=DESCENT_STYLES,
     hints=[
@@ -249,20 +236,22 @@ def minibatch_gd(
     return np.array(path)
 
 
-GRADIENTS = [(7, 4), (1.0, -4.0), (-9.0, -2.0), (2.0, 2.0), (0.0, 3.0), (3.0, 1e-5), (1.000005, 1.0)]
-ERRORS = [Call(noisy=noisy, true=true) for noisy, true in [*GRADIENTS, (V, U), (U, np.array([0.0, 2.0]))]]
+# For both exercises that divide the length of an error by another length.
 LENGTH_MISTAKES = [
     mistake("squared lengths", "float(", "np.square(", cause="That is what squared lengths would give."),
     mistake("wrong norm", "np.linalg.norm", "(lambda v: np.abs(v).sum())", cause="Use the Euclidean length, not a sum of sizes."),
     mistake("absolute error", "return np.linalg.norm(noisy - true)", cause="That is the length of the error alone."),
     mistake("difference of lengths", "np.linalg.norm(noisy - true)", "abs(np.linalg.norm(noisy) - np.linalg.norm(true))",
             cause="Take the length of the difference, not the difference of the lengths."),
+    mistake("signed error", "np.linalg.norm", "np.sum"),
+    mistake("wrong shape", "np.linalg.norm", "np.abs", "float(", "("),
+    mistake("wrong value", " / ", ", ", "float(", "(lambda error, length: error / (length + 1e-8))("),
 ]
 
 
 @exercise(
     points=2,
-    checks=numbers_and_vectors(same_length, lambda s: Call(noisy=s.numbers(), true=s.numbers()), ERRORS),
+    checks=formula_checks(lambda o: Call(noisy=o.first, true=o.second), same_length, nonzero=True),
     mistakes=[
         mistake("relative to the noisy gradient", "norm(true)", "norm(noisy)",
                 cause="The error is relative to the true gradient, not to the noisy one."),
@@ -284,19 +273,10 @@ def relative_error(noisy: Point, true: Point) -> float:
     return float(np.linalg.norm(noisy - true) / np.linalg.norm(true))
 
 
-def bound_case(s: Setup) -> Call:
-    return Call(noisy=s.numbers(), true=s.numbers(), w=s.w1, w_star=s.w1 + s.numbers(), c=s.n / 4)
-
-
-BOUNDS = [Call(noisy=noisy, true=true, w=1, w_star=1 - true * 1.5, c=2.5) for noisy, true in GRADIENTS]
-BOUNDS += [Call(noisy=V, true=U, w=V, w_star=w_star, c=0.5) for w_star in (2 * U, np.array([8.0, 1.0]))]
-
-
 @exercise(
     points=2,
-    checks=numbers_and_vectors(same_length, bound_case, BOUNDS),
+    checks=formula_checks(lambda o: Call(noisy=o.first, true=o.second, w=o.third, w_star=o.fourth, c=o.factor), same_length, nonzero=True),
     mistakes=[
-        mistake("c left out", "c * ", "", cause="Where does c come in?"),
         mistake("missing brackets", "/ (c * ", "* c / (", cause="Your result grows with c, and should shrink. Check your operators and brackets."),
         mistake("missing brackets", "(c * ", "c * (", cause="Your result grows with the distance, and should shrink. Check your operators and brackets."),
         *LENGTH_MISTAKES,

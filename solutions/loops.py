@@ -15,6 +15,7 @@ from solutions.setups import (
     LONG_VECTORS,
     LongSetup,
     Maker,
+    Setup,
     SimpleSetup,
     changing_step_examples,
     constant_step_examples,
@@ -62,7 +63,53 @@ def path_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True)
     ]
 
 
+def loop_checks(make: Maker, worked: Sequence[Call] = (), *, step: str = "step") -> list[Check | Answer]:
+    """The checks, mistakes and right styles of a loop that appends to `path`. `step` is one of its step sizes."""
+    return [*path_checks(make, worked), *argument_answers(make), *loop_mistakes(step), *loop_styles(step)]
+
+
+def descent_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True) -> list[Check | Answer]:
+    """The checks, mistakes and right styles of a loop whose update is `w = w - step(k) * ...`."""
+    mistakes = DESCENT_MISTAKES if noisy else [*DESCENT_MISTAKES, STAYS_AT_REST]
+    return [*path_checks(make, worked, noisy=noisy), *argument_answers(make), *mistakes, *DESCENT_STYLES]
+
+
+def one_shape_checks(make: Maker, examples: Sequence[Call], dimensions: Sequence[int] = (0,)) -> list[Check | Answer]:
+    """The checks and mistakes of an algorithm that takes only numbers (dimension 0), or only vectors."""
+    cases = setups(CHANGING_STEPS, [*dimensions], longest=20).map(make)
+    return [
+        exact("Gives the right results", agrees(same_path), cases, examples=examples, count=8),
+        long_run(LONG_RUN, agrees(same_path), [make(LongSetup(LONG, d=dimensions[0]))]),
+        *argument_answers(make, dimensions[0]),
+        mistake("stops early", before="step = lambda k, step=step: step(k) * (k <= 1000)"),
+        mistake("wrong in a long run", before="step = lambda k, step=step: step(min(k, 500))"),
+    ]
+
+
 # Mistakes that are changes to the arguments. These suit any reference.
+
+
+def argument_answers(make: Maker, d: int = 0) -> list[Answer]:
+    """The wrong uses of each argument that these cases pass, and the right but unusual ones."""
+    arguments = make(Setup(2, Step(1), d)).arguments
+    steps = [name for name, value in arguments.items() if isinstance(value, Step)]
+    # Without an n, there is one update for each row of the first argument.
+    answers = step_mistakes(*steps, last="n" if "n" in arguments else f"len({next(iter(arguments))})")
+    for name in arguments:
+        match name:
+            case "observe":
+                answers += draw_mistakes(name, at="w1")
+            case "draw" | "noise":
+                answers += draw_mistakes(name)
+                answers.append(right(before=f"{name} = iter([{name}() for _ in range(n)]).__next__"))
+            case "samples":
+                answers.append(drawn_once("samples = [samples[0]] * len(samples)"))
+            case "true_grad":
+                answers.append(stale_iterate(before="true_grad = lambda w, true_grad=true_grad: true_grad(w1)"))
+            case "grad":
+                # These go first, since for the squared loss swapped arguments look like a wrong sign.
+                answers = [*GRAD_MISTAKES, *answers]
+    return answers
 
 
 def step_mistakes(*steps: str, last: str = "n") -> list[Answer]:
@@ -130,8 +177,8 @@ def leaving(condition: str, *, padded_to: str = "") -> tuple[str, str]:
     return APPEND, f"{APPEND}\n    if {condition}:\n{padding}        break"
 
 
-def late_mistakes(step: str = "step") -> list[Answer]:
-    """Faults that no short run shows."""
+def loop_mistakes(step: str = "step") -> list[Answer]:
+    """Faults of the loop itself. No short run shows the first six."""
     size = f"{step}(k)"
     return [
         mistake("stops early", *leaving("k >= 100 and np.allclose(w, np.mean(path[-100:], axis=0))")),
@@ -139,12 +186,6 @@ def late_mistakes(step: str = "step") -> list[Answer]:
         mistake("beginning lost", "path = [w]", "path = __import__('collections').deque([w], maxlen=1024)"),
         mistake("wrong in a long run", size, f"(max({size}, 0.001) if k > 1500 else {size})"),
         mistake("wrong in a long run", APPEND, f"{APPEND}\n    w = w if k % 1000 else w1"),
-    ]
-
-
-def loop_mistakes(step: str = "step") -> list[Answer]:
-    return [
-        *late_mistakes(step),
         mistake("stops early", *leaving("np.ndim(w) and k == 1000")),
         mistake("start left out", "path = [w]", "path = []"),
         mistake("too few updates", END, "return np.array(path[:-1])"),
@@ -168,19 +209,16 @@ def loop_styles(step: str = "step") -> list[Answer]:
     ]
 
 
-def descent_mistakes(last: str = "n") -> list[Answer]:
-    """The usual mistakes in a loop whose update is `w = w - step(k) * ...`."""
-    return [
-        *step_mistakes("step", last=last), *loop_mistakes(),
-        mistake("floor on the step", "step(k)", "max(step(k), 0.001)"),
-        mistake("wrong update", "step(k)", "7 * step(k)"),
-        mistake("too few updates", *leaving("np.all(abs(w - path[-2]) < 1e-9)")),
-        mistake("changes an argument", "w = w - ", "w -= "),
-        mistake("one array repeated", "w = w1\n", "w = w1 * 1\n", "w = w - ", "w -= "),
-    ]
-
-
-DESCENT_MISTAKES = descent_mistakes()
+# For a loop whose update is `w = w - step(k) * ...`.
+DESCENT_MISTAKES = [
+    *loop_mistakes(),
+    mistake("wrong start", "w = w1\n", "w = w1 + 0.5\n"),
+    mistake("floor on the step", "step(k)", "max(step(k), 0.001)"),
+    mistake("wrong update", "step(k)", "7 * step(k)"),
+    mistake("too few updates", *leaving("np.all(abs(w - path[-2]) < 1e-9)")),
+    mistake("changes an argument", "w = w - ", "w -= "),
+    mistake("one array repeated", "w = w1\n", "w = w1 * 1\n", "w = w - ", "w -= "),
+]
 DESCENT_STYLES = [
     *loop_styles(),
     right("w = w1\npath = [w]", "w = np.array(w1, dtype=float)\npath = [w.copy()]", "w = w - ", "w -= ", "(w)\nreturn", "(w.copy())\nreturn"),

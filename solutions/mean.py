@@ -16,38 +16,18 @@ from exercises.checks.points import same_mean, same_point
 from exercises.checks.running_means import same_means_in_turns, same_means_yielded, stores_nothing
 from exercises.checks.tracking import LAST_UPDATE, follows_a_jump
 from grader.checks import Call, agrees, exact, exercise, long_run, mistake, right
-from solutions.loops import (
-    DESCENT_STYLES,
-    descent_mistakes,
-    drawn_once,
-    path_checks,
-    stale_iterate,
-)
-from solutions.setups import (
-    LONG,
-    LONG_RUN,
-    LONG_SAMPLES,
-    MANY,
-    NUMBERS,
-    PAIRS,
-    TRIPLE,
-    VECTORS,
-    long_samples,
-    numbers_and_vectors,
-)
+from solutions.formulas import formula_checks, sample_checks
+from solutions.loops import descent_checks, stale_iterate
+from solutions.setups import LONG_RUN, LONG_SAMPLES, MANY, NUMBERS, PAIRS, TRIPLE, VECTORS
 
 Array: TypeAlias = NDArray[np.float64]
 Point: TypeAlias = Any  # a number, or a 1-D array of floats
 Step: TypeAlias = Callable[[int], float]
 
 
-SAMPLES = [Call(samples=samples) for samples in (TRIPLE, TRIPLE[:1], TRIPLE * 1e-6, MANY, LONG_SAMPLES[0])]
-SAMPLES += [Call(samples=rows) for rows in (PAIRS, PAIRS[:2], PAIRS[:1], PAIRS[:, :1], long_samples(LONG, 2))]
-
-
 @exercise(
     points=2,
-    checks=numbers_and_vectors(same_mean, lambda s: Call(samples=s.samples(s.n)), SAMPLES),
+    checks=sample_checks(lambda rows: Call(samples=rows), same_mean),
     mistakes=[
         mistake("wrong axis", "axis=0", "", cause="Each row is one sample, so the mean has one entry for each column."),
         mistake("wrong axis", "axis=0", "axis=-1"),
@@ -67,17 +47,11 @@ def batch_mean(samples: Array) -> Point:
     return samples.mean(axis=0)
 
 
-UPDATES = [Call(w=w, x=x, k=k) for w, x, k in [(3, 10, 4), (70.0, 2.5, 1), (0.0, 5.0, 2), (5.0, 0.0, 3)]]
-UPDATES += [Call(w=0.0, x=9.0, k=k) for k in (20, 300, 5000, 200_000)]
-UPDATES += [Call(w=PAIRS[0], x=PAIRS[1], k=k) for k in (3, 1, 20, 300, 5000, 200_000)]
-
-
 @exercise(
     points=3,
-    checks=numbers_and_vectors(same_point, lambda s: Call(w=s.w1, x=s.numbers(), k=s.n), UPDATES),
+    checks=formula_checks(lambda o: Call(w=o.first, x=o.second, k=o.count), same_point),
     mistakes=[
         mistake("k off by one", "/ k", "/ (k + 1)", cause="You weigh the new sample as one of k + 1. k already counts it."),
-        mistake("k off by one", "/ k", "/ max(k - 1, 1)", cause="You weigh the new sample as one of k - 1. There are k samples."),
         mistake("wrong sign", "w - (w", "w + (w", cause="Your mean moves away from the new sample."),
         mistake("equal weights", "/ k", "/ 2", cause="The old mean stands for k - 1 samples, and the new sample for one."),
     ],
@@ -172,13 +146,9 @@ def incremental_mean(samples: Iterable[Point]) -> Iterator[Point]:
 
 @exercise(
     points=3,
-    checks=path_checks(lambda s: Call(samples=s.samples(s.n), w1=s.w1, step=s.step)),
-    mistakes=[
-        *descent_mistakes(last="len(samples)"), stale_iterate("(w - x)", "(w1 - x)"),
-        drawn_once("samples = [samples[0]] * len(samples)"),
-        mistake("wrong start", "w = w1", "w = samples[0]"),
-    ],
-    alternatives=[*DESCENT_STYLES, right("w - step(k) * (w - x)", "(1 - step(k)) * w + step(k) * x")],
+    checks=descent_checks(lambda s: Call(samples=s.samples(s.n), w1=s.w1, step=s.step)),
+    mistakes=[stale_iterate("(w - x)", "(w1 - x)")],
+    alternatives=[right("w - step(k) * (w - x)", "(1 - step(k)) * w + step(k) * x")],
     hints=[
         "With three samples, how many entries does the path have, and which is the first?",
         "Python numbers the rows from 0, but the updates are numbered from 1. The first row goes with step(1).",

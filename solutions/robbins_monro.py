@@ -14,20 +14,8 @@ from numpy.typing import NDArray
 from exercises import callbacks
 from exercises.callbacks import Cubic, Curve, Observe, Stages, Tape
 from grader.checks import Call, exercise, mistake, right
-from solutions.loops import (
-    DESCENT_MISTAKES,
-    DESCENT_STYLES,
-    draw_mistakes,
-    loop_mistakes,
-    loop_styles,
-    path_checks,
-    stale_iterate,
-    step_mistakes,
-)
-from solutions.setups import (
-    Setup,
-    SimpleSetup,
-)
+from solutions.loops import descent_checks, loop_checks, stale_iterate
+from solutions.setups import Setup, SimpleSetup
 
 Array: TypeAlias = NDArray[np.float64]
 Point: TypeAlias = Any  # a number, or a 1-D array of floats
@@ -47,9 +35,7 @@ LECTURE_RUNS = [
 
 @exercise(
     points=5,
-    checks=path_checks(lambda s: Call(observe=s.observe(), w1=s.w1, step=s.step, n=s.n), LECTURE_RUNS),
-    mistakes=[*DESCENT_MISTAKES, *draw_mistakes("observe", at="w1")],
-    alternatives=DESCENT_STYLES,
+    checks=descent_checks(lambda s: Call(observe=s.observe(), w1=s.w1, step=s.step, n=s.n), LECTURE_RUNS),
     hints=[
         "Work the docstring's example by hand. What do you need to know to get from 15 to 12.5?",
         "This is the loop of estimate_mean, with a reading in place of the gap to the sample. k runs from 1 to n.",
@@ -75,16 +61,13 @@ def robbins_monro(observe: Callable[[Point], Point], w1: Point, step: Step, n: i
 
 @exercise(
     points=3,
-    checks=path_checks(lambda s: Call(observe=s.observe(), c=s.level(), w1=s.w1, step=s.step, n=s.n)),
+    checks=descent_checks(lambda s: Call(observe=s.observe(), c=s.level(), w1=s.w1, step=s.step, n=s.n)),
     mistakes=[
         mistake("level ignored", " - c", "", cause="This path looks for g(w) = 0. Where does c come in?"),
         mistake("level added", "- c", "+ c", cause="This path looks for g(w) = -c."),
-        mistake("missing brackets", "(observe(w) - c)", "observe(w) - c",
-                cause="c is not multiplied by the step size. Check your brackets."),
+        mistake("missing brackets", "(observe(w) - c)", "observe(w) - c", cause="c is not multiplied by the step size. Check your brackets."),
         mistake("missing brackets", "(observe(w) - c)", "observe(w) + c"),
-        *DESCENT_MISTAKES, *draw_mistakes("observe", at="w1"),
     ],
-    alternatives=[*DESCENT_STYLES, right("return robbins_monro(lambda w: observe(w) - c, w1, step, n)")],
     hints=[
         "Robbins-Monro finds where something is zero. What is zero when g(w) equals c?",
         "You need an increasing function whose root is the solution, and a noisy reading of it.",
@@ -107,13 +90,12 @@ def solve_level(observe: Callable[[Point], Point], c: Point, w1: Point, step: St
 
 @exercise(
     points=3,
-    checks=path_checks(lambda s: Call(draw=s.draw(), w1=s.w1, step=s.step, n=s.n)),
+    checks=descent_checks(lambda s: Call(draw=s.draw(), w1=s.w1, step=s.step, n=s.n)),
     mistakes=[
-        mistake("sample taken for the observation", "(w - draw())", "draw()",
-                cause="A sample alone is not an observation of g(w). What is g(w), with the sample in place of E[X]?"),
-        stale_iterate("(w - draw", "(w1 - draw"), *DESCENT_MISTAKES, *draw_mistakes("draw"),
+        mistake("sample taken for the observation", "(w - draw())", "draw()", cause="A sample alone is not an observation of g(w). What is g(w), with the sample in place of E[X]?"),
+        stale_iterate("(w - draw", "(w1 - draw"),
     ],
-    alternatives=[*DESCENT_STYLES, right("return robbins_monro(lambda w: w - draw(), w1, step, n)")],
+    alternatives=[right("return robbins_monro(lambda w: w - draw(), w1, step, n)")],
     hints=[
         "You cannot compute g(w), since E[X] is unknown. What do you have that equals E[X] on average?",
         "Put a sample in place of E[X], and you have a noisy reading of g.",
@@ -159,7 +141,7 @@ CLIPPED = "np.clip(w - step(k) * observe(w), low, high)"
 
 @exercise(
     points=3,
-    checks=path_checks(projected_case, CLIPPED_RUNS),
+    checks=loop_checks(projected_case, CLIPPED_RUNS),
     mistakes=[
         mistake("not clipped", "low, high", "-np.inf, np.inf", cause="The path leaves [low, high]."),
         mistake("not clipped", CLIPPED, "np.clip(w, low, high) - step(k) * observe(w)",
@@ -173,12 +155,8 @@ CLIPPED = "np.clip(w - step(k) * observe(w), low, high)"
         mistake("clipped afterwards", "return np.clip(robbins_monro(observe, w1, step, n), low, high)",
                 cause="You clip what you store, but go on from the iterate as it was before clipping."),
         mistake("raises ValueError", CLIPPED, "min(max(w - step(k) * observe(w), low), high)"),
-        *step_mistakes("step"), *draw_mistakes("observe", at="w1"), *loop_mistakes(),
     ],
-    alternatives=[
-        *loop_styles(),
-        right(CLIPPED, "np.maximum(low, np.minimum(high, w - step(k) * observe(w)))"),
-    ],
+    alternatives=[right(CLIPPED, "np.maximum(low, np.minimum(high, w - step(k) * observe(w)))")],
     hints=[
         "If an update lands outside the interval, where does the next one start?",
         "Clipping the finished path is too late: the readings were taken at the runaway points.",
@@ -216,7 +194,7 @@ def dvoretzky_case(s: Setup) -> Call:
 
 @exercise(
     points=2,
-    checks=path_checks(dvoretzky_case),
+    checks=loop_checks(dvoretzky_case, step="alpha"),
     mistakes=[
         mistake("alpha and beta swapped", before="alpha, beta = beta, alpha", cause="alpha and beta have changed places."),
         mistake("one step size for both", before="beta = alpha",
@@ -225,9 +203,8 @@ def dvoretzky_case(s: Setup) -> Call:
         mistake("noise subtracted", "+ beta", "- beta", cause="The noise enters with the wrong sign."),
         mistake("alpha for 1 - alpha", "(1 - alpha(k))", "alpha(k)",
                 cause="alpha(k) is the share of w that is lost, not the share that is kept."),
-        *step_mistakes("alpha", "beta"), *draw_mistakes("noise"), *loop_mistakes("alpha"),
     ],
-    alternatives=[*loop_styles("alpha"), right("(1 - alpha(k)) * w", "w - alpha(k) * w")],
+    alternatives=[right("(1 - alpha(k)) * w", "w - alpha(k) * w")],
     hints=[
         "Without noise, what does one update do to w?",
         "There are two schedules, and both take the same k, counted from 1. Only one of them touches the noise.",

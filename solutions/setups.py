@@ -1,6 +1,6 @@
 """The numbers, step sizes and callbacks that this course's cases are made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from exercises.callbacks import Curve, Gradient, Observe, Stages, Step, Tape
 from exercises.checks.paths import turning_points
-from grader.checks import Array, Call, Check, Rng, agrees, exact, generators
-from grader.checks.derived import Compare
+from grader.checks import Array, Call, Rng, generators
 
 
 @dataclass
@@ -199,17 +198,3 @@ def setups(
 
 
 NUMBERS, VECTORS = setups(CONSTANT_STEPS, [0]), setups(CONSTANT_STEPS, [2, 3, 5])
-
-
-def numbers_and_vectors(compare: Compare, make: Maker, examples: Sequence[Call]) -> list[Check]:
-    """Two checks against the reference, so that an answer which fails only on vectors earns half."""
-
-    def rank(call: Call) -> int:
-        return np.ndim(next(iter(call.arguments.values())))
-
-    of_numbers = [call for call in examples if rank(call) == rank(examples[0])]
-    of_vectors = [call for call in examples if call not in of_numbers]
-    return [
-        exact("Is right for numbers", agrees(compare), NUMBERS.map(make), examples=of_numbers),
-        exact("Is right for vectors", agrees(compare), VECTORS.map(make), examples=of_vectors),
-    ]

@@ -31,7 +31,7 @@ def exercise(
     cases: "SearchStrategy[Call] | None" = None,
     changes: Sequence[str] = (),
     compare: Compare = same_value,
-    checks: Sequence[Check] = (),
+    checks: Sequence[Check | Answer] = (),
     hidden: Sequence[Check] = (),
     mistakes: Sequence[Answer] = (),
     alternatives: Sequence[Answer] = (),
@@ -44,7 +44,7 @@ def exercise(
     for name, items, kind, written in [
         ("examples", examples, Call, "Call(...)"),
         ("changes", changes, str, "arguments' names"),
-        ("checks", checks, Check, "checks"),
+        ("checks", checks, Check | Answer, "checks"),
         ("hidden", hidden, Check, "checks"),
         ("mistakes", mistakes, Answer, "mistake(...)"),
         ("alternatives", alternatives, Answer, "right(...)"),
@@ -57,10 +57,13 @@ def exercise(
     if changes:
         examples = [call.changing(*changes) for call in examples]
         cases = None if cases is None else cases.map(lambda call: call.changing(*changes))
+    # Shared checks may bring their own mistakes and alternatives. The exercise's are more telling, so they go first.
+    answers = [*alternatives, *mistakes, *(item for item in checks if isinstance(item, Answer))]
+    public = [item for item in checks if isinstance(item, Check)]
     if examples or cases is not None:
         derived = exact(N_("Gives the right results"), agrees(compare), cases, examples=examples, count=8)
-        checks = [derived, *checks]
-    declaration = Declaration(checks, hidden, [*alternatives, *mistakes], hints)
+        public = [derived, *public]
+    declaration = Declaration(public, hidden, answers, hints)
 
     def declare(solution: Solved) -> Solved:
         solution.__declaration__ = declaration  # type: ignore[attr-defined]

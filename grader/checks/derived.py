@@ -12,7 +12,8 @@ import numpy as np
 
 from grader import mistakes
 from grader.checks.kinds import Exact, Run, blame
-from grader.checks.values import expect, matches
+from grader.checks.usual import SCALED_RESULTS
+from grader.checks.values import as_array, expect, matches
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.run.calls import After, Call
@@ -47,6 +48,11 @@ class Suspect(NamedTuple):
     number: int
     name: str
     cause: str
+    fields: tuple[str, ...] = ()  # for the cause of a usual mistake. One that the author listed has none
+
+    @property
+    def is_listed(self) -> bool:
+        return not self.fields
 
 
 class Working(NamedTuple):
@@ -120,7 +126,7 @@ class Derived(Exact):
             try:
                 self.judge.compare(*run, self.results.expected(run.call))
             except Wrong as wrong:
-                if suspect := self._recognise(run, runs):
+                if suspect := self._recognise(run, runs, listed=True):
                     wrong.mistake, wrong.cause = suspect.name, _(suspect.cause)
                 elif name := self._never_changed(run.call, runs):
                     wrong.cause = _(
@@ -131,6 +137,8 @@ class Derived(Exact):
                 elif self.long_run and wrong.mistake == mistakes.WRONG_VALUE:
                     wrong.mistake = "wrong in a long run"
                     wrong.cause = _("This input is large. Look for a limit, a reset or a narrow type.")
+                elif wrong.mistake == mistakes.WRONG_VALUE and (usual := self._usual_mistake(run, runs)):
+                    wrong.mistake, wrong.cause = usual
                 raise blame(wrong, run.call) from None
 
     def _never_changed(self, call: Call, runs: Sequence[Run]) -> str | None:
@@ -142,9 +150,25 @@ class Derived(Exact):
         due = (name for name in call.changeable if not keeps(name, call, self.results.expected(call)))
         return next((name for name in due if all(keeps(name, *run) for run in runs)), None)
 
-    def _recognise(self, failed: Run, runs: Sequence[Run]) -> Suspect | None:
+    def _usual_mistake(self, failed: Run, runs: Sequence[Run]) -> tuple[str, str] | None:
+        """The name and cause of the usual mistake that gives the student's results."""
+        if suspect := self._recognise(failed, runs, listed=False):
+            return suspect.name, _(suspect.cause).format(*suspect.fields)
+        for name, cause, factor in SCALED_RESULTS:
+            if all(self._is_scaled(run, factor) for run in (failed, *runs)):
+                return name, _(cause)
+        return None
+
+    def _is_scaled(self, run: Run, factor: float) -> bool:
+        try:
+            scaled = factor * as_array(self.results.expected(run.call))
+        except Wrong:
+            return False  # The result is not made of numbers.
+        return accepts(self.judge.compare, *run, scaled)
+
+    def _recognise(self, failed: Run, runs: Sequence[Run], *, listed: bool) -> Suspect | None:
         """The mistake that gives the student's results. Some can agree by luck, so it must give all of them."""
-        for suspect in self.results.suspects:
+        for suspect in (suspect for suspect in self.results.suspects if suspect.is_listed == listed):
             if self._explains(suspect, failed) and all(
                 self._explains(suspect, run) or not self._has_result(suspect, run.call) for run in runs
             ):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import FrameType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,7 +21,9 @@ from grader.checks import Call, Check
 from grader.checks.declaring import Declaration
 from grader.checks.derived import Agrees, Crash, Derived, Suspect, Working, accepts
 from grader.checks.kinds import Exact
-from grader.run.probes import TooLong, Traced, numbers_in
+from grader.checks.usual import changed_arguments
+from grader.run.limits import limited_memory
+from grader.run.probes import TooLong, Traced, numbers_in, tracing
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]
@@ -31,17 +34,22 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
 
     def all_mistakes() -> dict[Suspect, Solver]:
         causes = {answer.mistake: answer.cause for answer in reversed(declaration.answers) if answer.cause}
-        return {
+        listed = {
             Suspect(number, answer.mistake, answer.cause or causes[answer.mistake]): _variant(
                 reference, source, answer.apply(source.body)
             )
             for number, answer in enumerate(declaration.answers)
             if answer.mistake and answer.mistake in causes
         }
+        usual = {
+            Suspect(number, name, cause, fields): _variant(reference, source, f"{code}\n{source.body}")
+            for number, (name, cause, code, fields) in enumerate(changed_arguments(reference))
+        }
+        return listed | usual
 
     def late_mistakes() -> dict[Suspect, Solver]:
-        """Long runs are slow to make and large to store, so they get only mistakes that no short example shows."""
-        return {suspect: solver for suspect, solver in short.suspects.items() if not shows_early(suspect)}
+        """Long runs are slow to make and large to store, so they get only listed mistakes that no short one shows."""
+        return {s: solver for s, solver in short.suspects.items() if s.is_listed and not shows_early(s)}
 
     def shows_early(suspect: Suspect) -> bool:
         return not all(
@@ -75,6 +83,7 @@ class ComputedResults:
     _mistaken: WeakKeyDictionary[Call, dict[Suspect, Any]] = field(default_factory=WeakKeyDictionary)
     _working: WeakKeyDictionary[Call, Working] = field(default_factory=WeakKeyDictionary)
     _met: set[float] = field(default_factory=set)
+    _lines: WeakKeyDictionary[Call, int] = field(default_factory=WeakKeyDictionary)
 
     @cached_property
     def suspects(self) -> dict[Suspect, Solver]:
@@ -89,10 +98,18 @@ class ComputedResults:
         results = self._mistaken.setdefault(call, {})
         if suspect not in results:
             try:
-                results[suspect] = _quietly(call, self.suspects[suspect])
-            except Exception:
+                run = _quietly if suspect.is_listed else self._within_limits
+                results[suspect] = run(call, self.suspects[suspect])
+            except (Exception, TooLong):
                 results[suspect] = Crash()
         return results[suspect]
+
+    def _within_limits(self, call: Call, solver: Solver) -> Any:
+        """No author has tried the usual mistakes, and with a tolerance of 0, say, the reference may never end."""
+        if call not in self._lines:
+            self._lines[call] = _counting_lines(call, self.reference)[1]
+        with limited_memory():
+            return _counting_lines(call, solver, limit=4 * self._lines[call] + 100)[0]
 
     def working(self, call: Call) -> Working:
         if call not in self._working:
@@ -100,7 +117,7 @@ class ComputedResults:
         return self._working[call]
 
     def _follow(self, call: Call) -> Working:
-        if trace := _quietly(Traced.of(call, with_shifts=False), self.reference):
+        if trace := _quietly(Traced.of(call, with_shifts=False, bounded=True), self.reference):
             self._met.clear()
             with suppress(TooLong):
                 _quietly(call, self._noting_reference)
@@ -128,6 +145,20 @@ def _noting(body: str) -> str:
             return ast.Call(ast.Name("_note"), [node], []) if isinstance(node, ast.BinOp | ast.Call) else node
 
     return ast.unparse(Noter().visit(ast.parse(body)))
+
+
+def _counting_lines(call: Call, solver: Solver, limit: float = math.inf) -> tuple[Any, int]:
+    """The result, and how many lines of solutions/ ran. Raises TooLong past the limit."""
+    lines = 0
+
+    def count(frame: FrameType, event: str, _argument: object) -> Any:
+        nonlocal lines
+        if event == "line" and (lines := lines + 1) > limit:
+            raise TooLong
+        return count if str(frame.f_globals.get("__name__")).startswith("solutions.") else None
+
+    with tracing(count):
+        return _quietly(call, solver), lines
 
 
 def _quietly(call: Call, solver: Solver) -> Any:

@@ -10,7 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
 from functools import lru_cache, partial
 from itertools import count, pairwise
@@ -97,6 +97,7 @@ class Traced(Probe):
 
     others: Collection[str] = ()  # the functions of the same file that are not to be looked into
     with_inputs = with_shifts = True  # each costs further runs
+    bounded = False  # give up a run that a changed input makes endless. A child has its time limit instead
 
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
@@ -128,7 +129,7 @@ class Edited(Probe):
                 raise TooLong
             return watch if frame.f_globals is namespace else None
 
-        with _tracing(watch):
+        with tracing(watch):
             return super().make(namespace[original.__name__], values, signatures)
 
 
@@ -228,7 +229,7 @@ class _Tracer:
             return on_event
 
         call = self._fresh_call()
-        with _tracing(on_event):
+        with tracing(on_event):
             return numbers_in(self._make(call, call.arguments.values()))
 
     def _fresh_call(self) -> Call:
@@ -269,7 +270,7 @@ class _Tracer:
         call = self._fresh_call()
         arguments = _with_callbacks_through(record, call)
         self._arrays = [value for value in arguments.values() if isinstance(value, np.ndarray | list)]
-        with _tracing(self._on_event):
+        with tracing(self._on_event):
             result = self._make(call, arguments.values())
         return numbers_in(result)
 
@@ -289,7 +290,17 @@ class _Tracer:
                 arguments[name] = _nudged(arguments[name], by)
             case (name, int(row)):
                 arguments[name][row] = _nudged(arguments[name][row], by)
-        return numbers_in(self._make(call, arguments.values()))
+        steps = count()
+
+        def on_event(frame: FrameType, event: str, argument: object) -> Any:
+            if not self._is_watched(frame):
+                return None
+            if next(steps) > 2 * MAX_STEPS:
+                raise TooLong
+            return on_event
+
+        with tracing(on_event) if self._call.bounded else nullcontext():
+            return numbers_in(self._make(call, arguments.values()))
 
     def _is_watched(self, frame: FrameType) -> bool:
         code = frame.f_code
@@ -394,7 +405,7 @@ def _compiled(definition: str) -> CodeType:
 
 
 @contextmanager
-def _tracing(on_event: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
+def tracing(on_event: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
     before = sys.gettrace()
     sys.settrace(on_event)
     try:

@@ -3,15 +3,6 @@
 from grader.checks import Answer, mistake, right
 from solutions.loops import LOOP
 
-squared_loss_grad = [
-    mistake("wrong value", "w - x", "w + x"),
-]
-
-gradient_descent = [
-    right("from .robbins_monro import robbins_monro\nreturn robbins_monro(true_grad, w1, step, n)"),
-    mistake("stops early", "step(k) *", "step(k) * (k <= 100) *"),
-]
-
 batch_gd = [
     mistake("wrong in a long run", "grad(w, data)", "grad(w, data if k < 500 else data[:1])"),
     mistake("wrong update", "grad(w, data)", "grad(w, np.unique(data, axis=0))"),
@@ -120,17 +111,6 @@ minibatch_gd = [
     mistake("drawn once", ROWS, f"{ROWS} if k == 1 else rows"),
     mistake("fixed seed", LOOP, f"rng = np.random.default_rng(0)\n{LOOP}"),
     mistake("wrong batch size", "size=m", "size=m + 1"),
-]
-
-relative_error = [
-    right("import math\nreturn math.dist(np.ravel(noisy), np.ravel(true)) / math.hypot(*np.ravel(true))"),
-    mistake("signed error", "return np.sum(noisy - true) / np.sum(true)"),
-    mistake("wrong shape", "return abs(noisy - true) / abs(true)"),
-    mistake("wrong value", "np.linalg.norm(true)", "(np.linalg.norm(true) + 1e-8)"),
-]
-
-relative_error_bound = [
-    mistake("wrong value", "w - w_star", "w"),
 ]
 
 UNIFORM = "rng.uniform(-side / 2, side / 2, size=(n, 2))"

@@ -16,14 +16,6 @@ batch_mean = [
     mistake("wrong value", "samples.", "np.unique(samples, axis=0)."),
 ]
 
-update_mean = [
-    right("return x if k == 1 else (1 - 1 / k) * np.asarray(w) + np.asarray(x) / k"),
-    mistake("wrong value", "/ k", "// k"),
-    mistake("wrong value", "/ k", "/ (k + (k > 12))"),
-    mistake("wrong value", "/ k", "/ (min(k, 100_000) if np.ndim(w) else k)"),
-    mistake("changes an argument", "w += (x - w) / k\nreturn w"),
-]
-
 incremental_mean = [
     right("""
         from itertools import accumulate, count
@@ -76,12 +68,4 @@ incremental_mean = [
         "w = w - (w - x) / k",
         "seen.append(x)\n    w = np.mean(seen, axis=0)",
     ),
-]
-
-estimate_mean = [
-    right("""
-        from robbins_monro import mean_by_rm
-        return mean_by_rm(iter(samples).__next__, w1, step, len(samples))
-    """),
-    mistake("too few updates", "enumerate(samples,", "enumerate(samples[1:],"),
 ]

@@ -24,11 +24,3 @@ robbins_monro = [
     mistake("wrong update", END, "return np.round(path, 4)"),
     mistake("step given an array", "step(k)", "step(np.arange(1, n + 1))[k - 1]"),
 ]
-
-mean_by_rm = [
-    right("""
-        from exercises.mean import estimate_mean
-        return estimate_mean(np.array([draw() for _ in range(n)]), w1, step)
-    """),
-    mistake("wrong update", "draw()", "draw() - 0.01"),
-]

@@ -194,6 +194,19 @@ def test_harmless_calls_are_never_blamed(trying, before, size, gradient):
     assert (found.location.code, found.used, found.needed) == ("w = 0.97 * w - a * g", "", "")
 
 
+@pytest.mark.parametrize(
+    ("divisor", "name"),
+    [
+        ("max(k - 1, 1)", "off by one"),
+        ("(k + (k > 12))", "wrong value"),
+        ("(min(k, 100_000) if np.ndim(w) else k)", "wrong value"),
+        ("(k if np.any(x) else 1)", "wrong value"),
+    ],
+)
+def test_the_shared_cases_of_a_formula_reach_its_edges(trying, divisor, name):
+    assert trying("update_mean", f"return w - (w - x) / {divisor}").mistake == name
+
+
 def test_the_call_shown_can_be_worked_by_hand(trying):
     feedback = trying("robbins_monro", loop("w = 0.9 * w - step(k) * observe(w)")).feedback
     assert feedback.call == "observe(w) = (w - 10), w1 = 20, step(k) = 0.25, n = 2"

@@ -25,7 +25,6 @@ table = np.array([[1.0, 2.0], [4.0, 8.0], [-6.0, -2.0]])
     cases=st.builds(Call, Q=arrays(float, (3, 2), elements=rewards), **step, alpha=rates, gamma=rates),
     mistakes=[
         mistake("same action next", "Q[s_next].max()", "Q[s_next, a]", cause="The next action is not a."),
-        mistake("no discount", before="gamma = 1", cause="You do not discount what follows."),
         mistake("looks past the end", before="done = False", cause="Nothing follows an episode's end."),
         mistake("changes a copy", before="Q = Q.copy()", cause="The caller's table stays as it was."),
     ],
