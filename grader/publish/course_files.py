@@ -206,7 +206,8 @@ def _imported(path: Path, public: Path) -> Iterator[Path]:
             base = path.parents[level - 1] if level else public.parent
             for alias in node.names:
                 parts = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
-                yield from (found for found in _module_paths(base, parts) if found.is_relative_to(public))
+                if level or parts[0] == public.name:
+                    yield from (found for found in _module_paths(base, parts) if found.is_relative_to(public))
 
 
 def _linked(path: Path, lessons: Path) -> list[Path]:
