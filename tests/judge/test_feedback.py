@@ -388,3 +388,12 @@ def test_a_function_that_draws_from_a_global_generator_is_traced(draw):
 
     trace = Traced.of(Call(w=1.0, x=2.0)).result_of(noisy)
     assert [(one.name, one.possibly) for one in trace.inputs] == [("w", [0]), ("x", [1])]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("optimum", "You returned k**3/7\n"), ("power_law_exponents", "Python read your formula as k**3/7\n")],
+)
+def test_a_wrong_formula_is_quoted_once(trying, name, start):
+    evidence = trying(name, "from exercises.notation import k\nreturn k**3 / 7").feedback.evidence
+    assert evidence.startswith(start) and evidence.count("k**3/7") == 1
