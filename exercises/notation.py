@@ -16,7 +16,7 @@ import sympy as sp
 from sympy import Sum
 
 from grader.symbolic.operators import D, E, Kept, Random, Samples, Var
-from grader.symbolic.reading import read_proof, rehearse
+from grader.symbolic.reading import SAMPLE_PROOF, read_proof
 
 __all__ = [
     "C",
@@ -96,14 +96,11 @@ c2 = sp.Symbol("c2", positive=True)  # its greatest slope
 h = sp.Symbol("h", positive=True)  # its slope somewhere between w_k and w_star
 C = sp.Symbol("C", positive=True)  # a bound on the noise's variance
 
-_NAMES = {name: globals()[name] for name in __all__}
-
 
 def proof_lines(prove: Callable[[], Proof]) -> object:
     """The lines that the checker gets from one of your proofs. Print them to see how your text is read."""
-    return read_proof(prove(), _NAMES)
+    return read_proof(prove(), {name: globals()[name] for name in __all__})
 
 
-def prepare_server() -> None:
-    """The grader calls this once, so that it is quick to read the first proof of every module."""
-    rehearse(_NAMES)
+# Reading one proof now, in the process that children are forked from, makes each student's first one quick.
+proof_lines(lambda: SAMPLE_PROOF)

@@ -44,7 +44,7 @@ def warm_up(public: Path, support: Sequence[str]) -> None:
 
     mount(public)
     for name in support:
-        getattr(importlib.import_module(f"{PACKAGE}.{name}"), "prepare_server", lambda: None)()
+        importlib.import_module(f"{PACKAGE}.{name}")
     for name in ("dataclasses", "numpy.typing", "statistics"):
         importlib.import_module(name)
     np.random.default_rng().choice(np.ones(3), 2, replace=False).mean()

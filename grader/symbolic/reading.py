@@ -37,7 +37,8 @@ _SIDES = (LEFT_SIDE, RIGHT_SIDE)
 _AND = (",", "and", ", and")
 _PUNCTUATION = (*',:;.?!"、。✓∎□—', "..")
 
-_REHEARSAL = """
+# Made-up text with each kind of node. Reading it compiles the patterns and warms SymPy up.
+SAMPLE_PROOF = """
     Let b = 2.5 wX, so for k = 1:
     d/dw E[(b + w_k)^3/3] - Sum(x[i]/4, (i, 2, k + 2))/k
     <= |w + x_k|/|w_k + E[X]| + sum_{i=2}^{k-2} (x_i - w)^3  # a reason
@@ -77,11 +78,6 @@ def read_proof(answer: object, notation: Mapping[str, Any]) -> object:
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
     return [line for entry in answer for line in reader.entry(entry)]
-
-
-def rehearse(notation: Mapping[str, Any]) -> None:
-    """Read a made-up text, so that the patterns are compiled and SymPy has met each kind of node."""
-    read_proof(_REHEARSAL, notation)
 
 
 class _Reader:

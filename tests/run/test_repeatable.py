@@ -64,11 +64,14 @@ def test_order_and_load_change_nothing(tmp_path):
 def test_only_code_that_may_reach_beyond_its_module_costs_another_child(monkeypatch, demo, children):
     started, start = [], Launcher.start
     monkeypatch.setattr(Launcher, "start", lambda *arguments: started.append(1) or start(*arguments))
-    texts = {"mean": f"{solution('mean')}\n{demo}", "convergence": solution("convergence")}
+    texts = {module: solution(module) for module in ("mean", "convergence", "gradient_descent")}
+    texts["mean"] += demo
     with Marker(load_course(), 1, "landlock") as marker:
         sources = {module: Source(f"{module}.py", text) for module, text in texts.items()}
-        results = marker.mark(sources, ["mean.update_mean", "convergence.slope_bounds"])
-    assert ([result.status for result in results], len(started)) == (["passed", "passed"], children)
+        results = marker.mark(
+            sources, ["mean.update_mean", "convergence.slope_bounds", "gradient_descent.sgd"]
+        )
+    assert ([result.status for result in results], len(started)) == (["passed"] * 3, children)
 
 
 def test_no_seed_gives_the_home_cases():
