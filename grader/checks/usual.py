@@ -32,7 +32,7 @@ SCALED_RESULTS = (
     ScaledResult(N_("result halved"), N_("That is half the expected result. Check each factor."), 0.5),
 )
 
-_OFF_BY_ONE, _LEFT_OUT = N_("off by one"), N_("argument left out")
+_LEFT_OUT = N_("argument left out")
 _ONE_MORE = N_("That would be right if {0} were one more. Look for a count or an index that is off by one.")
 _ONE_LESS = N_("That would be right if {0} were one less. Look for a count or an index that is off by one.")
 _ALWAYS = N_("That would be right if {0} were {1}. Where does {0} come in?")
@@ -52,8 +52,8 @@ def changed_arguments(reference: Callable[..., Any]) -> Iterator[ChangedArgument
     }
     for name, kind in kinds.items():
         if kind == "int":
-            yield ChangedArguments(_OFF_BY_ONE, _ONE_MORE, f"{name} += 1", (name,))
-            yield ChangedArguments(_OFF_BY_ONE, _ONE_LESS, f"{name} -= 1", (name,))
+            yield ChangedArguments(f"{name} off by one", _ONE_MORE, f"{name} += 1", (name,))
+            yield ChangedArguments(f"{name} off by one", _ONE_LESS, f"{name} -= 1", (name,))
         for value in _NEUTRAL.get(kind, ()):
             yield ChangedArguments(_LEFT_OUT, _ALWAYS, f"{name} = {value}", (name, value))
     for one, other in pairwise(kinds):

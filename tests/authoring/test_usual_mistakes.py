@@ -61,8 +61,8 @@ def judged(request, tmp_path_factory):
 @pytest.mark.parametrize(
     ("answer", "name", "said"),
     [
-        (lambda x, r, n, b: grow(x, r, n + 1, b), "off by one", "if n were one more."),
-        (lambda x, r, n, b: grow(x, r, n - 1, b), "off by one", "if n were one less."),
+        (lambda x, r, n, b: grow(x, r, n + 1, b), "n off by one", "if n were one more."),
+        (lambda x, r, n, b: grow(x, r, n - 1, b), "n off by one", "if n were one less."),
         (lambda x, r, n, b: x * r**n, "argument left out", "if bonus were False."),
         (lambda x, r, n, b: 10 * b, "argument left out", "if x were 0."),
         (lambda x, r, n, b: grow(r, x, n, b), "arguments swapped", "if x and rate changed places."),

@@ -197,7 +197,7 @@ def test_harmless_calls_are_never_blamed(trying, before, size, gradient):
 @pytest.mark.parametrize(
     ("divisor", "name"),
     [
-        ("max(k - 1, 1)", "off by one"),
+        ("max(k - 1, 1)", "k off by one"),
         ("(k + (k > 12))", "wrong value"),
         ("(min(k, 100_000) if np.ndim(w) else k)", "wrong value"),
         ("(k if np.any(x) else 1)", "wrong value"),
