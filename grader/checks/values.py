@@ -181,7 +181,7 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
     elif isinstance(expected, str | Set):
         _require_type(yours, expected, str if isinstance(expected, str) else Set)
         is_same = yours == expected
-    elif expected is None or isinstance(expected, sp.Basic):
+    elif expected is None or isinstance(expected, sp.Basic | int):  # an int here is too large for a float
         is_same = not isinstance(yours, np.ndarray) and yours == expected
     else:
         raise TypeError(f"a {type_name(expected)} is not data, so no answer can be compared with it")
@@ -193,14 +193,23 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
 def _block(expected: Any) -> NDArray[Any] | None:
     """The expected value as one array, if it is a regular table of numbers or one of truth values.
 
-    A tuple is a record, such as (mean, count), whose entries must not share a tolerance.
+    A tuple is a record, such as (mean, count), whose entries must not share a tolerance. Nor can an array hold
+    Python's largest integers exactly.
     """
     if any(isinstance(part, tuple) for part in (expected if isinstance(expected, list) else [expected])):
+        return None
+    if isinstance(expected, list) and _has_large_integer(expected):
         return None
     for kinds in ("iufc", "b"):
         with suppress(Wrong):
             return _numbers(expected, kinds)
     return None
+
+
+def _has_large_integer(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_has_large_integer, value))
+    return type(value) is int and abs(value) >= 2**63
 
 
 def _compare_numbers(value: Any, expected: NDArray[Any], scale: float, place: str) -> None:

@@ -23,7 +23,7 @@ from grader.checks.derived import Agrees, Crash, Derived, Suspect, Working, acce
 from grader.checks.kinds import Exact
 from grader.checks.usual import changed_arguments
 from grader.run.limits import limited_memory
-from grader.run.probes import TooLong, Traced, numbers_in, tracing
+from grader.run.probes import TooLong, Traced, is_of_course, numbers_in, tracing
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]
@@ -42,8 +42,8 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
             if answer.mistake and answer.mistake in causes
         }
         usual = {
-            Suspect(number, name, cause, fields): _variant(reference, source, f"{code}\n{source.body}")
-            for number, (name, cause, code, fields) in enumerate(changed_arguments(reference))
+            Suspect(number, one.name, one.cause, one.fields): one.applied_to(reference)
+            for number, one in enumerate(changed_arguments(reference))
         }
         return listed | usual
 
@@ -117,9 +117,10 @@ class ComputedResults:
         return self._working[call]
 
     def _follow(self, call: Call) -> Working:
-        if trace := _quietly(Traced.of(call, with_shifts=False, bounded=True), self.reference):
-            self._met.clear()
-            with suppress(TooLong):
+        """The working only adds to feedback, so a reference that cannot be followed simply has none."""
+        with suppress(Exception, TooLong):
+            if trace := _quietly(Traced.of(call, with_shifts=False, bounded=True), self.reference):
+                self._met.clear()
                 _quietly(call, self._noting_reference)
                 numbers = sorted(filter(math.isfinite, self._met))
                 return Working([one._replace(line=0) for one in trace.inputs], numbers)
@@ -148,14 +149,14 @@ def _noting(body: str) -> str:
 
 
 def _counting_lines(call: Call, solver: Solver, limit: float = math.inf) -> tuple[Any, int]:
-    """The result, and how many lines of solutions/ ran. Raises TooLong past the limit."""
+    """The result, and how many lines of the course ran. Raises TooLong past the limit."""
     lines = 0
 
     def count(frame: FrameType, event: str, _argument: object) -> Any:
         nonlocal lines
         if event == "line" and (lines := lines + 1) > limit:
             raise TooLong
-        return count if str(frame.f_globals.get("__name__")).startswith("solutions.") else None
+        return count if is_of_course(frame) else None
 
     with tracing(count):
         return _quietly(call, solver), lines

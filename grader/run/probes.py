@@ -293,9 +293,9 @@ class _Tracer:
         steps = count()
 
         def on_event(frame: FrameType, event: str, argument: object) -> Any:
-            if not self._is_watched(frame):
+            if not is_of_course(frame):
                 return None
-            if next(steps) > 2 * MAX_STEPS:
+            if next(steps) > 4 * MAX_STEPS:
                 raise TooLong
             return on_event
 
@@ -337,6 +337,11 @@ class _Tracer:
         self._steps.append(RanLine(number, line, changed))
         self._frames[frame] = number, frame.f_lineno, now
         return self._on_event
+
+
+def is_of_course(frame: FrameType) -> bool:
+    """Whether this is a course's own code: a reference, or a helper that may hold its loop."""
+    return str(frame.f_globals.get("__name__")).startswith(("solutions.", "exercises."))
 
 
 def _with_callbacks_through(use: Callable[..., Any], call: Call) -> dict[str, Any]:

@@ -274,10 +274,15 @@ def _hard_coding(graded: Plan, home: Plan) -> Iterator[Finding]:
     fault = None
     if at_home.status != "passed":
         fault = "the reference fails the public checks on a second run. Make it keep no state between calls."
-    elif in_grading.status != "failed" or any(check["status"] == "passed" for check in hidden):
+    elif in_grading.status != "failed":
         fault = (
-            "hard-coding the public cases passes a hidden check, or all checks. Give it cases= to draw from, "
-            "and have each hidden check compare with what the reference gives for a new case."
+            "hard-coding the public cases passes all checks, since grading makes no call that students have not "
+            "seen. Give it cases= that can draw many different calls: hundreds or more."
+        )
+    elif any(check["status"] == "passed" for check in hidden):
+        fault = (
+            "hard-coding the public cases passes a hidden check. Have each hidden check compare with what the "
+            "reference gives for a new case."
         )
     yield Finding("hard-coded answers", fault and f"{graded.exercise.id}: {fault}")
 

@@ -12,6 +12,7 @@ from grader.run.local import FunctionRunner
 
 SOLUTION = '''
 from grader.checks import Call, agrees, exact, exercise, mistake
+from exercises.halving import halved_below
 
 EXAMPLES = [Call(x=3.0, rate=5.0, n=2, bonus=True), Call(x=7.0, rate=0.5, n=3, bonus=False)]
 SHARED = [
@@ -30,10 +31,39 @@ def grow(x: float, rate: float, n: int, bonus: bool) -> float:
 @exercise(points=1, examples=[Call(x=8.0, limit=1.5), Call(x=40.0, limit=3.0)])
 def halve(x: float, limit: float) -> float:
     """Halve x until it is below the limit, which is positive."""
-    while x >= limit:  # This never ends for a limit of 0.
+    return halved_below(x, limit)
+
+
+@exercise(points=1, examples=[Call(n=4), Call(n=7)])
+def triangle(n: int, *, unit: float = 3.0) -> float:
+    """Return 1 + ... + n units."""
+    return n * unit + triangle(n - 1, unit=unit) if n > 0 else 0.0
+
+
+@exercise(points=1, examples=[Call(n=40), Call(n=700)])
+def powers(n: int) -> list[int]:
+    """Return 3**n and the next power."""
+    return [3**n, 3 ** (n + 1)]
+
+
+@exercise(points=1, examples=[Call(rate=0.5).then("add", y=4.0, x=2.0).ask("total")])
+class Account:
+    """A total."""
+
+    def __init__(self, rate: float) -> None:
+        """Begin at 0."""
+        self.rate, self.total = rate, 0.0
+
+    def add(self, x: float, y: float) -> None:
+        """Add x at the rate, and y in full."""
+        self.total += self.rate * x + y
+'''
+HELPER = b"""
+def halved_below(x, limit):
+    while x >= limit:  # This never ends for a limit of 0 or less.
         x /= 2
     return x
-'''
+"""
 
 
 def grow(x, rate, n, bonus):
@@ -49,8 +79,9 @@ def judged(request, tmp_path_factory):
             (folder / name).write_bytes(content)
         return load_course(folder)
 
-    settings = b'name = "growth"\ntitle = "Growth"'
-    course = written({"exercises/course.toml": settings, "solutions/growth.py": SOLUTION.encode()})
+    settings = b'name = "growth"\ntitle = "Growth"\nsupport = ["halving"]'
+    files = {"exercises/halving.py": HELPER, "solutions/growth.py": SOLUTION.encode()}
+    course = written({"exercises/course.toml": settings, **files})
     if request.param == "handout":
         course = written(course_files(course))
     plans = {e.name: make_plan(course, e, HOME_SEED, hidden=False) for e in course.exercises}
@@ -63,8 +94,9 @@ def judged(request, tmp_path_factory):
     [
         (lambda x, r, n, b: grow(x, r, n + 1, b), "n off by one", "if n were one more."),
         (lambda x, r, n, b: grow(x, r, n - 1, b), "n off by one", "if n were one less."),
-        (lambda x, r, n, b: x * r**n, "argument left out", "if bonus were False."),
-        (lambda x, r, n, b: 10 * b, "argument left out", "if x were 0."),
+        (lambda x, r, n, b: x * r**n, "argument has no effect", "if bonus were False."),
+        (lambda x, r, n, b: grow(x, r, n, not b), "flag reversed", "if bonus were the opposite."),
+        (lambda x, r, n, b: 10 * b, "argument has no effect", "if x were 0."),
         (lambda x, r, n, b: grow(r, x, n, b), "arguments swapped", "if x and rate changed places."),
         (lambda x, r, n, b: -grow(x, r, n, b), "wrong sign", "opposite sign"),
         (lambda x, r, n, b: 2 * grow(x, r, n, b), "result doubled", "twice"),
@@ -86,6 +118,29 @@ def test_a_mistake_is_named_only_if_it_gives_every_result(judged, answer, name, 
 def test_a_change_with_which_the_solution_never_ends_is_passed_over(judged):
     result = judged("halve", lambda x, limit: 0.1)
     assert (result.status, result.mistake) == ("failed", "wrong value")
+
+
+def test_a_recursive_solution_is_changed_only_in_its_outermost_call(judged):
+    assert judged("triangle", lambda n: 1.5 * n * (n - 1)).mistake == "n off by one"
+    assert judged("triangle", lambda n: 3.0 * sum(range(n - 1, 0, -2))).mistake == "wrong value"
+    assert "if unit were 1." in judged("triangle", lambda n: n * (n + 1) / 2).feedback.cause
+
+
+def test_integers_of_any_size_are_compared_exactly(judged):
+    assert judged("powers", lambda n: (3**n, 3 * 3**n)).status == "passed"
+    assert judged("powers", lambda n: [3**n + (n == 40), 3 * 3**n]).mistake == "wrong value"
+    assert judged("powers", lambda n: [3**n, 3 * 3**n if n == 40 else 1.0]).mistake == "wrong value"
+
+
+def test_a_constructor_has_the_usual_mistakes(judged):
+    class Account:
+        def __init__(self, rate):
+            self.total = 0
+
+        def add(self, x, y):
+            self.total += y
+
+    assert "if rate were 0." in judged("Account", Account).feedback.cause
 
 
 def test_the_cause_is_translated(judged):
