@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal
 
 MAX_WORK = 30_000  # terms computed in one ring
-MAX_BITS = 20_000
+MAX_BITS = 14_000  # Python refuses to print a whole number of more than 4,300 digits
 
 Kind = Literal["symbol", "index", "item", "call", "divisor", "E", "D", "Sum"]
 

@@ -15,11 +15,12 @@ from typing import Any
 import sympy as sp
 import z3
 
-from grader.symbolic.polynomials import Atom, Coefficient, Polynomial, TooHard
+from grader.symbolic.polynomials import Atom, Coefficient, Polynomial, TooHard, bits
 
 MAX_RESOURCES = 150_000  # Z3's own count of its work, which does not depend on the machine or its load
 MAX_DEGREE = 16
 MAX_TERMS = 300
+MAX_COEFFICIENT_BITS = 1024  # Z3's count does not grow with the size of its numbers, but its time does
 MAX_SIMPLIFIED = 12  # variables of a counterexample
 
 Comparison = tuple[Polynomial, str]  # with zero
@@ -161,6 +162,8 @@ class _Problem:
 
 
 def _number(value: Coefficient) -> str:
+    if bits(value) > MAX_COEFFICIENT_BITS:
+        raise TooHard
     numerator, denominator = value.as_integer_ratio()
     size = f"{abs(numerator)}.0" if denominator == 1 else f"(/ {abs(numerator)}.0 {denominator}.0)"
     return f"(- {size})" if numerator < 0 else size

@@ -91,6 +91,14 @@ def test_solver_knows_functions_and_signs(lower, upper):
     assert verdict(theorem, f"{lower} >= {upper}").mistake == "inequality flipped"
 
 
+@pytest.mark.parametrize("power", [40, 690, 1000])
+@pytest.mark.parametrize("term", ["(u*10^{} + 1)^6", "(u/10^{} + 1)^6", "(v + 10^{})^5"])
+def test_a_false_step_with_huge_numbers_gets_a_verdict(term, power):
+    theorem = Theorem(2 * u * v, u**2 + v**2, relation="<=")
+    found = verdict(theorem, f"2 u v <= 2 u v + {term.format(power)} <= u^2 + v^2")
+    assert isinstance(found, Wrong | Undecided)
+
+
 @settings(seeded, max_examples=60)
 @given(generators)
 def test_induction_is_accepted_only_when_it_is_whole_and_true(rng):
