@@ -189,6 +189,6 @@ def accepts(compare: Compare, call: Call, value: Any, expected: Any) -> bool:
         with np.errstate(all="ignore"):
             compare(call, value, expected)
     # A mistake's result may be of a kind that `compare` never expects of the reference.
-    except (Wrong, TypeError, ValueError, LookupError):
+    except Exception:
         return False
     return True

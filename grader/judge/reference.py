@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from types import FrameType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,7 +22,7 @@ from grader.checks.derived import Agrees, Crash, Derived, Suspect, Working, acce
 from grader.checks.kinds import Exact
 from grader.checks.usual import changed_arguments
 from grader.run.limits import limited_memory
-from grader.run.probes import TooLong, Traced, is_of_course, numbers_in, tracing
+from grader.run.probes import LineCounter, TooLong, Traced, numbers_in, tracing
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]
@@ -106,10 +105,16 @@ class ComputedResults:
 
     def _within_limits(self, call: Call, solver: Solver) -> Any:
         """No author has tried the usual mistakes, and with a tolerance of 0, say, the reference may never end."""
+        with limited_memory(), tracing(LineCounter(self._max_lines(call))):
+            return _quietly(call, solver)
+
+    def _max_lines(self, call: Call) -> int:
+        """After how many lines a run of the reference, with this call's inputs changed, is taken to be endless."""
         if call not in self._lines:
-            self._lines[call] = _counting_lines(call, self.reference)[1]
-        with limited_memory():
-            return _counting_lines(call, solver, limit=4 * self._lines[call] + 100)[0]
+            with tracing(counter := LineCounter()):
+                _quietly(call, self.reference)
+            self._lines[call] = counter.lines
+        return 4 * self._lines[call] + 1000
 
     def working(self, call: Call) -> Working:
         if call not in self._working:
@@ -119,7 +124,8 @@ class ComputedResults:
     def _follow(self, call: Call) -> Working:
         """The working only adds to feedback, so a reference that cannot be followed simply has none."""
         with suppress(Exception, TooLong):
-            if trace := _quietly(Traced.of(call, with_shifts=False, bounded=True), self.reference):
+            traced = Traced.of(call, with_shifts=False, max_lines=self._max_lines(call))
+            if trace := _quietly(traced, self.reference):
                 self._met.clear()
                 _quietly(call, self._noting_reference)
                 numbers = sorted(filter(math.isfinite, self._met))
@@ -146,20 +152,6 @@ def _noting(body: str) -> str:
             return ast.Call(ast.Name("_note"), [node], []) if isinstance(node, ast.BinOp | ast.Call) else node
 
     return ast.unparse(Noter().visit(ast.parse(body)))
-
-
-def _counting_lines(call: Call, solver: Solver, limit: float = math.inf) -> tuple[Any, int]:
-    """The result, and how many lines of the course ran. Raises TooLong past the limit."""
-    lines = 0
-
-    def count(frame: FrameType, event: str, _argument: object) -> Any:
-        nonlocal lines
-        if event == "line" and (lines := lines + 1) > limit:
-            raise TooLong
-        return count if is_of_course(frame) else None
-
-    with tracing(count):
-        return _quietly(call, solver), lines
 
 
 def _quietly(call: Call, solver: Solver) -> Any:

@@ -4,6 +4,7 @@ import __future__
 
 import dis
 import inspect
+import math
 import pickle
 import random
 import sys
@@ -97,7 +98,7 @@ class Traced(Probe):
 
     others: Collection[str] = ()  # the functions of the same file that are not to be looked into
     with_inputs = with_shifts = True  # each costs further runs
-    bounded = False  # give up a run that a changed input makes endless. A child has its time limit instead
+    max_lines = 0  # of a run with a changed input, which may be endless. A child has its time limit instead
 
     def make(
         self, function: Callable[..., Any], values: Iterable[Any], signatures: Signatures | None = None
@@ -290,16 +291,7 @@ class _Tracer:
                 arguments[name] = _nudged(arguments[name], by)
             case (name, int(row)):
                 arguments[name][row] = _nudged(arguments[name][row], by)
-        steps = count()
-
-        def on_event(frame: FrameType, event: str, argument: object) -> Any:
-            if not is_of_course(frame):
-                return None
-            if next(steps) > 4 * MAX_STEPS:
-                raise TooLong
-            return on_event
-
-        with tracing(on_event) if self._call.bounded else nullcontext():
+        with tracing(LineCounter(limit)) if (limit := self._call.max_lines) else nullcontext():
             return numbers_in(self._make(call, arguments.values()))
 
     def _is_watched(self, frame: FrameType) -> bool:
@@ -337,11 +329,6 @@ class _Tracer:
         self._steps.append(RanLine(number, line, changed))
         self._frames[frame] = number, frame.f_lineno, now
         return self._on_event
-
-
-def is_of_course(frame: FrameType) -> bool:
-    """Whether this is a course's own code: a reference, or a helper that may hold its loop."""
-    return str(frame.f_globals.get("__name__")).startswith(("solutions.", "exercises."))
 
 
 def _with_callbacks_through(use: Callable[..., Any], call: Call) -> dict[str, Any]:
@@ -407,6 +394,22 @@ def _nudged(value: Any, by: float) -> Any:
 def _compiled(definition: str) -> CodeType:
     code: CodeType = compile(definition, "<edited>", "exec", __future__.annotations.compiler_flag)
     return code
+
+
+class LineCounter:
+    """For `tracing`. Counts the lines of the course's own code that run, and raises TooLong past the limit."""
+
+    def __init__(self, limit: float = math.inf) -> None:
+        self.lines, self._limit = 0, limit
+
+    def __call__(self, frame: FrameType, event: str, _argument: object) -> Any:
+        if event == "call":
+            is_of_course = str(frame.f_globals.get("__name__")).startswith(("solutions.", "exercises."))
+            return self if is_of_course else None
+        self.lines += event == "line"
+        if self.lines > self._limit:
+            raise TooLong
+        return self
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from grader.run.local import FunctionRunner
 
 SOLUTION = '''
 from grader.checks import Call, agrees, exact, exercise, mistake
-from exercises.halving import halved_below
+from exercises.halving import Span, halved_below, same_width
 
 EXAMPLES = [Call(x=3.0, rate=5.0, n=2, bonus=True), Call(x=7.0, rate=0.5, n=3, bonus=False)]
 SHARED = [
@@ -40,6 +40,12 @@ def triangle(n: int, *, unit: float = 3.0) -> float:
     return n * unit + triangle(n - 1, unit=unit) if n > 0 else 0.0
 
 
+@exercise(points=1, examples=[Call(x=8.0)], compare=same_width)
+def span(x: float) -> Span:
+    """Return an interval of width 2x."""
+    return Span(-x, x)
+
+
 @exercise(points=1, examples=[Call(n=40), Call(n=700)])
 def powers(n: int) -> list[int]:
     """Return 3**n and the next power."""
@@ -59,6 +65,20 @@ class Account:
         self.total += self.rate * x + y
 '''
 HELPER = b"""
+from typing import NamedTuple
+
+from grader.checks import expect
+
+
+class Span(NamedTuple):
+    low: float
+    high: float
+
+
+def same_width(call, value, expected):
+    expect(value[1] - value[0], expected.high - expected.low)
+
+
 def halved_below(x, limit):
     while x >= limit:  # This never ends for a limit of 0 or less.
         x /= 2
@@ -117,6 +137,11 @@ def test_a_mistake_is_named_only_if_it_gives_every_result(judged, answer, name, 
 
 def test_a_change_with_which_the_solution_never_ends_is_passed_over(judged):
     result = judged("halve", lambda x, limit: 0.1)
+    assert (result.status, result.mistake) == ("failed", "wrong value")
+
+
+def test_a_result_that_the_comparison_cannot_read_is_passed_over(judged):
+    result = judged("span", lambda x: (0, 3))
     assert (result.status, result.mistake) == ("failed", "wrong value")
 
 
