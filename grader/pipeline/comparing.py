@@ -4,16 +4,13 @@ import os
 import pickle
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.course import ENGINE, Course
 from grader.errors import UserError
-from grader.pipeline.pool import Item, Pool, Result, Shared, core_count
+from grader.pipeline.pool import PlainPool, core_count
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.similarity.course_code import Reader, course_files
@@ -26,7 +23,7 @@ from grader.store.database import checksum
 from grader.store.gradebook import Gradebook
 from grader.store.records import Record, StoredRow, digest
 
-_WORTH_WORKERS, _BATCH = 50, 20  # items
+_WORTH_WORKERS, _BATCH = 50, 20  # items, each of which takes little longer than a message to a worker
 # The report shows more passages of the first findings than of the rest, so that it stays small.
 _FIRST_FINDINGS, _PASSAGES_OF_FIRST, _PASSAGES_OF_REST = 50, 12, 3
 
@@ -68,10 +65,8 @@ def compare(
     keys, groups = _keys(book, notes), match_roster(book["groups"] or {}, book.ids)
     key = digest(keys, groups)
     if (book["similar"] or {}).get("key") != key:
-        with Pool[None](book.course, request.jobs or core_count(), nullcontext) as pool:
-            found = _search(
-                book, keys, groups, partial(_spread, pool), *(prepared or read_course(book.course))
-            )
+        with PlainPool(book.course, request.jobs or core_count(), worth=_WORTH_WORKERS, batch=_BATCH) as pool:
+            found = _search(book, keys, groups, pool.spread, *(prepared or read_course(book.course)))
         book.update(similar={"key": key, **found})
 
 
@@ -139,25 +134,6 @@ def _search(
     )
     entries = dict(spread(_describe, (reader, search.scales), items, len(cases)))
     return {"compared": compared, "entries": [entries[rank] for rank in range(len(cases))]}
-
-
-def _spread(
-    pool: Pool[None],
-    work: Callable[[Shared, Item], Result],
-    shared: Shared,
-    items: Iterable[Item],
-    count: int,
-) -> Iterator[Result]:
-    """An item takes little longer than a message to a worker, so they go in batches."""
-    if count < _WORTH_WORKERS:
-        return (work(shared, item) for item in items)
-    rest = iter(items)
-    batches = iter(lambda: list(islice(rest, _BATCH)), [])
-    return chain.from_iterable(pool.map(_do_batch, partial(work, shared), batches))
-
-
-def _do_batch(_worker: None, work: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
-    return list(map(work, batch))
 
 
 def _read(reader: Reader, item: tuple[str, StoredRow]) -> tuple[str, bytes]:

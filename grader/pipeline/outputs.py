@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from grader.course import Course
 from grader.grades import FORMAT, FolderFacts, Move, StudentResult
 from grader.pipeline.comparing import similar_work
 from grader.pipeline.exports import outdated_exports, renew_exports
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import PlainPool, core_count
 from grader.report.feedback import feedback_page
 from grader.report.files import replace_file
 from grader.report.names import page_name
@@ -149,18 +148,16 @@ def _write_pages(book: Gradebook, digests: Mapping[str, str]) -> None:
     # Until a page is known to be written, an interrupted command leaves it to the next.
     book.set_pages(dict.fromkeys(ids, ""))
     items = ((book.row(id), book.terms(id)) for id in ids)
-    shared = book.course, book.folder
     if ids:
         template("feedback.html")  # once, for all the workers
-    with Pool[None](book.course, core_count(), nullcontext) as pool:
-        alone = (_write_page(None, shared, item) for item in items)
-        done = alone if len(ids) < _WORTH_WORKERS else pool.map(_write_page, shared, items)
+    with PlainPool(book.course, core_count(), worth=_WORTH_WORKERS) as pool:
+        done = pool.spread(_write_page, (book.course, book.folder), items, len(ids))
         book.set_pages({id: digests[id] for id in done})
     for id in written.keys() - digests.keys():
         page_path(book.folder, id).unlink(missing_ok=True)
 
 
-def _write_page(_worker: None, shared: tuple[Course, Path], item: tuple[StoredRow, Terms]) -> str:
+def _write_page(shared: tuple[Course, Path], item: tuple[StoredRow, Terms]) -> str:
     """Write one student's page, and give their id."""
     (course, folder), (row, terms) = shared, item
     write_page(course, folder, Record.from_row(row), row, terms)

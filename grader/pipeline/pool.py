@@ -6,8 +6,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Self, TypeVar
 
@@ -116,6 +118,30 @@ class Pool(Generic[State]):
         their_alarm.close()
         self._workers.append(_Worker(process, ours, alarm))
         return self._workers[-1]
+
+
+class PlainPool(Pool[None]):
+    """A pool for work that keeps no state, and so can as well be done by the calling process."""
+
+    def __init__(self, course: Course, size: int, *, worth: int, batch: int = 1) -> None:
+        """Workers start only for `worth` items or more, and get `batch` of them in each message."""
+        super().__init__(course, size, nullcontext)
+        self._worth, self._batch = worth, batch
+
+    def spread(
+        self, work: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], count: int
+    ) -> Iterator[Result]:
+        """The results of `work` for these `count` items, in any order."""
+        # A worker, such as one of `grader verify`, can have no workers of its own.
+        if count < self._worth or self._size == 1 or multiprocessing.current_process().daemon:
+            return (work(shared, item) for item in items)
+        rest = iter(items)
+        batches = iter(lambda: list(islice(rest, self._batch)), [])
+        return chain.from_iterable(self.map(_do_batch, partial(work, shared), batches))
+
+
+def _do_batch(_state: None, work: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
+    return list(map(work, batch))
 
 
 def _work(

@@ -9,11 +9,9 @@ import re
 import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import packages_distributions
-from multiprocessing import current_process
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +23,7 @@ from grader.judge import stored
 from grader.judge.declared import decorator_of, hints_for, listed
 from grader.judge.plan import HOME_SEED, check_seed
 from grader.lessons import linked_files
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import PlainPool, core_count
 from grader.run.signatures import SIGNATURES_FILE, signatures_file
 
 Files = dict[str, bytes]  # by path, with forward slashes
@@ -104,16 +102,13 @@ def _stored_checks(course: Course) -> dict[Exercise, bytes]:
     """Each exercise's stored file. Their results are most of a handout's time, so all cores work them out."""
     declared = {e: found for e in course.exercises if (found := decorator_of(course, e)).checks}
     missing = [exercise for exercise in declared if (exercise, declared[exercise]) not in _made]
-    # A worker, such as one of `grader verify`, can have no workers of its own.
-    is_alone = min(core_count(), len(missing)) < 2 or current_process().daemon
-    with Pool[None](course, core_count(), nullcontext) as pool:
-        alone = (_store(None, course, exercise) for exercise in missing)
-        for exercise, content in alone if is_alone else pool.map(_store, course, missing):
+    with PlainPool(course, core_count(), worth=2) as pool:
+        for exercise, content in pool.spread(_store, course, missing, len(missing)):
             _made[exercise, declared[exercise]] = content
     return {exercise: _made[exercise, found] for exercise, found in declared.items()}
 
 
-def _store(_worker: None, course: Course, exercise: Exercise) -> tuple[Exercise, bytes]:
+def _store(course: Course, exercise: Exercise) -> tuple[Exercise, bytes]:
     checks = decorator_of(course, exercise).checks
     seeds = [check_seed(HOME_SEED, exercise, index) for index in range(len(checks))]
     with running_course_code(f"The cases of {exercise.id} and their results cannot be worked out"):
