@@ -1,6 +1,5 @@
 """The Jinja environment of both pages."""
 
-import zlib
 from contextlib import suppress
 from functools import cache
 from importlib.util import cache_from_source
@@ -47,6 +46,12 @@ def _bytecode_cache() -> "BytecodeCache":
     class Cache(jinja2.FileSystemBytecodeCache):
         """Like Python's own, it is passed over where it is damaged or cannot be written."""
 
+        def get_source_checksum(self, source: str) -> str:
+            """Jinja notices a change of template or of Python, but not of its own version or of this module."""
+            return super().get_source_checksum(
+                jinja2.__version__ + Path(__file__).read_text("utf-8") + source
+            )
+
         def load_bytecode(self, bucket: "Bucket") -> None:
             with suppress(Exception):
                 super().load_bytecode(bucket)
@@ -55,11 +60,7 @@ def _bytecode_cache() -> "BytecodeCache":
             with suppress(OSError):
                 super().dump_bytecode(bucket)
 
-    # Jinja notices a change of template or of Python, but not one of its own version or of the settings above.
-    settings = zlib.crc32(Path(__file__).read_bytes())
-    return Cache(
-        str(Path(cache_from_source(__file__)).parent), f"%s.jinja-{jinja2.__version__}-{settings}.pyc"
-    )
+    return Cache(str(Path(cache_from_source(__file__)).parent), "%s.jinja.pyc")
 
 
 def template(name: str) -> "Template":

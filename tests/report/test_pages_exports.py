@@ -172,7 +172,7 @@ def test_a_missing_page_leaves_the_earlier_zip_alone(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_a_damaged_or_missing_cache_of_templates_is_passed_over(tmp_path, monkeypatch):
+def test_a_damaged_stale_or_missing_cache_of_templates_is_passed_over(tmp_path, monkeypatch):
     def compiled():
         return templating._environment.__wrapped__().get_template("page.css").render()
 
@@ -180,6 +180,10 @@ def test_a_damaged_or_missing_cache_of_templates_is_passed_over(tmp_path, monkey
     style = compiled()
     (folder := Path(cache_from_source(templating.__file__)).parent).mkdir(parents=True, exist_ok=True)
     assert compiled() == style
-    (cached,) = folder.glob("*.jinja-*")
+    (cached,) = folder.glob("*.jinja.pyc")
+    earlier = cached.read_bytes()
+    monkeypatch.setattr("jinja2.__version__", "99")
+    assert compiled() == style
+    assert cached.read_bytes() != earlier and [*folder.glob("*.jinja.pyc")] == [cached]
     cached.write_bytes(cached.read_bytes()[:20])
     assert compiled() == style
