@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from grader.run.remote import ChildRunner
 
 _BREAKPOINTS = frozenset({"breakpoint", "set_trace"})
-# Code that does one of these would take this process down with it, so the debugger stops before it starts.
 
 
 def editor_is_debugging() -> bool:
@@ -89,6 +88,7 @@ class Debugging:
         self.scene = None
         failed = result.status == "failed"
         post_mortem = failed and self._config.getoption("usepdb", False)
+        # Such code would take this process down with it, so the debugger stops before it starts.
         was_stopped = result.mistake in mistakes.WITHOUT_A_TRACEBACK
         from_start = self._config.getoption("trace", False) or (post_mortem and was_stopped)
         breakpoints = _breakpoints(exercise, runner.sources)
