@@ -112,7 +112,7 @@ def running_quantile(samples: Array, q: float, w1: float, step: Step) -> Array:
 
 @exercise(
     points=0,
-    checks=sample_checks(lambda rows: Call(path=rows), same_means, slow=True),
+    checks=sample_checks(same_means, "path", slow=True),
     mistakes=[
         mistake("start counted as a sample", ".mean(axis=0)", ".sum(axis=0) / (k + 1)",
                 cause="Each mean is taken over one sample too many, as if there were a 0 before the first."),

@@ -1,7 +1,7 @@
 """The checks of exercises that work out a formula. Their edge cases are written here, so that no exercise lists any."""
 
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -27,28 +27,25 @@ Material = TypeVar("Material")
 
 @dataclass(frozen=True)
 class Operands:
-    """What one case of a formula is made from. The first four are all numbers, or all vectors of one length."""
+    """What one case of a formula is made from. A formula takes as many of the points as it needs, in order."""
 
-    first: Any
-    second: Any
-    third: Any
-    fourth: Any  # never equal to the third, unless the second is 0
+    points: tuple[Any, Any, Any, Any]  # numbers, or vectors of one length. The last two differ, unless the second is 0
     count: int  # from 1 up
     factor: float  # positive
 
     @classmethod
     def example(cls, first: Any, second: Any, count: int) -> "Operands":
-        """The third and fourth are about as far apart as the second is long, so that tiny cases stay tiny."""
+        """The last two points are about as far apart as the second is long, so that tiny cases stay tiny."""
         third = np.linspace(8, 1, len(first)) if np.ndim(first) else 1
-        return cls(first, second, third, third - 1.5 * second, count, 2.5)
+        return cls((first, second, third, third - 1.5 * second), count, 2.5)
 
     @classmethod
     def drawn(cls, s: Setup) -> "Operands":
         third = s.numbers()
-        return cls(s.w1, s.numbers(), third, third + s.numbers(), s.n, s.n / 4)
+        return cls((s.w1, s.numbers(), third, third + s.numbers()), s.n, s.n / 4)
 
 
-# Each is a first, a second and a count.
+# Each has the first two points, and the count.
 NUMBER_EDGES = [
     (3, 10, 4),  # ints, and easy to work by hand
     (70.0, 2.5, 1),
@@ -69,8 +66,18 @@ VECTOR_EDGES = [
 ]
 
 
-def formula_checks(make: Callable[[Operands], Call], compare: Compare, *, nonzero: bool = False) -> list[Check]:
-    """Checks of a formula in a few points. `nonzero` says that the docstring forbids a second operand of 0."""
+def formula_checks(
+    compare: Compare, points: Sequence[str], *, count: str = "", factor: str = "", nonzero: bool = False
+) -> list[Check]:
+    """Checks of a formula in up to four points, a count and a factor, each given by its parameter's name.
+
+    `nonzero` says that the docstring forbids a second point of 0.
+    """
+
+    def make(operands: Operands) -> Call:
+        named = [*zip(points, operands.points, strict=False), (count, operands.count), (factor, operands.factor)]
+        return Call(**{name: value for name, value in named if name})
+
     numbers, vectors = (
         [Operands.example(first, second, count) for first, second, count in edges if np.any(second) or not nonzero]
         for edges in (NUMBER_EDGES, VECTOR_EDGES)
@@ -78,8 +85,12 @@ def formula_checks(make: Callable[[Operands], Call], compare: Compare, *, nonzer
     return _numbers_and_vectors(make, compare, Operands.drawn, numbers, vectors)
 
 
-def sample_checks(make: Callable[[Array], Call], compare: Compare, *, slow: bool = False) -> list[Check]:
-    """Checks of a formula in the rows of an array. If right code may be `slow` on many rows, those are a long run."""
+def sample_checks(compare: Compare, parameter: str, *, slow: bool = False) -> list[Check]:
+    """Checks of a formula in the rows of one array. If right code may be `slow` on many rows, those are a long run."""
+
+    def make(rows: Array) -> Call:
+        return Call(**{parameter: rows})
+
     numbers = [TRIPLE, TRIPLE[:1], TRIPLE * 1e-6, MANY]
     vectors = [PAIRS, PAIRS[:2], PAIRS[:1], PAIRS[:, :1]]
     if not slow:

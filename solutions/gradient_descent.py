@@ -43,7 +43,7 @@ Grad: TypeAlias = Callable[[Point, Point], Point]
 
 @exercise(
     points=1,
-    checks=formula_checks(lambda o: Call(w=o.first, x=o.second), same_point),
+    checks=formula_checks(same_point, ["w", "x"]),
     mistakes=[
         mistake("wrong sign", "w - x", "x - w", cause="That is the gradient in x. Differentiate in w."),
         mistake("doubled gradient", "w - x", "2 * (w - x)", cause="That is twice the gradient. The half in the loss cancels a 2."),
@@ -236,7 +236,7 @@ def minibatch_gd(
     return np.array(path)
 
 
-# For both exercises that divide the length of an error by another length.
+# For both exercises whose reference is `return float(np.linalg.norm(noisy - true) / ...)`.
 LENGTH_MISTAKES = [
     mistake("squared lengths", "float(", "np.square(", cause="That is what squared lengths would give."),
     mistake("wrong norm", "np.linalg.norm", "(lambda v: np.abs(v).sum())", cause="Use the Euclidean length, not a sum of sizes."),
@@ -245,13 +245,13 @@ LENGTH_MISTAKES = [
             cause="Take the length of the difference, not the difference of the lengths."),
     mistake("signed error", "np.linalg.norm", "np.sum"),
     mistake("wrong shape", "np.linalg.norm", "np.abs", "float(", "("),
-    mistake("wrong value", " / ", ", ", "float(", "(lambda error, length: error / (length + 1e-8))("),
+    mistake("wrong value", "float(", "", " / ", " / (1e-8 + "),  # a guard against dividing by zero
 ]
 
 
 @exercise(
     points=2,
-    checks=formula_checks(lambda o: Call(noisy=o.first, true=o.second), same_length, nonzero=True),
+    checks=formula_checks(same_length, ["noisy", "true"], nonzero=True),
     mistakes=[
         mistake("relative to the noisy gradient", "norm(true)", "norm(noisy)",
                 cause="The error is relative to the true gradient, not to the noisy one."),
@@ -275,7 +275,7 @@ def relative_error(noisy: Point, true: Point) -> float:
 
 @exercise(
     points=2,
-    checks=formula_checks(lambda o: Call(noisy=o.first, true=o.second, w=o.third, w_star=o.fourth, c=o.factor), same_length, nonzero=True),
+    checks=formula_checks(same_length, ["noisy", "true", "w", "w_star"], factor="c", nonzero=True),
     mistakes=[
         mistake("missing brackets", "/ (c * ", "* c / (", cause="Your result grows with c, and should shrink. Check your operators and brackets."),
         mistake("missing brackets", "(c * ", "c * (", cause="Your result grows with the distance, and should shrink. Check your operators and brackets."),

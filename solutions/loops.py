@@ -69,7 +69,10 @@ def loop_checks(make: Maker, worked: Sequence[Call] = (), *, step: str = "step")
 
 
 def descent_checks(make: Maker, worked: Sequence[Call] = (), *, noisy: bool = True) -> list[Check | Answer]:
-    """The checks, mistakes and right styles of a loop whose update is `w = w - step(k) * ...`."""
+    """The checks, mistakes and right styles of a loop whose update is `w = w - step(k) * ...`.
+
+    For a setup that is `at_rest`, `make` must give a call whose first update moves nowhere.
+    """
     mistakes = DESCENT_MISTAKES if noisy else [*DESCENT_MISTAKES, STAYS_AT_REST]
     return [*path_checks(make, worked, noisy=noisy), *argument_answers(make), *mistakes, *DESCENT_STYLES]
 

@@ -27,7 +27,7 @@ Step: TypeAlias = Callable[[int], float]
 
 @exercise(
     points=2,
-    checks=sample_checks(lambda rows: Call(samples=rows), same_mean),
+    checks=sample_checks(same_mean, "samples"),
     mistakes=[
         mistake("wrong axis", "axis=0", "", cause="Each row is one sample, so the mean has one entry for each column."),
         mistake("wrong axis", "axis=0", "axis=-1"),
@@ -49,7 +49,7 @@ def batch_mean(samples: Array) -> Point:
 
 @exercise(
     points=3,
-    checks=formula_checks(lambda o: Call(w=o.first, x=o.second, k=o.count), same_point),
+    checks=formula_checks(same_point, ["w", "x"], count="k"),
     mistakes=[
         mistake("k off by one", "/ k", "/ (k + 1)", cause="You weigh the new sample as one of k + 1. k already counts it."),
         mistake("wrong sign", "w - (w", "w + (w", cause="Your mean moves away from the new sample."),
