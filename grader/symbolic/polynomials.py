@@ -52,7 +52,7 @@ class Polynomial:
 
     def __mul__(self, other: "Polynomial") -> "Polynomial":
         for one, rest in ((self, other), (other, self)):
-            if len(one.terms) == 1 and 1 in one.terms.values():  # which leaves the coefficients as they are
+            if len(one.terms) == 1 and 1 in one.terms.values():  # Such a factor changes no coefficient.
                 [factor] = one.terms
                 self.ring.spend(1 + rest._weight() * (2 + len(factor) // 8))
                 return Polynomial(self.ring, {_times(m, factor): c for m, c in rest.terms.items()})
@@ -60,7 +60,7 @@ class Polynomial:
         terms: dict[Monomial, Coefficient] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
-                monomial, number = _times(left, right), _product(a, b)
+                monomial, number = _times(left, right), a * b
                 terms[monomial] = terms[monomial] + number if monomial in terms else number
         return self.ring.collect(terms)
 
@@ -80,13 +80,13 @@ class Polynomial:
         self.ring.spend(1)
         if self.terms == other.terms:
             return True
-        divides = self.ring.has_divisors and (self._divides() or other._divides())
+        divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
         return divides and not (self - other)._fraction()[0].terms
 
     def scaled(self, factor: Coefficient) -> "Polynomial":
         if factor == 1:
             return self
-        return self.ring.collect({m: _product(number, factor) for m, number in self.terms.items()})
+        return self.ring.collect({m: number * factor for m, number in self.terms.items()})
 
     def atoms(self) -> list[Atom]:
         return [atom for monomial in self.terms for atom, _ in monomial]
@@ -185,13 +185,7 @@ class Polynomial:
 
     def _weight(self) -> int:
         """The number of terms, counting long ones and those with large numbers several times."""
-        weight = 0
-        for monomial, number in self.terms.items():
-            weight += 1 + len(monomial) // 8 + (bits(number) // 1024 if self.ring.has_large_numbers else 0)
-        return weight
-
-    def _divides(self) -> bool:
-        return any(atom.kind == "divisor" for atom in self.atoms())
+        return sum(1 + len(monomial) // 8 + bits(number) // 1024 for monomial, number in self.terms.items())
 
     def _fraction(self) -> tuple["Polynomial", "Polynomial"]:
         """(numerator, denominator), neither of which has a divisor among its atoms."""
@@ -231,8 +225,6 @@ class Ring:
 
     def __init__(self) -> None:
         self.work = 0
-        # Most rings have neither, which saves looking for them in every polynomial.
-        self.has_divisors = self.has_large_numbers = False
         self.zero = Polynomial(self, {})
         self.one = self.number(1)
         self._atoms: dict[tuple[Kind, Hashable], list[Atom]] = {}
@@ -249,10 +241,8 @@ class Ring:
         kept: dict[Monomial, Coefficient] = {}
         for monomial, number in terms.items():
             numerator, denominator = number.as_integer_ratio()
-            if (size := numerator.bit_length() + denominator.bit_length()) >= 1024:
-                self.has_large_numbers = True
-                if size > MAX_BITS:
-                    raise TooHard
+            if numerator.bit_length() + denominator.bit_length() > MAX_BITS:
+                raise TooHard
             if numerator:
                 kept[monomial] = numerator if denominator == 1 else number
         return Polynomial(self, kept)
@@ -297,7 +287,6 @@ class Ring:
             if atom.args == args:
                 return atom
         self._count += 1
-        self.has_divisors |= kind == "divisor"
         atom = Atom(self._count)
         inside = [inner for arg in args for inner in arg.atoms()]
         free = {leaf for inner in inside for leaf in inner.free}
@@ -361,8 +350,3 @@ def _times(left: Monomial, right: Monomial) -> Monomial:
     for atom, exponent in right:
         powers[atom] = powers.get(atom, 0) + exponent
     return tuple(sorted([power for power in powers.items() if power[1]]))
-
-
-def _product(a: Coefficient, b: Coefficient) -> Coefficient:
-    """Most coefficients are 1, and a Fraction is slow to multiply even by that."""
-    return b if a == 1 else a if b == 1 else a * b
