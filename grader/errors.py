@@ -30,7 +30,7 @@ def running_course_code(task: str = "") -> Iterator[None]:
         yield
     except (CourseError, MachineError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = place_in_course(error) or ("" if isinstance(error, UserError) else task)
         if not place:
             raise

@@ -125,6 +125,12 @@ def test_an_author_can_try_a_handout_whose_lesson_has_every_kind_of_link(course,
         ("exercises/hints/en.toml", "", '[averages]\nrole_dice = ["Roll."]', "line 2: there is no exercise"),
         ("exercises/figures.py", "", "FIGURES = {'rolls': lambda rolldice: None}", "Did you mean roll_dice?"),
         (CHECKS, "range(1, 7)", "rang(1, 7)", "exercises/checks/averages.py, line 7: NameError"),
+        (
+            CHECKS,
+            "range(1, 7)",
+            "__import__('sys').exit(3)",
+            "exercises/checks/averages.py, line 7: SystemExit",
+        ),
         (CHECKS, "range(1, 7)", "range(1, 7", "exercises/checks/averages.py, line 7: SyntaxError"),
         (CHECKS, "call.n, 1 / 6", "call.m, 1 / 6", "exercises/checks/averages.py, line 16: AttributeError"),
         (
