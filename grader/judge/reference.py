@@ -47,7 +47,7 @@ def join_to_reference(declaration: Declaration, reference: Solver, source: Funct
         return listed | usual
 
     def late_mistakes() -> dict[Suspect, Solver]:
-        """Long runs are slow to make and large to store, so they get only listed mistakes that no short one shows."""
+        """The listed mistakes that no short run shows. Only those are tried on long runs, which are slow and large."""
         return {s: solver for s, solver in short.suspects.items() if s.is_listed and not shows_early(s)}
 
     def shows_early(suspect: Suspect) -> bool:

@@ -40,7 +40,7 @@ class _Worker:
 
 class Pool(Generic[State]):
     def __init__(self, course: Course, size: int, start: Callable[[], AbstractContextManager[State]]) -> None:
-        """Each worker activates the course, enters `start()` and keeps what it gives. They start when there is work."""
+        """Workers start when there is work. Each activates the course, and enters `start()` to get its state."""
         self._course, self._size, self._start = course, size, start
         self._workers: list[_Worker] = []
 

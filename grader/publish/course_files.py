@@ -99,7 +99,7 @@ def read_files(paths: Iterable[Path], root: Path) -> Files:
 
 
 def _stored_checks(course: Course) -> dict[Exercise, bytes]:
-    """Each exercise's stored file. Their results are most of a handout's time, so all cores work them out."""
+    """Each exercise's stored file. Working them out is most of a handout's time, so it is spread over all cores."""
     declared = {e: found for e in course.exercises if (found := decorator_of(course, e)).checks}
     missing = [exercise for exercise in declared if (exercise, declared[exercise]) not in _made]
     with PlainPool(course, core_count(), worth=2) as pool:

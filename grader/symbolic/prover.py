@@ -140,7 +140,11 @@ class Prover:
 
 
 class _Attempt:
-    """One attempt at a statement. It notes the rules that it looks up, since no others bear on its outcome."""
+    """One attempt at a statement, and its outcome.
+
+    The rewriter gets this object as its set of rules, so each `rule in rules` is recorded. The outcome and the work
+    then hold for any set that gives the same answers.
+    """
 
     def __init__(self, statement: Claim, rules: Rules, known: Sequence[Claim], facts: Facts) -> None:
         self._rules, self._looked_up = rules, set[str]()
