@@ -425,7 +425,7 @@ def test_nothing_but_the_report_and_the_list_shows_it(graded):
 
 def test_no_adapter_or_export_can_reach_it():
     users = [path for path in (ROOT / "grader").rglob("*.*") if path.suffix in (".py", ".html")]
-    words = ("grader.similarity", "similar_work", '"similar"', "run.similar")
+    words = ("grader.similarity", "similar_work", '"similar"', "facts.similar")
     names = {
         p.name
         for p in users
