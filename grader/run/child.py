@@ -1,6 +1,7 @@
 """A child's life: be confined, load a module of one student, answer requests about it, and perhaps take the next."""
 
 import builtins
+import gc
 import json
 import os
 import pickle
@@ -30,7 +31,7 @@ from grader.run.importer import PACKAGE, move_package, write_files
 from grader.run.job import Job, StatementId
 from grader.run.limits import limit_resources
 from grader.run.loader import Workspace
-from grader.run.reach import keeps_to_itself
+from grader.run.reach import Process
 from grader.run.rescue import further_readings
 from grader.run.wire import Encoder, frame, read_frame
 
@@ -119,20 +120,23 @@ def _work(channel: _Channel, job: Job, folder: Path, guard: Guard) -> None:
     vars(builtins).update(print=channel.output.print, display=channel.output.print)
     if hasattr(signal, "SIGUSR1"):
         signal.signal(signal.SIGUSR1, say_where)
+    process = Process(guard)
     while True:
         with workspace.importer.installed():
             seed_globals(0)
             with channel.output.capturing():
                 workspace.load()
             channel.say("loaded", [workspace.describe(id) for id in workspace.job.own_exercises])
-            following = _answer_requests(channel, workspace, guard)
-        if following is None or guard.has_written or not keeps_to_itself(workspace):
-            return
+            following = _answer_requests(channel, workspace, guard, process)
+            if following is None or not process.is_clean(workspace):
+                return
+        # Collecting this module's objects would run its generators' `finally` blocks in the next one's time.
+        gc.freeze()
         channel.say("ready", "")
         workspace = Workspace(following, folder, announce)
 
 
-def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> Job | None:
+def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard, process: Process) -> Job | None:
     """Answer until another job comes, and give that."""
     executor = Executor(workspace.importer.names, channel.output, workspace.explain)
     restore, previous = remember_shared_settings(), ""
@@ -144,7 +148,8 @@ def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> J
             following: Job = pickle.loads(request)
             return following
         if not request:
-            channel.say("readings", [astuple(reading) for reading in further_readings(workspace, exercise)])
+            readings = further_readings(workspace, exercise, process.is_clean)
+            channel.say("readings", [astuple(reading) for reading in readings])
             continue
         if exercise != previous:
             restore()

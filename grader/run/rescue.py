@@ -1,7 +1,7 @@
 """Other ways to read a student's files, for an exercise that did not pass as Python reads them."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from types import CodeType, ModuleType
@@ -12,14 +12,19 @@ from grader.cells import CELL_HEADER
 from grader.run.job import Reading, StatementId
 from grader.run.loader import Rebinding, Workspace
 from grader.run.quiet import shows_in_a_loop
-from grader.run.reach import keeps_to_itself
+from grader.run.reach import holds_state
 from grader.statements import Statement, needed
 
 _MOST_OF_A_KIND = 4
 
 
-def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
-    """The readings, each one step from the workspace's own, that could change the exercise's result."""
+def further_readings(
+    workspace: Workspace, exercise: str, is_clean: Callable[[Workspace], bool]
+) -> list[Reading]:
+    """The readings, each one step from the workspace's own, that could change the exercise's result.
+
+    `is_clean` says whether a workspace has left the process as it found it.
+    """
     reading, name = workspace.job.reading, exercise.partition(".")[2]
     loaded = [statement for module in workspace.modules for statement in workspace.statements(module)]
     reached = needed(loaded, [name])
@@ -37,7 +42,7 @@ def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
     if any(module != workspace.job.module for module, _index in workspace.failures):
         readings.append(replace(reading, strict=True))
     if not reading.lean and (
-        _trial_code_may_matter(workspace, loaded, used) or _annotations_may_fail(workspace, reached)
+        _trial_code_may_matter(workspace, loaded, used, is_clean) or _annotations_may_fail(workspace, reached)
     ):
         readings.append(replace(reading, lean=True))
     return readings
@@ -110,13 +115,21 @@ def _tool_kind(value: object) -> str | None:
     return "function" if callable(value) else None
 
 
-def _trial_code_may_matter(workspace: Workspace, loaded: list[Statement], used: set[str]) -> bool:
-    """Whether some has run that took a name which the exercise uses, or may have reached beyond its module."""
+def _trial_code_may_matter(
+    workspace: Workspace, loaded: list[Statement], used: set[str], is_clean: Callable[[Workspace], bool]
+) -> bool:
+    """Whether some has run that may have changed a name or a value which the exercise uses, or the process."""
     doubtful = [s for s in loaded if not (s.is_definition or s.error or _is_idle(workspace, s))]
-    names = (id.partition(".")[2] for id in workspace.job.own_exercises)
-    if not doubtful or needed(loaded, names).issuperset(doubtful):
+    answers = (id.partition(".")[2] for id in workspace.job.own_exercises)
+    if not doubtful or needed(loaded, answers).issuperset(doubtful):
         return False
-    return any(r.name in used for r in workspace.rebindings) or not keeps_to_itself(workspace)
+    names = used - {"__annotations__"}
+    values = (vars(module).get(name) for module in workspace.modules.values() for name in names)
+    return (
+        any(r.name in used for r in workspace.rebindings)
+        or any(map(holds_state, values))
+        or not is_clean(workspace)
+    )
 
 
 def _is_idle(workspace: Workspace, statement: Statement) -> bool:
@@ -133,7 +146,9 @@ def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool
     return any(s.node and s in failed for s in reached) or any(
         isinstance(node, ast.FunctionDef)
         and node is not s.node
-        and (node.returns or any(argument.annotation for argument in node.args.args))
+        and (
+            node.returns or any(isinstance(part, ast.arg) and part.annotation for part in ast.walk(node.args))
+        )
         for s in reached
         if s.code and _has_inner_function(s.code)
         for node in _walk(s)

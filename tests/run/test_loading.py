@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import ROOT, grade
+from helpers import ROOT, grade, write_class
 from nbgrader_course import RIGHT, WRONG_CONDITIONS, answer
 
 from grader.course import load_course
@@ -27,6 +27,21 @@ def estimate_mean(samples, w1, step):
 """
 STUBS = stub_module(load_course(ROOT), "mean")
 SLOW = "time.sleep(1.5)\n"
+LIBRARIES = "import numbers, numpy as np\nfrom exercises.notation import k\n"
+# By name: trial code that changes its process without a setter, and a line of an answer that this would break.
+LEFT_BEHIND = {
+    "pauses-in-a-context": (
+        "def ones():\n    with np.errstate(all='raise'):\n        yield 1\nstream = ones()\nnext(stream)",
+        "np.ones(1) / 0",
+    ),
+    "registers-a-type": ("numbers.Real.register(list)", "assert not isinstance([], numbers.Real)"),
+    "closes-the-input": ("exit()", "try: input()\n    except EOFError: pass"),
+    "changes-a-private-table": ("k._assumptions['positive'] = None", "assert k.is_positive"),
+    "leaves-files-open": (
+        "def hold():\n    return [open('exercises/__init__.py') for _ in range(15)]\nfiles = hold()",
+        "[open('exercises/__init__.py') for _ in range(15)]",
+    ),
+}
 
 
 def notebook(*cells):
@@ -170,9 +185,52 @@ CASES = {
                 "import threading\nthreading.Timer(60, print).start()",
                 "import threading; assert threading.active_count() == 1",
             ),
-            ("holds-on-to-memory", "np.typecodes['kept'] = np.zeros(5 * 10**7)", "np.zeros(5 * 10**7)"),
+            ("holds-on-to-memory", "kept = np.zeros(5 * 10**7)", "np.zeros(5 * 10**7)"),
+            ("holds-on-to-a-little-memory", "kept = np.zeros(6 * 10**6)", "np.zeros(62 * 10**6)"),
+            ("changes-a-table", "np.typecodes['Float'] = ''", "assert np.typecodes['Float']"),
+            ("imports-part-of-a-library", "from sympy import crypto", "assert not hasattr(sp, 'crypto')"),
         ]
     },
+    **{
+        f"{place}-{name}": ("slope_bounds passed", files)
+        for name, (code, needs) in LEFT_BEHIND.items()
+        for right in [f"{LIBRARIES}def slope_bounds():\n    {needs}\n    return 1, 3\n"]
+        for place, files in [
+            ("another-module", {"mean.py": LIBRARIES + code, "convergence.py": right}),
+            ("trial-code", {"convergence.py": right + code}),
+        ]
+    },
+    **{
+        f"trial-code-{name}": (
+            "slope_bounds passed",
+            {"convergence.py": f"{helper}\ndef slope_bounds():\n    return low(1), 3\n{trial}"},
+        )
+        for name, helper, trial in [
+            ("fills-a-default", "def low(c, seen={}):\n    return seen.setdefault(0, c)", "low(2)"),
+            (
+                "changes-a-cached-value",
+                "from functools import cache\n@cache\ndef ones():\n    return [1]\n"
+                "def low(c):\n    return ones()[0]",
+                "ones().clear()",
+            ),
+        ]
+    },
+    "wrong-annotation-of-an-inner-keyword": (
+        "slope_bounds passed",
+        {
+            "convergence.py": "def slope_bounds():\n    def low(*, c: Real):\n        return c\n"
+            "    return low(c=1), 3"
+        },
+    ),
+    "another-module-leaves-a-generator": (
+        "slope_bounds passed",
+        {
+            "mean.py": f"import numpy as np\n{UPDATE}def ones():\n    try:\n        yield 1\n    finally:\n"
+            "        np.random.seed(7)\nstream = ones()\nnext(stream)",
+            "convergence.py": "import gc, numpy as np\ngc.collect()\nSEED = int(np.random.get_state()[1][0])\n"
+            "def slope_bounds():\n    return 1 + SEED, 3",
+        },
+    ),
     "imported-anew-for-the-next-module": (
         "slope_bounds passed",
         {
@@ -333,3 +391,30 @@ def test_gets_its_status(results, name):
 )
 def test_says_why(results, name, says):
     assert says in results[name]["exercises"][CASES[name][0].split()[0]]["feedback"]
+
+
+@pytest.mark.parametrize(
+    "support",
+    [
+        "count = 0\ndef draw():\n    global count\n    count += 1\n    return count",
+        "class Source:\n    count = 0\n    def __call__(self):\n        self.count += 1\n        return self.count\n"
+        "draw = Source()",
+    ],
+    ids=["counter", "object"],
+)
+def test_each_module_finds_a_support_module_as_new(tmp_path, support):
+    reference = (
+        "from grader.checks import Call, exercise\n@exercise(points=1, examples=[Call()])\n"
+        'def {}():\n    """Return 1."""\n    return 1\n'
+    )
+    names = {"a": "first", "b": "second"}
+    course = {
+        "exercises/course.toml": 'name = "draws"\ntitle = "Draws"\nsupport = ["source"]',
+        "exercises/source.py": support,
+        **{f"solutions/{module}.py": reference.format(name) for module, name in names.items()},
+    }
+    write_class(tmp_path, {"course": course})
+    text = "from exercises.source import draw\nONE = draw()\ndef {}():\n    return ONE\n"
+    files = {f"{module}.py": text.format(name) for module, name in names.items()}
+    [student] = grade(tmp_path, {"ada": files}, "--course", tmp_path / "course").values()
+    assert [result["status"] for result in student["exercises"].values()] == ["passed", "passed"]
