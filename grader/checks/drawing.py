@@ -1,5 +1,6 @@
 """Drawing and shrinking cases with Hypothesis."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -68,5 +69,8 @@ def _explore(cases: SearchStrategy[Call], seed: int, count: int, visit: Callable
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    # Not as decorators: Hypothesis reads the function's source text each time, and they would be part of it.
-    hypothesis.seed(seed)(settings(hypothesis.given(cases)(explore)))()
+    with warnings.catch_warnings():
+        # After gc.freeze(), Hypothesis cannot see that it holds on to its own generator.
+        warnings.filterwarnings("ignore", ".*register_random", hypothesis.errors.HypothesisWarning)
+        # Not as decorators: Hypothesis reads the function's source text each time, and would read them too.
+        hypothesis.seed(seed)(settings(hypothesis.given(cases)(explore)))()

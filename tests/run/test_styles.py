@@ -13,6 +13,7 @@ STYLES = {
     name: case
     for path in sorted(Path(__file__).with_name("styles").glob("*.toml"))
     for name, case in tomllib.loads(path.read_text("utf-8")).items()
+    if [*sys.version_info[:2]] <= case.get("last_python", [4])
 }
 
 
