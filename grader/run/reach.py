@@ -6,6 +6,7 @@ which could harm only its author's other answers.
 
 import __future__
 
+import ast
 import dis
 import inspect
 import re
@@ -14,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 from numbers import Number
+from pathlib import Path
 from types import CodeType, FunctionType, GenericAlias, ModuleType, NoneType, UnionType
 
 import numpy as np
@@ -37,8 +39,7 @@ _INDIRECT = re.compile(
     r"|exec|eval|compile|getattr|delattr|globals|locals|vars|update_wrapper|sys|os|ctypes\w*"
 )
 _PRIVATE = re.compile(r"_[^\W_]\w*")
-_GLOBAL_WRITES = {dis.opmap["STORE_GLOBAL"], dis.opmap["DELETE_GLOBAL"]}
-_FAR_OPERATIONS = {dis.opmap["STORE_ATTR"], dis.opmap["DELETE_ATTR"], *_GLOBAL_WRITES}
+_FAR_OPERATIONS = {dis.opmap[name] for name in ("STORE_ATTR", "DELETE_ATTR", "STORE_GLOBAL", "DELETE_GLOBAL")}
 _IMPORT, _WITH = dis.opmap["IMPORT_NAME"], dis.opmap["WITH_EXCEPT_START"]
 _PAUSES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CONSTANTS = (Number, str, bytes, range, NoneType, sp.Basic, type(__future__.annotations))
@@ -56,7 +57,8 @@ class Process:
         """Whether the workspace has left nothing behind, and none of its code, run or not, could."""
         statements = [s for module in workspace.modules for s in workspace.statements(module)]
         codes = [*_with_inner(s.code for s in statements)]
-        names, own_names = _names(codes), set[str]().union(*(s.binds for s in statements))
+        names = {part for code in codes for name in code.co_names for part in name.split(".")}
+        own_names = set[str]().union(*(s.binds for s in statements))
         job, imported = workspace.job, _imported(codes)
         files = {name.partition(".")[0] for name in job.sources} - sys.stdlib_module_names
         plain = {*_PLAIN_LIBRARIES.split(), *files, *job.support, PACKAGE, ""}
@@ -85,17 +87,25 @@ class Process:
 def support_holds_state(*support: str) -> bool:
     """Whether these support modules can keep anything between calls. The checks' arguments lead to them too."""
     modules = [sys.modules[f"{PACKAGE}.{name}"] for name in support]
-    codes = [*_with_inner(module.__loader__.get_code(module.__name__) for module in modules)]  # type: ignore[union-attr]
-    return (
-        any(not _GLOBAL_WRITES.isdisjoint(code.co_code[::2]) for code in codes)
-        or any(map(_SETTERS.fullmatch, _names(codes)))
-        or any(holds_state(v) for m in modules for name, v in vars(m).items() if not name.startswith("__"))
+    trees = (ast.parse(Path(inspect.getfile(module)).read_bytes()) for module in modules)
+    return any(_writes_outside(node) for tree in trees for node in ast.walk(tree)) or any(
+        holds_state(v) for m in modules for name, v in vars(m).items() if not name.startswith("__")
     )
+
+
+def _writes_outside(node: ast.AST) -> bool:
+    """Whether it sets a global, a library's setting, or an attribute of anything but `self`."""
+    match node:
+        case ast.Attribute(owner, _, ast.Store() | ast.Del()):
+            return not (isinstance(owner, ast.Name) and owner.id == "self")
+        case ast.Attribute(attr=name) | ast.Name(name) | ast.alias(name):
+            return bool(_SETTERS.fullmatch(name))
+    return isinstance(node, ast.Global)
 
 
 def holds_state(value: object) -> bool:
     """Whether using the value may change it, as with a list, an array, an iterator or a function with a cache."""
-    if isinstance(value, (*_CONSTANTS, *_TOOLS)) or type(value).__module__ == "typing":
+    if isinstance(value, _CONSTANTS + _TOOLS) or type(value).__module__ == "typing":
         return False
     if isinstance(value, tuple | frozenset):
         return any(map(holds_state, value))
@@ -107,10 +117,8 @@ def holds_state(value: object) -> bool:
         defaults = (value.__defaults__, *(value.__kwdefaults__ or {}).values())
         return bool(value.__closure__ or vars(value)) or holds_state(defaults)
     if isinstance(value, type):
-        # A class's own number may be a counter, unless it is the default of a dataclass's field.
-        fields = getattr(value, "__dataclass_fields__", ())
         return holds_state(value.__bases__) or any(
-            holds_state(member) or (isinstance(member, _CONSTANTS) and name not in fields)
+            holds_state(member)
             for name, member in vars(value).items()
             if not name.startswith("__") or _is_written_in(value, member)
         )
@@ -133,10 +141,6 @@ def _with_inner(constants: Iterable[object]) -> Iterator[CodeType]:
         if isinstance(code, CodeType):
             yield code
             yield from _with_inner(code.co_consts)
-
-
-def _names(codes: Iterable[CodeType]) -> set[str]:
-    return {part for code in codes for name in code.co_names for part in name.split(".")}
 
 
 def _pauses_in_a_context(code: CodeType) -> bool:

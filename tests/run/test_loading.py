@@ -227,8 +227,8 @@ CASES = {
         {
             "mean.py": f"import numpy as np\n{UPDATE}def ones():\n    try:\n        yield 1\n    finally:\n"
             "        np.random.seed(7)\nstream = ones()\nnext(stream)",
-            "convergence.py": "import gc, numpy as np\ngc.collect()\nSEED = int(np.random.get_state()[1][0])\n"
-            "def slope_bounds():\n    return 1 + SEED, 3",
+            "convergence.py": "import gc, numpy as np\nFOUND, SEED = gc.collect(), np.random.get_state()[1][0]\n"
+            "def slope_bounds():\n    return 1 + int(SEED), 3",
         },
     ),
     "imported-anew-for-the-next-module": (
@@ -399,8 +399,9 @@ def test_says_why(results, name, says):
         "count = 0\ndef draw():\n    global count\n    count += 1\n    return count",
         "class Source:\n    count = 0\n    def __call__(self):\n        self.count += 1\n        return self.count\n"
         "draw = Source()",
+        "class Source:\n    count = 0\ndef draw():\n    Source.count += 1\n    return Source.count",
     ],
-    ids=["counter", "object"],
+    ids=["counter", "object", "class"],
 )
 def test_each_module_finds_a_support_module_as_new(tmp_path, support):
     reference = (
