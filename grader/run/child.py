@@ -1,7 +1,6 @@
-"""A child's life: be confined, load a module of one student, answer requests about it, and perhaps take the next."""
+"""A child's life: be confined, load one module of one student, and answer requests about it."""
 
 import builtins
-import gc
 import json
 import os
 import pickle
@@ -31,7 +30,6 @@ from grader.run.importer import PACKAGE, move_package, write_files
 from grader.run.job import Job, StatementId
 from grader.run.limits import limit_resources
 from grader.run.loader import Workspace
-from grader.run.reach import Process
 from grader.run.rescue import further_readings
 from grader.run.wire import Encoder, frame, read_frame
 
@@ -56,7 +54,7 @@ def serve(
         # No student code has run yet, so the grader can believe this first message.
         channel.say(*_get_ready(job, folder))
         guard.enter()
-        _work(channel, job, folder, guard)
+        _answer_requests(channel, _load(channel, job, folder, guard), guard)
     except MemoryError:
         channel.send(stopped("memory"))
     finally:
@@ -97,9 +95,7 @@ def _get_ready(job: Job, folder: Path) -> tuple[str, str]:
     return "ready", ""
 
 
-def _work(channel: _Channel, job: Job, folder: Path, guard: Guard) -> None:
-    """Do one job after another, for as long as each leaves the process as it found it."""
-
+def _load(channel: _Channel, job: Job, folder: Path, guard: Guard) -> Workspace:
     def announce(running: StatementId | None) -> None:
         if guard.is_over_quota():
             channel.send(stopped("disk"))
@@ -113,6 +109,7 @@ def _work(channel: _Channel, job: Job, folder: Path, guard: Guard) -> None:
             os._exit(1)
 
     workspace = Workspace(job, folder, announce)
+    workspace.importer.install()
     guard.restrict_imports([*job.libraries, *job.sources], workspace.importer.names)
     move_package(folder)
     sys.dont_write_bytecode = True
@@ -120,36 +117,23 @@ def _work(channel: _Channel, job: Job, folder: Path, guard: Guard) -> None:
     vars(builtins).update(print=channel.output.print, display=channel.output.print)
     if hasattr(signal, "SIGUSR1"):
         signal.signal(signal.SIGUSR1, say_where)
-    process = Process(guard)
-    while True:
-        with workspace.importer.installed():
-            seed_globals(0)
-            with channel.output.capturing():
-                workspace.load()
-            channel.say("loaded", [workspace.describe(id) for id in workspace.job.own_exercises])
-            following = _answer_requests(channel, workspace, guard, process)
-            if following is None or not process.is_clean(workspace):
-                return
-        # Collecting this module's objects would run its generators' `finally` blocks in the next one's time.
-        gc.freeze()
-        channel.say("ready", "")
-        workspace = Workspace(following, folder, announce)
+    seed_globals(0)
+    with channel.output.capturing():
+        workspace.load()
+    channel.say("loaded", [workspace.describe(id) for id in job.own_exercises])
+    return workspace
 
 
-def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard, process: Process) -> Job | None:
-    """Answer until another job comes, and give that."""
+def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard) -> None:
     executor = Executor(workspace.importer.names, channel.output, workspace.explain)
     restore, previous = remember_shared_settings(), ""
     # A thread left running would eat the next exercise's time, so that one gets a new child.
     threads = threading.active_count()
     while threading.active_count() <= threads:
         name, request = channel.receive().split(b"\n", 1)
-        if not (exercise := name.decode()):
-            following: Job = pickle.loads(request)
-            return following
+        exercise = name.decode()
         if not request:
-            readings = further_readings(workspace, exercise, process.is_clean)
-            channel.say("readings", [astuple(reading) for reading in readings])
+            channel.say("readings", [astuple(reading) for reading in further_readings(workspace, exercise)])
             continue
         if exercise != previous:
             restore()
@@ -161,4 +145,3 @@ def _answer_requests(channel: _Channel, workspace: Workspace, guard: Guard, proc
                 signatures=workspace.job.signatures.get(exercise),
             )
         channel.send(stopped("disk") if guard.is_over_quota() else reply)
-    return None

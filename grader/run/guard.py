@@ -113,7 +113,7 @@ class Guard:
         builtins.__import__ = restricted
 
     def is_over_quota(self) -> bool:
-        return self.has_written and scratch_is_full(self._scratch, own_open_files())
+        return self.has_written and scratch_is_full(self._scratch, _own_open_files())
 
     def _open(self, path: object, mode: object, flags: int) -> None:
         if not flags & _WRITING_FLAGS:
@@ -184,7 +184,7 @@ def _full_name(path: Any) -> str | None:
     return os.path.normcase(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
 
 
-def own_open_files() -> Iterable[os.stat_result]:
+def _own_open_files() -> Iterable[os.stat_result]:
     for descriptor in range(OPEN_FILES):
         with suppress(OSError):
             yield os.fstat(descriptor)

@@ -74,12 +74,14 @@ class Importer:
         self.names = {path: name for name, path in self.paths.items()}
         self._support, self._execute = support, execute
         self._imported: dict[str, ModuleType] = {}
-        self._asked: set[str] = set()
+
+    def install(self) -> None:
+        sys.meta_path.insert(0, self)
 
     @contextmanager
     def installed(self) -> Iterator[None]:
         """Install this importer for the block only, so that each reading in one process sees just its own modules."""
-        sys.meta_path.insert(0, self)
+        self.install()
         sys.modules.update(self._imported)
         try:
             yield
@@ -89,12 +91,11 @@ class Importer:
                 vars(sys.modules[PACKAGE]).pop(name, None)
             self._imported = {
                 name: sys.modules.pop(name)
-                for name in {*self._asked, *self.paths}
-                if isinstance(getattr(sys.modules.get(name), "__dict__", {}).get("__loader__"), _FileLoader)
+                for name, module in list(sys.modules.items())
+                if isinstance(getattr(module, "__dict__", {}).get("__loader__"), _FileLoader)
             }
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        self._asked.add(name)
         own = name.removeprefix(f"{PACKAGE}.")
         if own != name:
             return self._spec(name, self.paths[own]) if own in self.paths else None

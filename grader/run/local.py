@@ -94,7 +94,7 @@ class LocalRunner:
     def rescues(self, exercise: str) -> Sequence["LocalRunner"]:
         if exercise.partition(".")[0] not in self.sources:
             return []
-        readings = further_readings(self.load(exercise), exercise, is_clean=lambda workspace: False)
+        readings = further_readings(self.load(exercise), exercise)
         return [LocalRunner(replace(self._job, reading=reading), self._folder) for reading in readings]
 
     def load(self, exercise: str) -> Workspace:

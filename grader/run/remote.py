@@ -1,4 +1,4 @@
-"""Running a student's code in child processes, each with one module in one reading at a time."""
+"""Running a student's code in child processes: one for each module and reading, replaced when it dies."""
 
 import errno
 import os
@@ -18,13 +18,13 @@ from grader.run.launch import Child, Launcher
 from grader.run.libraries import libraries_for
 from grader.run.limits import CHECK_SECONDS, LOAD_SECONDS, PLOTTING_FACTOR, SCRATCH_BYTES
 from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, parse_found, raise_if_stopped
+from grader.run.untouched import found_if_untouched
 from grader.run.watchdog import Watchdog
 from grader.run.wire import Decoder, Garbled, frame, read_frame
 from grader.submission import Source
 
 MAX_SKIPPED = 30
 _PYTHON = Reading()
-_Live = tuple[Child, Watchdog]
 
 
 class ChildRunner:
@@ -37,7 +37,7 @@ class ChildRunner:
         self.libraries = libraries_for(course, sources)
         self.seconds = CHECK_SECONDS * (PLOTTING_FACTOR if "matplotlib" in self.libraries else 1)
         self._sessions: dict[tuple[str, Reading], _Session] = {}
-        self._users: list[_Session] = []  # whose children have had the scratch folder since it was wiped
+        self._module: str | None = None  # whose children the scratch folder is for
 
     def __enter__(self) -> Self:
         return self
@@ -62,30 +62,21 @@ class ChildRunner:
             self._sessions[module, reading] = _Session(self, job)
         return self._sessions[module, reading]
 
-    def pass_child_to(self, session: "_Session") -> _Live | None:
-        """The child of the module before, if it is still as good as new. That saves starting another."""
-        match self._users:
-            case [before] if before is not session and before.reading == session.reading == _PYTHON:
-                if live := before.release(session.job):
-                    self._users = [session]
-                    return live
-        return None
-
-    def make_way(self, session: "_Session") -> None:
+    def make_way(self, job: Job) -> None:
         """Before a child starts. Only the child of Python's reading may stay, beside a rescue of its module."""
-        if any(user.job.module != session.job.module for user in self._users):
+        if job.module != self._module:
             self.clear()
-        for user in self._users:
-            if user.reading != _PYTHON:
-                user.end()
-        self._users.append(session)
+        self._module = job.module
+        for session in self._sessions.values():
+            if session.reading != _PYTHON:
+                session.end()
 
     def clear(self) -> None:
         """End every child, and wipe their files."""
-        if self._users:
-            for session in self._users:
+        if self._module is not None:
+            for session in self._sessions.values():
                 session.end()
-            self._users = []
+            self._module = None
             self.launcher.wipe()
 
 
@@ -94,11 +85,10 @@ class _Session:
 
     def __init__(self, owner: ChildRunner, job: Job) -> None:
         self.sources, self.reading, self.job, self._owner = job.sources, job.reading, job, owner
-        self._live: _Live | None = None
-        self._is_inherited = False  # whether the child had another module first
-        self._found: dict[str, Found] | None = None
+        self._live: tuple[Child, Watchdog] | None = None
+        self._found = found_if_untouched(job) if job.reading == _PYTHON else None
         self._running: StatementId | None = None
-        self._unloadable = self._ran_out_of_memory = False
+        self._unloadable = False
         self._failed_starts = 0
 
     def find(self, exercise: str) -> Found:
@@ -115,29 +105,11 @@ class _Session:
 
     def rescues(self, exercise: str) -> Sequence[Runner]:
         session = partial(self._owner.session, self.job.module)
-
-        def lean() -> list[Runner]:
-            return [] if self.reading.lean else [session(replace(self.reading, lean=True))]
-
         try:
             message = Decoder(self._ask(exercise.encode() + b"\n").body, {}).message
-            readings = [_parse_reading(data) for data in message[1][:10]]
+            return [session(_parse_reading(data)) for data in message[1][:10]]
         except (Unloadable, Stopped, Garbled, LookupError, TypeError):
-            return lean()
-        # Trial code that keeps to itself can still hold on to memory.
-        return [*map(session, readings), *(lean() if self._ran_out_of_memory else ())]
-
-    def release(self, job: Job) -> _Live | None:
-        """Give up the child, if it takes this job. One that is not as good as new exits instead."""
-        if self._live is None:
-            return None
-        child, watchdog = live = self._live
-        with suppress(OSError, EOFError, Garbled, Stopped), watchdog.allowing(self._owner.seconds):
-            _send(child, b"\n" + pickle.dumps(job))
-            if Decoder(_read(child).body, {}).message == ["ready", ""] and not watchdog.verdict:
-                self._live = None
-                return live
-        return None
+            return [] if self.reading.lean else [session(replace(self.reading, lean=True))]
 
     def end(self) -> int | None:
         """End the child. Gives its exit code, or None if it went down with the server."""
@@ -163,14 +135,12 @@ class _Session:
                     is_loaded = True
                 if message is None:
                     return Reply(b"")
-                _send(child, message)
+                child.requests.write(frame(message))
+                child.requests.flush()
                 return self._receive(child, watchdog, LOAD_SECONDS - spent)
             except (Stopped, Garbled, EOFError, OSError) as error:
                 stop = self._stop(error, watchdog)
-            if self._is_inherited and stop.reason in excusable:
-                continue  # An earlier module may have used up the room, so this stop does not count at all.
             spent += watchdog.spent - already
-            self._ran_out_of_memory |= stop.reason == "memory"
             if stop.reason in excusable and (stop.reason == "crashed" or not self._running):
                 excusable = set()
             elif (
@@ -218,21 +188,17 @@ class _Session:
                 return parse_found(self.job, described)
         raise Garbled
 
-    def _start(self) -> _Live:
-        self._live = self._owner.pass_child_to(self)
-        self._is_inherited = self._live is not None
-        return self._live or self._start_child()
-
-    def _start_child(self) -> _Live:
+    def _start(self) -> tuple[Child, Watchdog]:
         launcher = self._owner.launcher
         # Once three starts in a row have failed, the module's other exercises need not wait for more.
         while self._failed_starts < 3:
             self._failed_starts += 1
-            self._owner.make_way(self)
+            self._owner.make_way(self.job)
             with suppress(OSError):
                 child = launcher.start(self._owner.libraries)
                 try:
-                    _send(child, pickle.dumps(self.job))
+                    child.requests.write(frame(pickle.dumps(self.job)))
+                    child.requests.flush()
                     state, detail = Decoder(_read(child).body, {}).message
                 except (OSError, EOFError, Garbled, Stopped):
                     _finish(child)
@@ -261,11 +227,6 @@ class _Session:
             raise MachineError("the fork server died")
         signals = {-number.value: number.name for number in signal.Signals}
         return Stopped("crashed", detail=signals.get(status) or _("exit code {code}", code=status))
-
-
-def _send(child: Child, message: bytes) -> None:
-    child.requests.write(frame(message))
-    child.requests.flush()
 
 
 def _read(child: Child) -> Reply:

@@ -1,7 +1,7 @@
 """Other ways to read a student's files, for an exercise that did not pass as Python reads them."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from types import CodeType, ModuleType
@@ -12,19 +12,13 @@ from grader.cells import CELL_HEADER
 from grader.run.job import Reading, StatementId
 from grader.run.loader import Rebinding, Workspace
 from grader.run.quiet import shows_in_a_loop
-from grader.run.reach import holds_state
 from grader.statements import Statement, needed
 
 _MOST_OF_A_KIND = 4
 
 
-def further_readings(
-    workspace: Workspace, exercise: str, is_clean: Callable[[Workspace], bool]
-) -> list[Reading]:
-    """The readings, each one step from the workspace's own, that could change the exercise's result.
-
-    `is_clean` says whether a workspace has left the process as it found it.
-    """
+def further_readings(workspace: Workspace, exercise: str) -> list[Reading]:
+    """The readings, each one step from the workspace's own, that could change the exercise's result."""
     reading, name = workspace.job.reading, exercise.partition(".")[2]
     loaded = [statement for module in workspace.modules for statement in workspace.statements(module)]
     reached = needed(loaded, [name])
@@ -41,9 +35,7 @@ def further_readings(
         readings.append(replace(reading, patient=tuple(slow)))
     if any(module != workspace.job.module for module, _index in workspace.failures):
         readings.append(replace(reading, strict=True))
-    if not reading.lean and (
-        _trial_code_may_matter(workspace, loaded, used, is_clean) or _annotations_may_fail(workspace, reached)
-    ):
+    if not reading.lean and (_ran_trial_code(workspace, loaded) or _annotations_may_fail(workspace, reached)):
         readings.append(replace(reading, lean=True))
     return readings
 
@@ -115,21 +107,10 @@ def _tool_kind(value: object) -> str | None:
     return "function" if callable(value) else None
 
 
-def _trial_code_may_matter(
-    workspace: Workspace, loaded: list[Statement], used: set[str], is_clean: Callable[[Workspace], bool]
-) -> bool:
-    """Whether some has run that may have changed a name or a value which the exercise uses, or the process."""
+def _ran_trial_code(workspace: Workspace, loaded: list[Statement]) -> bool:
     doubtful = [s for s in loaded if not (s.is_definition or s.error or _is_idle(workspace, s))]
-    answers = (id.partition(".")[2] for id in workspace.job.own_exercises)
-    if not doubtful or needed(loaded, answers).issuperset(doubtful):
-        return False
-    names = used - {"__annotations__"}
-    values = (vars(module).get(name) for module in workspace.modules.values() for name in names)
-    return (
-        any(r.name in used for r in workspace.rebindings)
-        or any(map(holds_state, values))
-        or not is_clean(workspace)
-    )
+    names = (id.partition(".")[2] for id in workspace.job.own_exercises)
+    return bool(doubtful) and not needed(loaded, names).issuperset(doubtful)
 
 
 def _is_idle(workspace: Workspace, statement: Statement) -> bool:
@@ -146,9 +127,7 @@ def _annotations_may_fail(workspace: Workspace, reached: set[Statement]) -> bool
     return any(s.node and s in failed for s in reached) or any(
         isinstance(node, ast.FunctionDef)
         and node is not s.node
-        and (
-            node.returns or any(isinstance(part, ast.arg) and part.annotation for part in ast.walk(node.args))
-        )
+        and (node.returns or any(isinstance(a, ast.arg) and a.annotation for a in ast.walk(node.args)))
         for s in reached
         if s.code and _has_inner_function(s.code)
         for node in _walk(s)

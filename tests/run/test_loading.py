@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import ROOT, grade, write_class
+from helpers import ROOT, grade
 from nbgrader_course import RIGHT, WRONG_CONDITIONS, answer
 
 from grader.course import load_course
@@ -186,7 +186,6 @@ CASES = {
                 "import threading; assert threading.active_count() == 1",
             ),
             ("holds-on-to-memory", "kept = np.zeros(5 * 10**7)", "np.zeros(5 * 10**7)"),
-            ("holds-on-to-a-little-memory", "kept = np.zeros(6 * 10**6)", "np.zeros(62 * 10**6)"),
             ("changes-a-table", "np.typecodes['Float'] = ''", "assert np.typecodes['Float']"),
             ("imports-part-of-a-library", "from sympy import crypto", "assert not hasattr(sp, 'crypto')"),
         ]
@@ -220,15 +219,6 @@ CASES = {
         {
             "convergence.py": "def slope_bounds():\n    def low(*, c: Real):\n        return c\n"
             "    return low(c=1), 3"
-        },
-    ),
-    "another-module-leaves-a-generator": (
-        "slope_bounds passed",
-        {
-            "mean.py": f"import numpy as np\n{UPDATE}def ones():\n    try:\n        yield 1\n    finally:\n"
-            "        np.random.seed(7)\nstream = ones()\nnext(stream)",
-            "convergence.py": "import gc, numpy as np\nFOUND, SEED = gc.collect(), np.random.get_state()[1][0]\n"
-            "def slope_bounds():\n    return 1 + int(SEED), 3",
         },
     ),
     "imported-anew-for-the-next-module": (
@@ -391,31 +381,3 @@ def test_gets_its_status(results, name):
 )
 def test_says_why(results, name, says):
     assert says in results[name]["exercises"][CASES[name][0].split()[0]]["feedback"]
-
-
-@pytest.mark.parametrize(
-    "support",
-    [
-        "count = 0\ndef draw():\n    global count\n    count += 1\n    return count",
-        "class Source:\n    count = 0\n    def __call__(self):\n        self.count += 1\n        return self.count\n"
-        "draw = Source()",
-        "class Source:\n    count = 0\ndef draw():\n    Source.count += 1\n    return Source.count",
-    ],
-    ids=["counter", "object", "class"],
-)
-def test_each_module_finds_a_support_module_as_new(tmp_path, support):
-    reference = (
-        "from grader.checks import Call, exercise\n@exercise(points=1, examples=[Call()])\n"
-        'def {}():\n    """Return 1."""\n    return 1\n'
-    )
-    names = {"a": "first", "b": "second"}
-    course = {
-        "exercises/course.toml": 'name = "draws"\ntitle = "Draws"\nsupport = ["source"]',
-        "exercises/source.py": support,
-        **{f"solutions/{module}.py": reference.format(name) for module, name in names.items()},
-    }
-    write_class(tmp_path, {"course": course})
-    text = "from exercises.source import draw\nONE = draw()\ndef {}():\n    return ONE\n"
-    files = {f"{module}.py": text.format(name) for module, name in names.items()}
-    [student] = grade(tmp_path, {"ada": files}, "--course", tmp_path / "course").values()
-    assert [result["status"] for result in student["exercises"].values()] == ["passed", "passed"]

@@ -15,8 +15,6 @@ from student_home import LIKE_WINDOWS
 from grader.course import load_course
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.pipeline.marker import Marker
-from grader.run.launch import Launcher
-from grader.submission import Source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -58,20 +56,6 @@ def test_order_and_load_change_nothing(tmp_path):
             load.callback(busy.kill)
         loaded = run("loaded", [8, 3, 7, 4, 6, 5], "--jobs", 2, preexec_fn=on_one_core)
     assert loaded == {index: forwards[index] for index in loaded}
-
-
-@pytest.mark.parametrize(("demo", "children"), [("print(np.ones(2))", 1), ("np.seterr(all='ignore')", 2)])
-def test_only_code_that_may_reach_beyond_its_module_costs_another_child(monkeypatch, demo, children):
-    started, start = [], Launcher.start
-    monkeypatch.setattr(Launcher, "start", lambda *arguments: started.append(1) or start(*arguments))
-    texts = {module: solution(module) for module in ("mean", "convergence", "gradient_descent")}
-    texts["mean"] += demo
-    with Marker(load_course(), 1, "landlock") as marker:
-        sources = {module: Source(f"{module}.py", text) for module, text in texts.items()}
-        results = marker.mark(
-            sources, ["mean.update_mean", "convergence.slope_bounds", "gradient_descent.sgd"]
-        )
-    assert ([result.status for result in results], len(started)) == (["passed"] * 3, children)
 
 
 def test_no_seed_gives_the_home_cases():
