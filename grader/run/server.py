@@ -18,7 +18,6 @@ from typing import Any
 from grader.run.child import serve
 from grader.run.guard import Guard
 from grader.run.libraries import import_in_full, warm_up
-from grader.run.reach import support_holds_state
 
 
 def main(settings: dict[str, Any]) -> None:
@@ -30,7 +29,6 @@ def main(settings: dict[str, Any]) -> None:
     os.close(null)
     scratch = Path(settings["scratch"])
     warm_up(Path(settings["public"]), settings["support"])
-    support_holds_state(*settings["support"])  # Every child asks, and the answer is kept.
     # The process started with the collector off, which saves a quarter of the time to import the libraries.
     gc.freeze()
     gc.enable()
