@@ -19,11 +19,13 @@ from grader.judge.history import History, locate_line
 from grader.judge.inspection import Inspection
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
+from grader.run.limits import KEPT_OUTPUT
 from grader.run.probes import Input, RanLine, Shift, TooLong, Trace, Traced, Turn, numbers_in
 from grader.run.runner import Runner, Stopped, Unloadable
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
 from grader.submission import Source
+from grader.text import excerpt
 
 _SHRINK_SECONDS = 0.5
 _MALFORMED = (Garbled, TooLarge, TooLong, TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
@@ -67,6 +69,13 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
 
             shrink(check.cases, trial.seed, check.count, fails_alike)
     return verdict
+
+
+def printed_by(plan: Plan, runner: Runner, trial: Trial, call: Call) -> str:
+    """What this call alone prints, which is far easier to follow than what all of a check's calls do."""
+    with suppress(Stopped, Unloadable):
+        return excerpt(runner.run(plan.exercise.id, make_request(trial.seed, [call])).output, KEPT_OUTPUT)
+    return ""
 
 
 def find_fault(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict, line: int) -> Departure | None:

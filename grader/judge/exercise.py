@@ -10,7 +10,7 @@ from grader.checks.values import describe
 from grader.errors import MachineError
 from grader.feedback import Comparison, Feedback, Location
 from grader.i18n import _
-from grader.judge.diagnosis import find_fault, simplest_failure
+from grader.judge.diagnosis import find_fault, printed_by, simplest_failure
 from grader.judge.messages import explain_stop, locate
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Verdict, decide
@@ -164,6 +164,8 @@ def _judge_answer(
     verdict = simplest_failure(plan, runner, *failures[0])
     wrong = verdict.wrong
     assert wrong
+    if output and wrong.call:
+        result = replace(result, output=printed_by(plan, runner, failures[0][0], wrong.call))
     first = next(
         (id for id in found.calls if id in earlier and earlier[id].status in ("failed", "not started")), None
     )

@@ -12,10 +12,8 @@ from grader.course import Course, Exercise
 from grader.errors import MachineError
 from grader.results import ExerciseResult
 from grader.run.launch import Launcher
-from grader.run.limits import KEPT_OUTPUT
 from grader.student.work import digests
 from grader.submission import Source
-from grader.text import excerpt
 
 if TYPE_CHECKING:
     from grader.judge.plan import Plan
@@ -36,7 +34,7 @@ class Checker:
     def check(
         self, exercise: Exercise, runner: "Runner", callers: tuple[Exercise, ...] = ()
     ) -> ExerciseResult:
-        from grader.judge.exercise import failing_request, judge_all
+        from grader.judge.exercise import judge_all
         from grader.judge.plan import Plan
         from grader.run.runner import Found, Stopped, Unloadable
 
@@ -54,13 +52,6 @@ class Checker:
             is_stub = not found.started and (found.line or exercise.module not in runner.sources)
             plan = Plan(self.course, exercise, (), {}) if is_stub else self.plan(exercise)
             (result,) = judge_all([plan], runner, self.results.values())
-            if result.status == "failed" and result.output:
-                # What the failing call alone prints is far easier to follow.
-                with suppress(Stopped, Unloadable, MachineError):
-                    if request := failing_request(plan, runner):
-                        result = replace(
-                            result, output=excerpt(runner.run(exercise.id, request).output, KEPT_OUTPUT)
-                        )
             if result.status == "passed" and plan.provisional:
                 result = replace(result, score=None)
             self.results[exercise.id] = result

@@ -397,3 +397,8 @@ def test_a_function_that_draws_from_a_global_generator_is_traced(draw):
 def test_a_wrong_formula_is_quoted_once(trying, name, start):
     evidence = trying(name, "from exercises.notation import k\nreturn k**3 / 7").feedback.evidence
     assert evidence.startswith(start) and evidence.count("k**3/7") == 1
+
+
+def test_only_what_the_failing_call_printed_is_shown(trying):
+    result = trying("update_mean", "print('k is', k)\nreturn w + (x - w) / (k + (k > 12))")
+    assert result.output.split() == ["k", "is", re.search(r"k = (\d+)", result.feedback.call)[1]]
