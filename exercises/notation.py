@@ -99,7 +99,7 @@ C = sp.Symbol("C", positive=True)  # a bound on the noise's variance
 
 def proof_lines(prove: Callable[[], Proof]) -> object:
     """The lines that the checker gets from one of your proofs. Print them to see how your text is read."""
-    return read_proof(prove(), {name: globals()[name] for name in __all__})
+    return read_proof(prove, {name: globals()[name] for name in __all__})
 
 
 # Reading one proof now, in the process that children are forked from, makes each student's first one quick.

@@ -68,6 +68,7 @@ def lines(*steps: str) -> str:
     ),
         right('"given"', '"obvious"'),
         right("return 'E[E[X] - x_k] = E[X] - E[X] = 0'"),
+        right("return [E(X) - E(X), 0]"),
     ],
     mistakes=[
         mistake("steps skipped", lines("0, 'given'")),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from grader.symbolic.cancelled import cancelling_expressions, take_written_form
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
 from grader.symbolic.spelling import normalised, unescaped
@@ -62,10 +63,14 @@ class _Row(NamedTuple):
     source: str  # as the student wrote it
 
 
-def read_proof(answer: object, notation: Mapping[str, Any]) -> object:
-    """The answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
+def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
+    """The function's answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
+    return _read(prove(), prove, notation)
+
+
+def _read(answer: object, prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
     if isinstance(answer, dict):
-        return {key: read_proof(part, notation) for key, part in answer.items()}
+        return {key: _read(part, prove, notation) for key, part in answer.items()}
     if isinstance(answer, str):
         return _Reader(notation).read(answer)
     if isinstance(answer, Iterator):
@@ -74,10 +79,10 @@ def read_proof(answer: object, notation: Mapping[str, Any]) -> object:
         return answer
     if all(isinstance(entry, str) for entry in answer):
         return _Reader(notation).read("\n".join(answer))
-    reader = _Reader(notation)
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
-    return [line for entry in answer for line in reader.entry(entry)]
+    reader, cancelling = _Reader(notation), cancelling_expressions(prove, notation)
+    return [line for entry in answer for line in reader.entry(entry, cancelling)]
 
 
 class _Reader:
@@ -89,12 +94,14 @@ class _Reader:
             None  # values for i and j, once the text says whether they differ
         )
 
-    def entry(self, entry: Entry) -> list[Entry]:
-        """An entry of a list, whose expression may be text or a SymPy relation."""
+    def entry(self, entry: Entry, cancelling: list[sp.Expr]) -> list[Entry]:
+        """An entry of a list, whose expression may be text, a SymPy relation, or what is left of one that cancels."""
         parts = list(entry) if isinstance(entry, list | tuple) else [entry]
         sign = f"{parts.pop(0)} " if parts[1:] and isinstance(parts[0], str) and parts[0] in RELATIONS else ""
         if parts and isinstance(parts[0], sp.core.relational.Relational):
             return [("", parts[0].lhs), (parts[0].rel_op.replace("==", "="), parts[0].rhs, *parts[1:])]
+        if parts and (written := take_written_form(parts[0], cancelling)) is not None:
+            return [(*sign.split(), written, *parts[1:])]
         if not (parts and isinstance(parts[0], str)):
             return [entry]
         self._entries = []

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import sympy as sp
@@ -10,7 +11,27 @@ from helpers import ROOT, grader, solution
 from test_proofs import sent
 
 from exercises.checks import bounds, proofs
-from exercises.notation import D, E, Sum, W, X, a, d, f, i, k, m, mu, n, proof_lines, sigma, w, w_k, x
+from exercises.notation import (
+    D,
+    E,
+    Sum,
+    W,
+    X,
+    a,
+    alpha_k,
+    d,
+    f,
+    i,
+    k,
+    m,
+    mu,
+    n,
+    proof_lines,
+    sigma,
+    w,
+    w_k,
+    x,
+)
 from grader.checks import Undecided, Wrong
 from grader.results import relation_signs
 
@@ -233,6 +254,59 @@ def test_restating_the_goal_earns_nothing(name):
         for opening in ([], [start + paddings[1]]):
             wrong = outcome(name, [*opening, (relation, form, "linearity, given, split"), (relation, goal)])
             assert (wrong.mistake, wrong.credit) == ("steps skipped", 0), (opening, form)
+
+
+def cancels_to_zero():
+    return [(E(X) - E(X), "linearity, given"), 0]
+
+
+def cancels_with_floats():
+    return [
+        0.5 * (w**2 - 2 * w * mu + E(X**2)) - 1 / 2 * (E(X**2) - mu**2),
+        (w - mu) ** 2 / 2,
+    ]
+
+
+def cancels_through_names():
+    mean_square = E(X**2)
+    at_w, at_mu = (w**2 - 2 * w * mu + mean_square) / 2, (mean_square - mu**2) / 2
+    lines = []
+    lines.append(("=", at_w - at_mu))
+    return lines
+
+
+def cancels_in_a_factor():
+    kept = (1 - alpha_k) * (w_k - mu)
+    yield (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + 2 * alpha_k * kept * (mu - mu) + alpha_k**2 * sigma**2
+
+
+def only_pads_the_goal():
+    return [(w - mu) ** 2 / 2 + E(X**3) - E(X**3), (w - mu) ** 2 / 2]
+
+
+def only_calls_a_function():
+    return [sp.Integer(0), 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "prove", "shows_work"),
+    [
+        ("prove_noise_unbiased", cancels_to_zero, True),
+        ("prove_minimum", cancels_with_floats, True),
+        ("prove_minimum", cancels_through_names, True),
+        ("prove_one_update", cancels_in_a_factor, True),
+        ("prove_minimum", only_pads_the_goal, False),
+        ("prove_noise_unbiased", only_calls_a_function, False),
+        ("prove_noise_unbiased", partial(list, [0, 0]), False),
+    ],
+)
+def test_terms_that_python_cancels_count_as_in_text(name, prove, shows_work):
+    lines = sent(proof_lines(prove))
+    if shows_work:
+        assert all(line["valid"] for line in judge(name)(lines)["lines"])
+    else:
+        wrong = outcome(name, lines)
+        assert (wrong.mistake, wrong.credit) == ("steps skipped", 0)
 
 
 def test_too_large_a_step_is_told_the_ideas_and_not_the_line():
