@@ -9,7 +9,7 @@ from grader.course import Course, default_root
 from grader.errors import UserError
 from grader.intake import same_person
 from grader.intake.code import module_named
-from grader.pipeline.arrivals import Arrivals, written_modules
+from grader.pipeline.arrivals import Arrivals, ends_with_any, written_modules
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.shell import command
@@ -96,11 +96,10 @@ def _another_assignment(
     sample = sorted(arrivals.ids, key=lambda id: id not in known)[:_SAMPLE]
     new = {id: arrivals.read(id) for id in sample}
     old = {id: book.record(id).submission for id in sample if id in known}
+    same = {id for id in old if _is_same_upload(earlier, course, old[id], new[id])}
     # Work that could not be graded says nothing: whatever follows it is a repair.
     old = {id: submission for id, submission in old.items() if submission.sources}
-    changed = [
-        id for id in old if _differs(course, old[id], new[id]) and version(new[id]) not in known[id].replaced
-    ]
+    changed = [id for id in old if id not in same and version(new[id]) not in known[id].replaced]
     is_same_work = 2 * len(changed) < len(old)
 
     started = {module for receipt in known.values() for module in receipt.started}
@@ -115,9 +114,9 @@ def _another_assignment(
         return f"the settings add {added}, and most of its students are not in this download"
 
     usual = started.union(*(written_modules(course, submission) for submission in old.values()))
-    written = {id: written_modules(course, submission) for id, submission in new.items()}
+    written = {id: written_modules(course, new[id]) for id in new.keys() - same}
     # A newcomer who has also worked ahead is still doing this assignment.
-    ahead = [id for id in new if written[id] - usual and (id in changed or written[id].isdisjoint(usual))]
+    ahead = [id for id, own in written.items() if own - usual and (id in changed or own.isdisjoint(usual))]
     # Someone who grades a single folder as it grows.
     is_growing = len(known) == 1 and all(
         origins.get(id, origin) == origin and written[id] & usual for id in ahead
@@ -138,9 +137,13 @@ def _is_most(number: int, of: int, class_size: int) -> bool:
     return 2 * number > of and number > 1 and (number >= _MANY or 2 * number >= class_size)
 
 
-def _differs(course: Course, old: Submission, new: Submission) -> bool:
-    return not new.sources or any(
-        module not in old.sources or old.sources[module].text != source.text
+def _is_same_upload(earlier: Course, course: Course, old: Submission, new: Submission) -> bool:
+    """Whether it brings nothing new. Of a module that the earlier course lacked, only the file's name is known."""
+    paths = [note.path for note in old.files] if old.sources.keys() <= new.sources.keys() else []
+    return bool(new.sources) and all(
+        old.sources[module].text == source.text
+        if module in old.sources
+        else module not in earlier.offered_modules and any(ends_with_any(p, [source.path]) for p in paths)
         for module, source in new.sources.items()
         if module in course.offered_modules
     )

@@ -164,10 +164,10 @@ def written_modules(course: Course, submission: Submission) -> set[str]:
 def _laid_over(old: Submission, new: Submission) -> Submission:
     """The old submission, with the modules of one new file in place of its own."""
     gone = [old.sources[module].path for module in old.sources.keys() & new.sources.keys()]
-    kept = [note for note in old.files if not _ends_with_any(note.path, gone) and note not in new.files]
+    kept = [note for note in old.files if not ends_with_any(note.path, gone) and note not in new.files]
     return replace(new, sources={**old.sources, **new.sources}, files=(*kept, *new.files))
 
 
-def _ends_with_any(path: str, endings: Collection[str]) -> bool:
+def ends_with_any(path: str, endings: Collection[str]) -> bool:
     """Whether the path is one of these, after the words that a platform or a zip puts first."""
     return any(path == end or path.endswith((f"/{end}", f"_{end}")) for end in endings)

@@ -6,11 +6,12 @@ That of 1005 was made for an earlier upload.
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
-from helpers import ROOT, read_results
+from helpers import ROOT, read_results, solution
 from term import grades, refused, run
 
 RELEASED = ROOT / "tests/released"
@@ -28,6 +29,15 @@ GRADES = {
 @pytest.fixture(autouse=True)
 def released(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "desk"))
+
+
+@contextmanager
+def stored_summary(id):
+    """What the release stored of a student, to be changed."""
+    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection, connection:
+        (text,) = connection.execute("SELECT summary FROM students WHERE id = ?", [id]).fetchone()
+        yield (summary := json.loads(text))
+        connection.execute("UPDATE students SET summary = ? WHERE id = ?", [json.dumps(summary), id])
 
 
 def test_a_released_folder_opens_whole():
@@ -57,16 +67,30 @@ def test_it_keeps_its_grades_its_roster_and_its_seed_when_it_is_graded_again():
     assert '"seed": "1"' in Path("results/results.json").read_text("utf-8")
 
 
+@pytest.mark.parametrize("was_there", [True, False])
+def test_a_module_that_the_release_lacked_is_new_work_only_if_its_file_is(was_there):
+    students = ("1001", "1002", "1003", "1005")
+    with ZipFile("class.zip", "a") as download:
+        for id in students:
+            download.writestr(f"{id}/bounds.py", solution("bounds"))
+    if not was_there:
+        assert "this work is on bounds" in refused("grade", "class.zip", "--settings", "settings.toml")
+        return
+    for id in students:
+        with stored_summary(id) as summary:
+            summary["files"].append({"path": "bounds.py", "fate": "ignored", "reason": "holds no answer"})
+    run("grade", "class.zip", "--settings", "settings.toml")
+    # Nothing shows that bounds.py is as it was, so an override keeps its score but is to be confirmed.
+    assert grades() == GRADES | {"1002": "6 (provisional)"}
+
+
 def test_a_document_that_the_release_ignored_holds_a_zero_at_once():
-    with closing(sqlite3.connect("results/gradebook.sqlite")) as connection, connection:
-        (text,) = connection.execute("SELECT summary FROM students WHERE id = '1001'").fetchone()
-        summary = json.loads(text)
+    with stored_summary("1001") as summary:
         summary["exercises"][0] |= {"status": "not started", "score": 0.0}
         for name in ("proofs.pdf", "samples.csv"):
             summary["files"].append(
                 {"path": name, "fate": "ignored", "reason": "not Python code or a notebook"}
             )
-        connection.execute("UPDATE students SET summary = ? WHERE id = '1001'", [json.dumps(summary)])
     run("export", "--feedback")
     assert read_results(Path("results"))["1001"]["doubts"] == [{"kind": "file", "subject": "proofs.pdf"}]
 
