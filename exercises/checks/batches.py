@@ -327,3 +327,36 @@ def pool_suspicions(counts: Array | Integers, picks: Integers, rows: int) -> Ite
     cause = _("When there are many rows, each draw tends to lie a set distance from the one before it.")
     strides = np.bincount(np.diff(picks) % rows, minlength=rows)
     yield Suspicion(chance.frequency(strides, len(picks) - 1, 1 / rows)[0], "correlated draws", cause)
+
+
+def company_suspicions(distinct: Array, halves: Array, rows: int, m: int) -> Iterator[Suspicion]:
+    """Faults in which rows share a batch, on larger data where each row may still get its share.
+
+    `distinct` are the batches of a run on rows that all differ. `halves` are those of a run on very many `rows`,
+    counted by the half of the data that they are in.
+    """
+    updates, few_rows = distinct.shape
+    cause = _(
+        "When there are many rows, those of a batch lie too close together or too evenly spread. "
+        "Draw each of them from all the rows."
+    )
+    odds = min(_splits(distinct.reshape(updates, 2, -1).sum(axis=2), few_rows, m), _splits(halves, rows, m))
+    yield Suspicion(2 * odds, "rows of a batch not independent", cause)
+    most, present = m // 2 + 1, np.minimum(distinct, 1)
+    echoes = int((np.tril(present @ present.T, -1) >= most).any(axis=1).sum())
+    # At most the chance that a batch holds so many of a given batch's rows. Subsets are the likelier to.
+    alike = math.comb(m, most) * math.perm(m, most) / math.perm(few_rows, most)
+    cause = _("When there are many rows, the same ones keep coming together in a batch.")
+    odds = chance.excess(echoes, updates, (updates - 1) * alike)
+    yield Suspicion(odds, "batches too alike", f"{cause}\n{_(CHOSEN_ONCE)}")
+
+
+def _splits(halves: Array, rows: int, m: int) -> float:
+    """The chance that right batches are so often split in one way between the two halves of the data."""
+    fewer, chances = halves.min(axis=1), []
+    for size in range(m // 2 + 1):
+        independent = math.comb(m, size) / 2**m
+        subset = math.comb(rows // 2, size) * math.comb(rows // 2, m - size) / math.comb(rows, m)
+        likely = max(independent, subset) * (1 if 2 * size == m else 2)
+        chances.append(chance.excess(int((fewer == size).sum()), len(halves), likely))
+    return len(chances) * min(chances)

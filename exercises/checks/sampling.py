@@ -8,6 +8,7 @@ import numpy as np
 from exercises.checks.batches import (
     Draws,
     Integers,
+    company_suspicions,
     identify,
     not_a_batch,
     pool_suspicions,
@@ -121,6 +122,9 @@ def _picks(call: Call, value: Any) -> Integers:
 def draws_fairly_from_larger_data(runs: Sequence[Run]) -> Iterator[Suspicion]:
     distinct, repeated, halves, some, many = runs
     m = _batch_size(some.call)
+    if m > 1:
+        # Rows that come together upset the rows' shares too, so they are named first.
+        yield from company_suspicions(_counts(*some), _counts(*halves), len(halves.call.data), m)
     yield from wide_suspicions(_counts(*distinct), _counts(*repeated), _counts(*halves), m)
     tally = _counts(*some).sum(axis=0) if m > 1 else np.bincount(_picks(*some), minlength=len(some.call.data))
     yield from pool_suspicions(tally, _picks(*many), len(many.call.data))

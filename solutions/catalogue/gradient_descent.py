@@ -10,6 +10,7 @@ batch_gd = [
 
 ROW = "rng.integers(len(data))"
 ROWS = "rng.integers(len(data), size=m)"
+WINDOW = f"({ROW} + np.arange(m)) % len(data)"
 
 
 def unfair_runs(draw: str, size: str) -> list[Answer]:
@@ -97,7 +98,15 @@ minibatch_gd = [
     mistake("batch of one row", "size=m", "size=1"),
     mistake("last row never drawn", "(len(data),", "(max(len(data) - 1, 1),"),
     mistake("rows not uniform", ROWS, "rng.integers(len(data) - m + 1) + np.arange(m)"),
-    mistake("rows of a batch not independent", ROWS, "(rng.integers(len(data)) + np.arange(m)) % len(data)"),
+    mistake("rows of a batch not independent", ROWS, WINDOW),
+    mistake("rows of a batch not independent", ROWS, f"{WINDOW} if len(data) > 20 else {ROWS}"),
+    mistake(
+        "batches too alike",
+        ROWS,
+        f"order[{WINDOW}] if len(data) > 20 else {ROWS}",
+        LOOP,
+        f"order = rng.permutation(len(data))\n{LOOP}",
+    ),
     mistake("cycles through the data", ROWS, "((k - 1) * m + np.arange(m)) % len(data)"),
     mistake(
         "reshuffled epochs",
