@@ -117,13 +117,16 @@ class ComputedResults:
         return 4 * self._lines[call] + 1000
 
     def working(self, call: Call) -> Working:
+        """The working only adds to feedback, so an error here must not stop grading. `grader verify` shows it."""
         if call not in self._working:
-            self._working[call] = self._follow(call)
+            self._working[call] = Working()
+            with suppress(Exception):
+                self._working[call] = self.follow(call)
         return self._working[call]
 
-    def _follow(self, call: Call) -> Working:
-        """The working only adds to feedback, so a reference that cannot be followed simply has none."""
-        with suppress(Exception, TooLong):
+    def follow(self, call: Call) -> Working:
+        """Trace the reference on this call. A run that is too long to follow has an empty working."""
+        with suppress(TooLong):
             traced = Traced.of(call, with_shifts=False, max_lines=self._max_lines(call))
             if trace := _quietly(traced, self.reference):
                 self._met.clear()

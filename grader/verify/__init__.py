@@ -33,6 +33,8 @@ def verify(
     faults = faults or [f.fault for f in findings if f.fault]
     tried = Counter(finding.kind for finding in findings if finding.kind)
     summary = ", ".join(f"{kind} ({number})" for kind, number in sorted(tried.items()))
+    for note in sorted(finding.note for finding in findings if finding.note):
+        print(visible(note), end="\n\n")
     return _report(faults, f"Tried on {count(len(exercises), 'exercise')}: {summary}.")
 
 

@@ -14,11 +14,13 @@ from grader.catalogue import Answer
 from grader.checks import Call
 from grader.checks.derived import Derived
 from grader.checks.kinds import Exact
+from grader.checks.values import describe
 from grader.course import Course, Exercise
-from grader.errors import UserError
+from grader.errors import UserError, place_in_course, summarise
 from grader.judge.declared import declaration
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, Plan, make_plan
+from grader.judge.reference import ComputedResults
 from grader.judge.trial import decide
 from grader.pipeline.marker import Marker
 from grader.publish.stubs import read_solution
@@ -57,6 +59,7 @@ def try_answers(marker: Marker, exercise: Exercise) -> Iterator[Finding]:
     yield (reference := next(catalogue))
     if reference.fault:
         return
+    yield from _following(graded)
     yield from catalogue
     yield from _empty_answers(marker, graded)
     yield from _hard_coding(graded, home)
@@ -158,6 +161,26 @@ def _catalogue(marker: Marker, graded: Plan, home: Plan) -> Iterator[Finding]:
             f"{exercise.id}: it needs a right alternative and a mistake, to show that its own checks "
             "tell them apart. Add alternatives=[right(...)] and mistakes=[mistake(...)] to its @exercise.",
         )
+
+
+def _following(plan: Plan) -> Iterator[Finding]:
+    """The first error in tracing the solution. Grading passes over it, and gives poorer feedback."""
+    for trial in plan.trials:
+        results = trial.check.results if isinstance(trial.check, Derived) else None
+        if trial.check.long_run or not isinstance(results, ComputedResults):
+            continue
+        for call in trial.calls:
+            try:
+                results.follow(call)
+            except Exception as error:
+                cause = ": ".join(filter(None, [place_in_course(error), summarise(error)]))
+                note = (
+                    f"Note on {plan.exercise.id}: the solution cannot be traced ({cause}) on {describe(call)}.\n"
+                    "No grade depends on that, but feedback will say less about where a wrong result began. "
+                    "Unless the solution or its arguments explain the error, it is the grader's."
+                )
+                yield Finding("", note=note)
+                return
 
 
 def _solution_advice(result: ExerciseResult, only_compares: bool) -> str:

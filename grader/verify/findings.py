@@ -8,6 +8,7 @@ from typing import NamedTuple
 class Finding(NamedTuple):
     kind: str  # what was tried, in the plural, for the summary to count
     fault: str | None = None  # what is wrong, where, and what to do
+    note: str = ""  # what the author should know, though the course is sound
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

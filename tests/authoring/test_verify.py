@@ -1,5 +1,6 @@
 """`grader new` starts a course that works, and `grader verify` says where and how a changed one does not."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -47,7 +48,22 @@ def test_a_wheel_starts_a_sound_course_with_current_stubs(wheel_environment, tmp
 def test_the_example_course_is_sound_and_its_stubs_are_current(tmp_path):
     example = shutil.copytree(ROOT / "examples/q-learning", tmp_path / "example")
     assert grader("stubs", "--course", example).returncode == 0
-    assert "The course is sound." in grader("verify", "--course", example).stdout
+    printed = grader("verify", "--course", example).stdout
+    assert "The course is sound." in printed
+    assert "Note on" not in printed
+
+
+def test_an_error_in_tracing_a_solution_is_told_to_the_author_and_touches_no_grade(course, tmp_path):
+    answer = "def moving_average(values, width):\n    return [0.5] * (len(values) - width + 1)"
+    fails_if_traced = "    assert not __import__('sys').gettrace(), 'traced'\n    return [sum"
+    change(course, SOLUTION, "    return [sum", fails_if_traced)
+    done = grader("verify", "moving_average", "--course", course, "--jobs", 1)
+    assert done.returncode == 0
+    assert re.search(
+        r"cannot be traced \(solutions/averages.py, line \d+: AssertionError: traced", done.stdout
+    )
+    graded = grade(tmp_path, {"example": {"averages.py": answer}}, "--course", course)["example"]
+    assert graded["exercises"]["moving_average"]["status"] == "failed"
 
 
 def test_new_replaces_nothing(course, tmp_path):
