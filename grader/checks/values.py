@@ -163,9 +163,9 @@ def _parts(yours: Any, expected: Any, scale: float, place: str) -> list[tuple[st
     if isinstance(expected, Mapping):
         _require_type(yours, expected, Mapping)
         if yours.keys() != expected.keys():
-            keys = {"yours": _shown(list(yours)), "expected": _shown(list(expected))}
+            keys = {"yours": literal(list(yours)), "expected": literal(list(expected))}
             raise Wrong("wrong keys", _("The keys are {yours}, and should be {expected}.", **keys))
-        return [(f"{whole}[{_shown(key)}]", yours[key], value) for key, value in expected.items()]
+        return [(f"{whole}[{literal(key)}]", yours[key], value) for key, value in expected.items()]
     if type(yours) is int and type(expected) is int:
         is_same = yours == expected
     elif (block := _block(expected)) is not None:
@@ -243,7 +243,7 @@ def _different(yours: Any, expected: Any, place: str) -> Wrong:
     if isinstance(yours, str) and isinstance(expected, str):
         start = max(len(commonprefix([yours, expected])) - 20, 0)  # noqa: RUF071
         yours, expected = ("..." * bool(start) + text[start:] for text in (yours, expected))
-    return _wrong_value(Comparison((_shown(yours),), (_shown(expected),)), place)
+    return _wrong_value(Comparison((literal(yours),), (literal(expected),)), place)
 
 
 def _wrong_value(shown: Comparison, place: str) -> Wrong:
@@ -253,16 +253,20 @@ def _wrong_value(shown: Comparison, place: str) -> Wrong:
     )
 
 
-def _shown(value: Any, digits: int = 9, limit: int = 80) -> str:
+def literal(value: Any, digits: int = 9, limit: int = 80) -> str:
     """A value much as Python writes it, but short, and the same in every run."""
     if isinstance(value, Opaque):
         return value.type_name
+    if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+        value = value.tolist()
     if isinstance(value, Mapping):
-        items = [f"{_shown(key)}: {_shown(item, digits)}" for key, item in islice(value.items(), _SHOWN + 1)]
+        items = [
+            f"{literal(key)}: {literal(item, digits)}" for key, item in islice(value.items(), _SHOWN + 1)
+        ]
     elif isinstance(value, list | tuple):
-        items = [_shown(item, digits) for item in value[: _SHOWN + 1]]
+        items = [literal(item, digits) for item in value[: _SHOWN + 1]]
     elif isinstance(value, Set):
-        items = sorted(map(_shown, value))
+        items = sorted(map(literal, value))
     else:
         # Python's own text for a function or a plain object holds its address.
         text = repr(value) if isinstance(value, str) else show(value, digits)
@@ -305,7 +309,7 @@ def _listed(arguments: Mapping[str, Any]) -> str:
         if isinstance(value, Rng)
         else value.describe(name)
         if hasattr(value, "describe")
-        else f"{name} = {_shown(value, 12, 1000)}"
+        else f"{name} = {literal(value, 12, 1000)}"
         for name, value in arguments.items()
     )
 

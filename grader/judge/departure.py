@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import show, tolerance
+from grader.checks import tolerance
 from grader.checks.derived import Working
 from grader.feedback import Departure, Location
-from grader.judge.history import History, are_among, locate_line
+from grader.judge.history import History, are_among, locate_line, written
 from grader.run.probes import Input, Trace, numbers_in
 from grader.submission import Source
 from grader.text import excerpt
@@ -25,12 +25,14 @@ def find_departure(trace: Trace, expected: Any, working: Working, source: Source
     yours, right, history = trace.numbers, numbers_in(expected), History(trace, source)
     if len(yours) != len(right):
         return None
-    off = ~(np.abs(np.subtract(yours, right)) <= 5 * tolerance(np.maximum.accumulate(np.abs(right))))
+    off = ~(
+        np.abs(np.subtract(yours, right, dtype=float)) <= 5 * tolerance(np.maximum.accumulate(np.abs(right)))
+    )
     if not off.any():
         return None
     first = int(off.argmax())
-    digits = 5 if show(yours[first]) != show(right[first]) else 9
-    wrong, wanted = (excerpt(show(numbers[first], digits), 30) for numbers in (yours, right))
+    digits = 5 if written(yours[first]) != written(right[first]) else 9
+    wrong, wanted = (excerpt(written(numbers[first], digits), 30) for numbers in (yours, right))
     used, lacking = _differing_inputs(trace.inputs, working.inputs, first)
     # An earlier call made in the loop may reach this number only by way of the numbers before it.
     if used and min(used.surely) < first and history.is_nested(used.line):
@@ -98,5 +100,5 @@ def _alike(one: Input, other: Input) -> bool:
 def _shown(one: Input | None) -> str:
     if one is None:
         return ""
-    arguments = "" if one.arguments is None else f"({show(one.arguments)[1:-1]})"
-    return excerpt(f"{one.name}{arguments} = {show(one.value)}", 200)
+    arguments = "" if one.arguments is None else f"({written(one.arguments)[1:-1]})"
+    return excerpt(f"{one.name}{arguments} = {written(one.value)}", 200)

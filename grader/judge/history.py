@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import show
+from grader.checks.values import literal
 from grader.feedback import Departure, Location
 from grader.i18n import _
 from grader.run.probes import MAX_ROWS, Shift, Trace, numbers_in
@@ -21,6 +21,11 @@ _ADDS = r"\S* ?\+=|(\b\w+) = \1 \+"
 
 def are_among(numbers: Sequence[float], others: Sequence[float] | Any) -> bool:
     return bool(np.isclose(np.reshape(numbers, (-1, 1)), others, rtol=1e-5, atol=1e-12).any(axis=1).all())
+
+
+def written(value: Any, digits: int = 5) -> str:
+    """A value of a trace, as feedback shows it."""
+    return literal(value, digits, 300)
 
 
 def locate_line(source: Source, line: int) -> Location | None:
@@ -126,7 +131,7 @@ class History:
             if self._should_be_another(one, place, wanted, known, lacks_argument) or self._is_strange(
                 one.step, one.name, known
             ):
-                return self._departure(one.step, f"{one.name} = {show(self._value(one))}")
+                return self._departure(one.step, f"{one.name} = {written(self._value(one))}")
         if holders and lacks_argument:
             # The last line that could have brought the argument in, as a bound.
             return self._departure(holders[-1].step)
@@ -137,7 +142,7 @@ class History:
         if index is not None and number not in self._given:
             for at in self._helpers_of(index):
                 if self._is_strange(at, "", known):
-                    return self._departure(at, show(self._steps[at].changed[""]))
+                    return self._departure(at, written(self._steps[at].changed[""]))
         return self._departure(index)
 
     def narrowing(self, array: str) -> Departure | None:
@@ -178,7 +183,7 @@ class History:
             is_elsewhere = self._is_assignment(at) and self._steps[at].line != line
             setter = is_elsewhere and locate_line(self._source, self._steps[at].line)
             variables.append(
-                f"{name} = {show(self._steps[at].changed[name])}"
+                f"{name} = {written(self._steps[at].changed[name])}"
                 + (f" ({setter.line_name})" if setter else "")
             )
         return Departure(
@@ -208,6 +213,8 @@ class History:
         if re.match(_ADDS, self._lines[self._steps[shift.step].line].lstrip()):
             # Another total would make up for almost any fault after it.
             return False
+        if isinstance(self._value(shift), bool):
+            return _are_close(shift.once[place], wanted)  # It has only one other value.
         held = numbers_in(self._value(shift))
         is_worked_out = held in self._whole_inputs or not are_among(held, [0, 1, *self._given, *self._counts])
         if is_worked_out and are_among(held, known) and not lacks_argument:
@@ -216,7 +223,7 @@ class History:
             known = [*known, *self._counts, *(1 / count for count in self._counts if count)]
         # The number is taken to depend on the shift t as a*t/(1 + b*t), which covers a term, a factor and a divisor.
         once, twice, gap = np.subtract(
-            [shift.once[place], shift.twice[place], wanted], self._trace.numbers[place]
+            [shift.once[place], shift.twice[place], wanted], self._trace.numbers[place], dtype=float
         )
         with np.errstate(all="ignore"):
             b = (2 * once - twice) / (2 * (twice - once))

@@ -27,7 +27,7 @@ from grader.run.signatures import Signatures
 # Only a run that could be followed by hand is traced.
 MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS, MAX_TURNS = 30, 5, 120, 500, 40, 8
 
-_NUMBERS = (float, int, np.integer, np.floating)
+_NUMBERS = (float, int, np.integer, np.floating, np.bool_)
 # What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
 _Target = int | tuple[str, int | None]
 
@@ -135,9 +135,9 @@ class Edited(Probe):
 
 
 def numbers_in(value: Any, depth: int = 0) -> list[float]:
-    """All the real numbers in a value, in an order that does not depend on its containers."""
+    """All the real numbers in a value, in an order that does not depend on its containers. A bool stays one."""
     if isinstance(value, _NUMBERS):
-        return [float(value)]
+        return [bool(value) if type(value) in (bool, np.bool_) else float(value)]
     if _is_real_array(value) and value.size <= MAX_NUMBERS and depth < 5:
         numbers: list[float] = value.ravel().tolist()
         return numbers

@@ -7,6 +7,7 @@ import random
 import re
 import sys
 from inspect import signature
+from pathlib import Path
 from textwrap import dedent, indent
 
 import numpy as np
@@ -15,9 +16,11 @@ from helpers import ROOT, solution
 from student_home import Home
 
 from grader.checks import Call
+from grader.checks.derived import Working
 from grader.checks.values import describe
 from grader.course import load_course
 from grader.feedback import Feedback
+from grader.judge.departure import find_departure
 from grader.judge.edits import small_edits
 from grader.judge.exercise import failing_request, judge_all
 from grader.judge.plan import HOME_SEED, make_plan
@@ -118,6 +121,18 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
             "s = 0\nfor x in samples[1:]:\n    s += x\nreturn s / len(samples)",
             "for x",
             "ran 2 times",
+        ),
+        (
+            "incremental_mean",
+            "w = None\nfor x in samples:\n    first = w is None\n    w = x if first else (w + x) / 2\n    yield w",
+            "w = x if",
+            "first = False",
+        ),
+        (
+            "update_mean",
+            "named = [('old', w), ('new', x)]\nreturn named[0][1] + x / k / 3",
+            "return named",
+            "named = [('old', 3), ('new', 10)]",
         ),
         ("batch_mean", "s = np.cumsum(samples, axis=0)\nreturn s / len(samples)", "s = np", "shape (3,)"),
         (
@@ -402,3 +417,13 @@ def test_a_wrong_formula_is_quoted_once(trying, name, start):
 def test_only_what_the_failing_call_printed_is_shown(trying):
     result = trying("update_mean", "print('k is', k)\nreturn w + (x - w) / (k + (k > 12))")
     assert result.output.split() == ["k", "is", re.search(r"k = (\d+)", result.feedback.call)[1]]
+
+
+def test_a_truth_value_is_not_shown_as_a_number():
+    def are_small(x):
+        return [x < 9, np.less(x, 1)]
+
+    trace = Traced.of(Call(x=2.0)).result_of(are_small)
+    source = Source("mine.py", Path(__file__).read_text("utf-8"))
+    found = find_departure(trace, np.array([True, True]), Working(), source)
+    assert (found.yours, found.expected) == ("False", "True")
