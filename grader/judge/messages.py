@@ -10,7 +10,7 @@ from grader.checks import Wrong
 from grader.course import Course
 from grader.feedback import Location
 from grader.i18n import N_, _
-from grader.judge import python_slips
+from grader.judge import runtime_slips, syntax_slips
 from grader.run.limits import MAX_OUTPUT, MEMORY_BYTES
 from grader.run.runner import Place, Stopped
 from grader.submission import Source
@@ -83,7 +83,9 @@ def _advice(course: Course, error: str, place: Place | None) -> str:
     """A further line that says what to change, if the error is a known slip."""
     own = course.load("exercises.slips").SLIPS if (course.code / "slips.py").exists() else []
     line, module = (place.text, place.module) if place else ("", "")
-    found = (slip.advice_for(error, line, module) for slip in (*own, *python_slips.SLIPS))
+    found = (
+        slip.advice_for(error, line, module) for slip in (*own, *syntax_slips.SLIPS, *runtime_slips.SLIPS)
+    )
     return next((f"\n{advice}" for advice in found if advice), "")
 
 

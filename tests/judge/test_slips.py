@@ -10,13 +10,14 @@ import pytest
 from helpers import ROOT, solution
 
 from grader.course import load_course
-from grader.judge import python_slips
+from grader.judge import runtime_slips, syntax_slips
 from grader.judge.exercise import judge_all
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.run.launch import Launcher
 from grader.run.remote import ChildRunner
 from grader.submission import Source
 
+ENGINE_SLIPS = [*syntax_slips.SLIPS, *runtime_slips.SLIPS]
 COURSE = load_course(ROOT)
 
 
@@ -85,17 +86,17 @@ def first_slip(code):
         told, line = f"SyntaxError: {error.msg}", code.split("\n")[error.lineno - 1]
     else:
         told, line = f"{type(error).__name__}: {error}", code.split("\n")[-1]
-    return next((slip for slip in python_slips.SLIPS if slip.advice_for(told, line.strip(), "")), None)
+    return next((slip for slip in ENGINE_SLIPS if slip.advice_for(told, line.strip(), "")), None)
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="other versions word some errors otherwise")
 def test_every_slip_of_the_engine_fits_a_real_error_first():
     examples = Path(__file__).with_name("slips.txt").read_text("utf-8").splitlines()
-    for code, slip in zip(examples, python_slips.SLIPS, strict=True):
+    for code, slip in zip(examples, ENGINE_SLIPS, strict=True):
         assert first_slip(code.replace("⏎", "\n")) is slip, code
 
 
 def test_every_slip_can_fill_in_its_advice():
-    for slip in (*COURSE.load("exercises.slips").SLIPS, *python_slips.SLIPS):
+    for slip in (*COURSE.load("exercises.slips").SLIPS, *ENGINE_SLIPS):
         groups = re.compile(f"(?:{slip.error})(?:{slip.line})").groupindex
         assert set(re.findall(r"\{(\w+)\}", slip.advice)) <= groups.keys(), slip
