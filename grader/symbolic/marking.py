@@ -1,7 +1,8 @@
 """Marks the chains of a proof against one claim, line by line."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product, starmap
+from operator import eq
 
 import sympy as sp
 
@@ -142,9 +143,8 @@ class Marking:
                 is_head = is_head and lines[0].relation == "="
                 lines = [Line("", first), *lines[1:]] if is_head else [Line("", start), *lines]
             anchored.append(Chain(lines, fault))
-        if not any(
-            same(line.expr, side) for chain in anchored for line in chain.lines for side in self._ends()
-        ):
+        pairs = list(product([line.expr for chain in anchored for line in chain.lines], self._ends()))
+        if not (any(starmap(eq, pairs)) or any(starmap(same, pairs))):  # the first test is far quicker
             for position, (lines, fault) in enumerate(anchored):
                 if lines and self._is_true(Claim(start, "=", lines[0].expr)):
                     opening = [Line("", start), lines[0]._replace(relation="=")]

@@ -18,7 +18,8 @@ def follows_by_linearity(ring: Ring, before: sp.Expr, after: sp.Expr) -> bool:
     if old.read(before) == new.read(after):
         return True
     lenient = Rewriter(ring, LINEARITY)
-    for operator, body, value in new.applied:
+    for operator, terms, value in new.applied:
+        body = ring.sum(factor * term for factor, term in terms)
         if operator.is_constant(body):
             continue
         basis = _basis(_terms_to_merge(operator, body, old.seen))

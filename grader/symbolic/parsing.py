@@ -144,9 +144,10 @@ class Parser:
 
     def _take(self, *wanted: str) -> str:
         """The next token, if it is one of these, and else nothing."""
-        token = self._peek()
-        self._at += token in wanted
-        return token if token in wanted else ""
+        if (token := self._peek()) not in wanted:
+            return ""
+        self._at += 1
+        return token
 
     def _expect(self, *wanted: str) -> str:
         if not (token := self._take(*wanted)):
@@ -162,7 +163,7 @@ class Parser:
             else:
                 terms.append((1 if sign == "+" else -1, self._product()))
             sign = self._take("+", "-")
-        values = [term if sign == 1 else sign * term for sign, term in terms]
+        values = [term if sign == 1 else -term for sign, term in terms]
         if dots is not None:
             with suppress(Unparsable):
                 return _with_dots(values[:dots], values[dots:])

@@ -1,5 +1,6 @@
 """Exact algebra with a bound on its work: sums of products of powers of unknown quantities."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Literal
@@ -36,7 +37,7 @@ Coefficient = Fraction | int  # an int wherever it is whole, since arithmetic on
 class Polynomial:
     """A sum of monomials with rational coefficients. `==` decides equality as rational functions.
 
-    It never changes, so it may be shared. No coefficient is zero: `Ring.collect` sees to that after arithmetic.
+    It never changes, so it may be shared. No coefficient is zero: `Ring.collect` and `Ring.sum` see to that.
     """
 
     __slots__ = ("ring", "terms")
@@ -48,21 +49,28 @@ class Polynomial:
         return self.ring.sum((self, other))
 
     def __sub__(self, other: "Polynomial") -> "Polynomial":
-        return self + other.scaled(-1)
+        return self + -other
+
+    def __neg__(self) -> "Polynomial":
+        self.ring.spend(1 + len(self.terms))
+        return Polynomial(self.ring, {monomial: -number for monomial, number in self.terms.items()})
 
     def __mul__(self, other: "Polynomial") -> "Polynomial":
+        ring = self.ring
         for one, rest in ((self, other), (other, self)):
+            if one is ring.one:
+                return rest
             if len(one.terms) == 1 and 1 in one.terms.values():  # Such a factor changes no coefficient.
                 [factor] = one.terms
-                self.ring.spend(1 + rest._weight() * (2 + len(factor) // 8))
-                return Polynomial(self.ring, {_times(m, factor): c for m, c in rest.terms.items()})
-        self.ring.spend(self._weight() * other._weight())
+                ring.spend(1 + len(rest.terms) * (2 + len(factor) // 8) + sum(map(len, rest.terms)) // 8)
+                return Polynomial(ring, {_times(m, factor): c for m, c in rest.terms.items()})
+        ring.spend(self._weight() * other._weight())
         terms: dict[Monomial, Coefficient] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 monomial, number = _times(left, right), a * b
                 terms[monomial] = terms[monomial] + number if monomial in terms else number
-        return self.ring.collect(terms)
+        return ring.collect(terms)
 
     def __pow__(self, exponent: int) -> "Polynomial":
         if exponent < 0:
@@ -80,7 +88,8 @@ class Polynomial:
         self.ring.spend(1)
         if self.terms == other.terms:
             return True
-        divides = any(atom.kind == "divisor" for form in (self, other) for atom in form.atoms())
+        divisors = self.ring.divisors
+        divides = bool(divisors) and not divisors.isdisjoint(self.atoms() + other.atoms())
         return divides and not (self - other)._fraction()[0].terms
 
     def scaled(self, factor: Coefficient) -> "Polynomial":
@@ -185,28 +194,21 @@ class Polynomial:
 
     def _weight(self) -> int:
         """The number of terms, counting long ones and those with large numbers several times."""
-        return sum(1 + len(monomial) // 8 + bits(number) // 1024 for monomial, number in self.terms.items())
+        weight = 0
+        for monomial, number in self.terms.items():
+            weight += 1 + len(monomial) // 8 + bits(number) // 1024
+        return weight
 
     def _fraction(self) -> tuple["Polynomial", "Polynomial"]:
         """(numerator, denominator), neither of which has a divisor among its atoms."""
-        depths: dict[Atom, int] = {}
-        for monomial in self.terms:
-            for atom, exponent in monomial:
-                if atom.kind == "divisor":
-                    depths[atom] = max(depths.get(atom, 0), -exponent)
-        if not depths:
-            return self, self.ring.one
-
-        def cleared(monomial: Monomial, number: Coefficient) -> Polynomial:
-            powers = dict(monomial)
-            kept = Polynomial(
-                self.ring, {tuple(power for power in monomial if power[0] not in depths): number}
-            )
-            return self.ring.product(
-                [kept, *(a.args[0] ** (n + powers.get(a, 0)) for a, n in depths.items())]
-            )
-
-        return self.ring.sum(cleared(*term) for term in self.terms.items()), cleared((), 1)
+        ring, numerator, denominator = self.ring, self, self.ring.one
+        while divisor := min(ring.divisors.intersection(numerator.atoms()), default=None):
+            # Multiplying by its argument takes one power of it from the terms that have one.
+            over = Polynomial(ring, {m: c for m, c in numerator.terms.items() if divisor in dict(m)})
+            rest = Polynomial(ring, {m: c for m, c in numerator.terms.items() if m not in over.terms})
+            numerator = over * ring.power(divisor) + rest * divisor.args[0]
+            denominator *= divisor.args[0]
+        return numerator, denominator
 
     def _inverse(self) -> "Polynomial":
         numerator, denominator = self._fraction()
@@ -216,7 +218,8 @@ class Polynomial:
         [(monomial, number)] = factor.terms.items()
         inverse = self.ring.collect({tuple((a, -e) for a, e in monomial): Fraction(1, number)})
         if len(rest.terms) > 1:
-            inverse *= self.ring.power(self.ring.intern("divisor", None, rest), -1)
+            self.ring.divisors.add(divisor := self.ring.intern("divisor", None, rest))
+            inverse *= self.ring.power(divisor, -1)
         return inverse * denominator
 
 
@@ -226,7 +229,8 @@ class Ring:
     def __init__(self) -> None:
         self.work = 0
         self.zero = Polynomial(self, {})
-        self.one = self.number(1)
+        self.one = Polynomial(self, {(): 1})
+        self.divisors: set[Atom] = set()
         self._atoms: dict[tuple[Kind, Hashable], list[Atom]] = {}
         self._count = 0
 
@@ -238,14 +242,7 @@ class Ring:
     def collect(self, terms: dict[Monomial, Coefficient]) -> Polynomial:
         """The polynomial of these newly computed terms, some of which may be zero."""
         self.spend(1 + len(terms))
-        kept: dict[Monomial, Coefficient] = {}
-        for monomial, number in terms.items():
-            numerator, denominator = number.as_integer_ratio()
-            if numerator.bit_length() + denominator.bit_length() > MAX_BITS:
-                raise TooHard
-            if numerator:
-                kept[monomial] = numerator if denominator == 1 else number
-        return Polynomial(self, kept)
+        return Polynomial(self, {m: c for m, number in terms.items() if (c := _checked(number))})
 
     def number(self, value: Coefficient) -> Polynomial:
         return self.collect({(): value})
@@ -259,23 +256,17 @@ class Ring:
         if len(forms) == 1:
             return forms[0]
         terms: dict[Monomial, Coefficient] = {}
+        has_merged = False
         for form in forms:
             self.spend(len(form.terms))
             for monomial, number in form.terms.items():
-                if monomial not in terms:
-                    terms[monomial] = number
-                    continue
-                terms[monomial] += number
-                if bits(terms[monomial]) > MAX_BITS:
-                    raise TooHard
-        is_disjoint = len(terms) == sum([len(form.terms) for form in forms])
-        return Polynomial(self, terms) if is_disjoint else self.collect(terms)
+                if monomial in terms:
+                    number, has_merged = _checked(terms[monomial] + number), True
+                terms[monomial] = number
+        return Polynomial(self, {m: c for m, c in terms.items() if c} if has_merged else terms)
 
     def product(self, forms: Iterable[Polynomial]) -> Polynomial:
-        product = self.one
-        for form in forms:
-            product = form if product is self.one else product * form
-        return product
+        return math.prod(forms, start=self.one)
 
     def atom(self, kind: Kind, head: Hashable, *args: Polynomial, random: bool = False) -> Polynomial:
         return self.power(self.intern(kind, head, *args, random=random))
@@ -325,6 +316,14 @@ class Ring:
 def bits(number: Coefficient) -> int:
     numerator, denominator = number.as_integer_ratio()
     return numerator.bit_length() + denominator.bit_length()
+
+
+def _checked(number: Coefficient) -> Coefficient:
+    """A newly computed coefficient, as an int if it is whole."""
+    numerator, denominator = number.as_integer_ratio()
+    if numerator.bit_length() + denominator.bit_length() > MAX_BITS:
+        raise TooHard
+    return numerator if denominator == 1 else number
 
 
 def _is_count(head: Hashable) -> bool:

@@ -182,10 +182,10 @@ def _follows(
         return allows_equality and follows_by_linearity(ring, statement.left, statement.right)
     if _vanishes(gap, rewriter, [fact for fact in known if fact.relation == "="]):
         return allows_equality
-    if any(_says_as_much(fact, statement.relation, gap, rewriter) for fact in known):
+    inequalities = [fact for fact in known if fact.relation != "="]
+    if any(_says_as_much(fact, statement.relation, gap, rewriter) for fact in inequalities):
         return True
     # A step that only puts known bounds in place would be an equation if those were equations.
-    inequalities = any(fact.relation != "=" for fact in known)
     if not (ESTIMATE in rules or (inequalities and _vanishes(gap, rewriter, known))):
         return False
     from grader.symbolic import solver
@@ -204,14 +204,14 @@ def _says_as_much(fact: Claim, relation: str, gap: Polynomial, rewriter: Rewrite
     known = _difference(rewriter, fact)
     return any(
         relation in (its_relation, f"{its_relation}=") and gap == its_gap
-        for its_relation, its_gap in ((fact.relation, known), (mirrored, known.scaled(-1)))
+        for its_relation, its_gap in ((fact.relation, known), (mirrored, -known))
     )
 
 
 def _vanishes(gap: Polynomial, rewriter: Rewriter, known: Sequence[Claim]) -> bool:
     """Whether the gap is zero if the two sides of each known statement are equal."""
     zeros = [_difference(rewriter, statement) for statement in known]
-    if any(gap in (zero, zero.scaled(-1)) or gap.reduced_by(zero) == gap.ring.zero for zero in zeros):
+    if any(gap in (zero, -zero) or gap.reduced_by(zero) == gap.ring.zero for zero in zeros):
         return True
     if any(_is_divided(gap, zero) for zero in zeros):
         return True
@@ -232,7 +232,7 @@ def _is_divided(gap: Polynomial, zero: Polynomial) -> bool:
         with_item = {monomial: number for monomial, number in zero.terms.items() if (item, 1) in monomial}
         coefficient = Polynomial(ring, with_item) * ring.power(item, -1)
         is_positive = len(coefficient.terms) > 1 and (coefficient - ring.one).is_never_negative()
-        if is_positive and gap * coefficient in (zero, zero.scaled(-1)):
+        if is_positive and gap * coefficient in (zero, -zero):
             return True
     return False
 

@@ -1,10 +1,9 @@
 """Normal forms under a set of rules. Every rewriting is an identity, so equal forms are equal quantities."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from math import comb
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import sympy as sp
 
@@ -28,10 +27,10 @@ _MAX_RECURRENCE = 20  # steps that are unrolled
 _DELTA = (sp.KroneckerDelta, 1)  # the head of the atom that is 1 where its argument is 0, and else 0
 
 Scope = Mapping[sp.Symbol, Polynomial]
+Terms = list[tuple[Polynomial, Polynomial]]  # each as (a factor that is constant for an operator, the rest)
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(NamedTuple):
     """E, D in a variable, or Sum over an index between limits."""
 
     kind: Literal["E", "D", "Sum"]
@@ -56,8 +55,8 @@ class Rewriter:
         self.ring = ring
         self.opened: set[Atom] = set()  # those that linearity may multiply out after all
         self.seen: list[Polynomial] = []  # every part of what was read
-        # Every operator that was read, its body and its value
-        self.applied: list[tuple[Operator, Polynomial, Polynomial]] = []
+        # Every operator that was read, the terms of its body, and its value
+        self.applied: list[tuple[Operator, Terms, Polynomial]] = []
         self._rules = rules
         self._squares = {given.left.base: given.right for given in given if given.left.is_Pow}
         self._given = given
@@ -129,11 +128,11 @@ class Rewriter:
             return self._apply(operator, self.read(expr, scope))
         terms = self._terms(operator, expr, scope)
         value = self.ring.sum(factor * self._apply(operator, term) for factor, term in terms)
-        self.applied.append((operator, self.ring.sum(factor * term for factor, term in terms), value))
+        self.applied.append((operator, terms, value))
         return value
 
-    def _terms(self, operator: Operator, expr: sp.Expr, scope: Scope) -> list[tuple[Polynomial, Polynomial]]:
-        """The terms as written, each as (a factor that is constant for the operator, the rest)."""
+    def _terms(self, operator: Operator, expr: sp.Expr, scope: Scope) -> Terms:
+        """The terms as written."""
         ring = self.ring
         if isinstance(expr, Kept):
             return self._terms(operator, expr.meaning, scope)
@@ -315,7 +314,7 @@ def _are_samples(one: Atom, other: Atom) -> bool:
 
 def _either_sign(value: Polynomial) -> Polynomial:
     """The same one of value and -value, whichever is passed."""
-    return value if value.terms[max(value.terms)] > 0 else value.scaled(-1)
+    return value if value.terms[max(value.terms)] > 0 else -value
 
 
 def _absolute(value: Polynomial) -> Polynomial:
@@ -359,7 +358,7 @@ def _single_term(body: Polynomial, index: Atom, low: Polynomial, high: Polynomia
             summand, inner = ring.open(atom)
             gap = ring.power(inner) - position
             for factor, power in next(iter(summand.terms)):
-                if factor.head == _DELTA and power > 0 and factor.args[0] in (gap, gap.scaled(-1)):
+                if factor.head == _DELTA and power > 0 and factor.args[0] in (gap, -gap):
                     diagonal = rest * (summand * ring.power(factor, -power)).substitute(inner, position)
                     if any(index in part.free for part in diagonal.atoms()):
                         return ring.close(diagonal, index, low, high)

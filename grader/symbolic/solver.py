@@ -53,7 +53,7 @@ def _solve(problem: str, context: Any) -> tuple[Any, Any]:
     # Z3's default strategy switches methods by the clock. This one does not.
     solver = z3.Tactic("qfnra-nlsat", context).solver()
     solver.set("rlimit", MAX_RESOURCES)
-    solver.add(z3.parse_smt2_string(problem, ctx=context))
+    solver.from_string(problem)
     return solver.check(), solver
 
 

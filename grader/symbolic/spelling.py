@@ -55,6 +55,7 @@ _SPELLINGS = [
     (r"\*\*", "^"),
     (r"\\(?=[a-zA-Z])", " "),
 ]
+_PATTERNS = [(re.compile(pattern), spelling) for pattern, spelling in _SPELLINGS]
 
 
 def unescaped(text: str) -> str:
@@ -69,6 +70,6 @@ def normalised(line: str) -> str:
     line = re.sub(r"[₀-₎ₐ-ₜᵢⱼ]+", lambda found: f"_{{{found[0]}}}", line)
     line = line.translate({ord("½"): "(1/2)", ord("【"): "[", ord("】"): "]", 0x304: "bar", 0x305: "bar"})
     line = re.sub("|".join(GREEK), lambda found: f" {GREEK[found[0]]}", unicodedata.normalize("NFKC", line))
-    for pattern, spelling in _SPELLINGS:
-        line = re.sub(pattern, spelling, line)
+    for pattern, spelling in _PATTERNS:
+        line = pattern.sub(spelling, line)
     return line
