@@ -29,6 +29,10 @@ Comparison = tuple[Polynomial, str]  # with zero
 _SIMPLE = (1, 2, 0, 3, -1, Fraction(1, 2), 4, -2)
 _SIMPLE_MEANS = (1, 0, 4)  # also the mean squares of the simplest distributions
 
+# Each Z3 context takes 17 MB, which glibc may hand back to the system and fault in again for the next: five times
+# the cost of solving. Once it has freed a larger block, it keeps that much for reuse. This one is never touched.
+bytes(24 * 2**20)
+
 
 def implies(known: Sequence[Comparison], claim: Comparison) -> bool:
     """Whether the claim follows, whatever the atoms' values. Raises TooHard if Z3 gives up."""
