@@ -16,7 +16,8 @@ from grader.checks.kinds import Statistical, Symbolic
 from grader.course import Exercise, load_course
 from grader.judge.plan import Plan, make_plan
 from grader.pipeline.marker import Marker, choose_isolation
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import Pool
+from grader.run.launch import core_count
 from grader.verify import known_answers, with_body
 
 LOOSE_LEVEL = 0.01

@@ -14,8 +14,9 @@ from functools import partial
 from grader.course import Exercise, load_course
 from grader.judge.plan import HOME_SEED, make_plan
 from grader.pipeline.marker import Marker, choose_isolation
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import Pool
 from grader.publish.stubs import read_solution
+from grader.run.launch import core_count
 from grader.verify import with_body
 
 MODULES = ("mean", "robbins_monro", "gradient_descent", "beyond")

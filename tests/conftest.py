@@ -17,8 +17,8 @@ from xdist.scheduler import LoadFileScheduling
 import grader.checks.drawing  # noqa: F401
 from grader.course import load_course
 from grader.i18n import find_catalogue, use_catalogue
-from grader.pipeline.pool import core_count
 from grader.publish.handout import write_folder
+from grader.run.launch import core_count
 
 # As in an activated environment: nbgrader looks for its own commands on the path.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])

@@ -5,7 +5,10 @@ import re
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from grader.course import load_course
 from grader.intake.student import read_student
@@ -22,6 +25,16 @@ def grader(*arguments, command=GRADER, **options):
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def survivors(started):
+    """The commands of those of these processes that do not end by themselves. They are killed."""
+    left = []
+    for process in psutil.wait_procs(started, timeout=3)[1]:
+        with suppress(psutil.NoSuchProcess):
+            left += [process.cmdline()] if process.status() != psutil.STATUS_ZOMBIE else []
+            process.kill()
+    return left
 
 
 def solution(module, **bodies):

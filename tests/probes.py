@@ -31,6 +31,22 @@ def probe(attempt):
     }
 
 
+# A socket would lead to a server. With these mentions, the child's own comes from a branch of a branch.
+HOLDS_A_SOCKET = probe(
+    """\
+# matplotlib, simplify()
+import stat
+for descriptor in range(200):
+    try:
+        if stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+            break
+    except OSError:
+        pass
+else:
+    raise LookupError"""
+)
+
+
 def reads(path):
     assert path.is_file()
     return probe(f"open({str(path)!r}).read()")

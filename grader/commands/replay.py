@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
             course, book.seed, choose_isolation(arguments.trust_submissions), [arguments.out]
         ) as marker:
             known = [result for id, result in record.results.items() if id not in ids]
-            results = marker.mark(record.submission.sources, ids, cases, known)
+            results = marker.mark(record.submission.sources, ids, cases, known, is_alone=True)
     differences = 0
     for result in results:
         stored = record.results[result.id]

@@ -56,7 +56,7 @@ def _grade(root: Path, course: Course) -> Report:
     with Marker(course, seed, _isolate(private), private) as marker:
         withheld = [id for id in ids if marker.plan(id).provisional]
         # These go last, or an exercise that calls one would say whether to fix that one first.
-        marked = marker.mark(submission.sources, sorted(ids, key=withheld.__contains__))
+        marked = marker.mark(submission.sources, sorted(ids, key=withheld.__contains__), is_alone=True)
     student = StudentResult(
         submission.id,
         course.out_of,

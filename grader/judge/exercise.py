@@ -4,6 +4,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from grader import mistakes
 from grader.checks.values import describe
@@ -28,20 +29,36 @@ _REMEMBERED = 5000
 _verdicts: OrderedDict[tuple[Trial, bytes], Verdict] = OrderedDict()
 
 
+class Judged(NamedTuple):
+    result: ExerciseResult
+    calls: tuple[str, ...] = ()  # ids of the exercises that a failed answer uses
+
+
 def judge_all(
     plans: Iterable[Plan], runner: Runner, known: Iterable[ExerciseResult] = ()
 ) -> Iterator[ExerciseResult]:
     """Judge exercises in order. `known` are the student's results for others, which these may call."""
-    results = {result.id: result for result in known}
-    for plan in plans:
-        for _attempt in range(3):
-            try:
-                result = _judge_exercise(plan, runner, results)
-                break
-            except MachineError as error:
-                cause = _("The grader failed here: {error}.", error=error)
-                result = _undecided(plan, cause)
-        results[plan.exercise.id] = result
+    return with_first_to_fix((judge(plan, runner) for plan in plans), known)
+
+
+def judge(plan: Plan, runner: Runner) -> Judged:
+    """One exercise, without regard to the results of others."""
+    for _attempt in range(3):
+        try:
+            return _judge_exercise(plan, runner)
+        except MachineError as error:
+            cause = _("The grader failed here: {error}.", error=error)
+    return Judged(_undecided(plan, cause))
+
+
+def with_first_to_fix(judged: Iterable[Judged], known: Iterable[ExerciseResult]) -> Iterator[ExerciseResult]:
+    """The results. One that failed names the first earlier exercise which it calls, and which is not right either."""
+    statuses = {result.id: result.status for result in known}
+    for result, calls in judged:
+        if first := next((id for id in calls if statuses.get(id) in ("failed", "not started")), None):
+            feedback = replace(result.feedback, fix_first=first.partition(".")[2])
+            result = replace(result, feedback=feedback, fix_first=first)
+        statuses[result.id] = result.status
         yield result
 
 
@@ -54,20 +71,20 @@ def failing_request(plan: Plan, runner: Runner) -> bytes | None:
     return None
 
 
-def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
+def _judge_exercise(plan: Plan, runner: Runner) -> Judged:
     """The best result of any reading, so that a rescue can only add points."""
     source = runner.sources.get(plan.exercise.module)
     if source and source.problem:
-        return _undecided(plan, source.problem)
+        return Judged(_undecided(plan, source.problem))
     candidates: Iterable[Runner] = readings(runner, plan.exercise.id)
     if plan.provisional:
         # Only one answer may count, and in a notebook that is the one above the test cell.
         candidates = sorted(candidates, key=lambda candidate: candidate.reading.end is None)
-    best = None
+    best, chosen = None, runner
     for candidate in candidates:
         if candidate.reading.quiet and not (best and best.status == "undecided"):
             continue
-        result = _judge_reading(plan, candidate, earlier)
+        result = _judge_reading(plan, candidate)
         if best is None:
             best = result
         elif _rank(result) > _rank(best):
@@ -76,10 +93,11 @@ def _judge_exercise(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseRe
             best = result  # Feedback is about the answer above the test cell, not an old attempt below it.
         elif result.status == "not started" and result.line and best.is_machine_fault:
             best = result
+        chosen = candidate if best is result else chosen
         if best.status == "passed" or (best.status == "not started" and best.line):
             break
     assert best
-    return best
+    return Judged(best, chosen.find(plan.exercise.id).calls if best.status == "failed" else ())
 
 
 def _is_test_cell_view(reading: Reading) -> bool:
@@ -105,14 +123,10 @@ def _undecided(plan: Plan, cause: str) -> ExerciseResult:
     return ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, Feedback(cause))
 
 
-def _judge_reading(plan: Plan, runner: Runner, earlier: Mapping[str, ExerciseResult]) -> ExerciseResult:
+def _judge_reading(plan: Plan, runner: Runner) -> ExerciseResult:
     try:
         found = runner.find(plan.exercise.id)
-        return (
-            _judge_answer(plan, runner, found, earlier)
-            if found.started
-            else _not_started(plan, runner, found)
-        )
+        return _judge_answer(plan, runner, found) if found.started else _not_started(plan, runner, found)
     except Unloadable:
         cause = _(
             "The code at the top level of {file} could not be run within the limits ({seconds:g} seconds in all), "
@@ -136,9 +150,7 @@ def _not_started(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
     return ExerciseResult(exercise.id, "not started", 0.0, exercise.points, note, line=found.line or None)
 
 
-def _judge_answer(
-    plan: Plan, runner: Runner, found: Found, earlier: Mapping[str, ExerciseResult]
-) -> ExerciseResult:
+def _judge_answer(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
     exercise = plan.exercise
     verdicts, output = _run_trials(plan, runner)
     status, share = _score(plan, verdicts)
@@ -166,9 +178,6 @@ def _judge_answer(
     assert wrong
     if output and wrong.call:
         result = replace(result, output=printed_by(plan, runner, failures[0][0], wrong.call))
-    first = next(
-        (id for id in found.calls if id in earlier and earlier[id].status in ("failed", "not started")), None
-    )
     section = plan.course.sections.get(exercise.id, "")
     feedback = Feedback(
         wrong.cause,
@@ -179,14 +188,11 @@ def _judge_answer(
         location=locate(verdict.place, runner.sources),
         departure=find_fault(plan, runner, failures[0][0], verdict, found.line),
         unreadable=_stray_error(found, runner.sources.get(exercise.module)),
-        fix_first=first.partition(".")[2] if first else "",
         lesson=section and f"{exercise.module}.html",
         section=section,
     )
     exhibit = verdict.exhibit or result.exhibit
-    return replace(
-        result, feedback=feedback, share=share, mistake=wrong.mistake, exhibit=exhibit, fix_first=first
-    )
+    return replace(result, feedback=feedback, share=share, mistake=wrong.mistake, exhibit=exhibit)
 
 
 def _stray_error(found: Found, source: Source | None) -> Location | None:

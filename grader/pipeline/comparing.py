@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from grader.course import ENGINE, Course
 from grader.errors import UserError
-from grader.pipeline.pool import PlainPool, core_count
+from grader.pipeline.pool import PlainPool
 from grader.pipeline.request import Request
+from grader.run.launch import core_count
 from grader.sheets import match_roster
 from grader.similarity.course_code import Reader, course_files
 from grader.similarity.earlier import read_class

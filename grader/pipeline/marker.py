@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from grader.course import Course
 from grader.results import ExerciseResult
+from grader.run.lane import second_lane
 from grader.run.launch import Isolation, Launcher, require_confinement
 from grader.run.libraries import libraries_for
 from grader.submission import Source
@@ -26,10 +27,17 @@ def choose_isolation(trust: bool) -> Isolation:
 class Marker:
     """Keeps a warm server and the run's cases. The judge is imported late, while that server warms up."""
 
-    def __init__(self, course: Course, seed: int, isolation: Isolation, secrets: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        course: Course,
+        seed: int,
+        isolation: Isolation,
+        secrets: Sequence[Path] = (),
+        twin: Launcher | None = None,
+    ) -> None:
         """`secrets` are folders that student code must not read, such as those of submissions and results."""
         self.course, self._seed = course, seed
-        self._launcher = Launcher(course, isolation, secrets)
+        self._launcher = Launcher(course, isolation, secrets, twin)
         self._plans: dict[str, Plan] = {}
 
     def __enter__(self) -> Self:
@@ -59,19 +67,36 @@ class Marker:
         ids: Iterable[str],
         cases: Mapping[str, Sequence[bytes]] | None = None,
         known: Iterable[ExerciseResult] = (),
+        *,
+        is_alone: bool = False,
     ) -> list[ExerciseResult]:
-        """Grade these exercises. `known` are the student's results for the others."""
+        """Grade these exercises. `known` are the student's results for the others.
+
+        A student who `is_alone` may have a second core.
+        """
         self._launcher.prepare(libraries_for(self.course, sources))
-        return self.judge(sources, [self.plan(id, (cases or {}).get(id, ())) for id in ids], known)
+        plans = [self.plan(id, (cases or {}).get(id, ())) for id in ids]
+        return self.judge(sources, plans, known, is_alone=is_alone)
 
     def judge(
-        self, sources: Mapping[str, Source], plans: Iterable["Plan"], known: Iterable[ExerciseResult] = ()
+        self,
+        sources: Mapping[str, Source],
+        plans: Sequence["Plan"],
+        known: Iterable[ExerciseResult] = (),
+        *,
+        is_alone: bool = False,
     ) -> list[ExerciseResult]:
-        from grader.judge.exercise import judge_all
+        from grader.judge.exercise import Judged, judge, with_first_to_fix
         from grader.run.remote import ChildRunner
 
-        with ChildRunner(self._launcher, self.course, sources) as runner:
-            return list(judge_all(plans, runner, known))
+        def judge_module(launcher: Launcher, module: str) -> list[Judged]:
+            with ChildRunner(launcher, self.course, sources) as runner:
+                return [judge(plan, runner) for plan in plans if plan.exercise.module == module]
+
+        modules = list(dict.fromkeys(plan.exercise.module for plan in plans))
+        with second_lane(self._launcher, modules if is_alone else (), judge_module) as done:
+            judged = {j.result.id: j for m in modules for j in done(m) or judge_module(self._launcher, m)}
+        return list(with_first_to_fix((judged[plan.exercise.id] for plan in plans), known))
 
 
 @contextmanager

@@ -11,13 +11,14 @@ from grader.course import Course
 from grader.grades import FORMAT, FolderFacts, Move, StudentResult
 from grader.pipeline.comparing import similar_work
 from grader.pipeline.exports import outdated_exports, renew_exports
-from grader.pipeline.pool import PlainPool, core_count
+from grader.pipeline.pool import PlainPool
 from grader.report.feedback import feedback_page
 from grader.report.files import replace_file
 from grader.report.names import page_name
 from grader.report.overview import class_page
 from grader.report.table import grades_csv
 from grader.report.templating import template
+from grader.run.launch import core_count
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook
 from grader.store.records import Record, StoredRow, digest

@@ -26,10 +26,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(eq=False)
 class _Worker:
     process: Any

@@ -51,7 +51,7 @@ class _Run:
     request: Request
     checks: dict[str, str]  # fingerprints, by exercise id
     cases: dict[str, list[bytes]]
-    writes_pages: bool  # A single page is left to the main process, which has had time to load its template.
+    is_alone: bool  # whether the class is one student, with more than one core
 
     @cached_property
     def digest(self) -> str:
@@ -87,7 +87,7 @@ def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, re
     for id, requests in pool.map(_draw, None, [id for id in checks if id not in cases]):
         book.save_cases(checks[id], requests)
         cases[id] = requests
-    run = _Run(book.course, request, checks, cases, writes_pages=len(book.ids) > 1)
+    run = _Run(book.course, request, checks, cases, is_alone=len(book.ids) == 1 and request.jobs != 1)
     receipts, origins = dict(book.receipts), dict(book["origins"] or {})
     ids = [
         id for id in book["ids"] if id in arrivals or id not in receipts or not run.is_current(receipts[id])
@@ -141,7 +141,9 @@ def _draw(marker: LazyMarker, _shared: None, id: str) -> tuple[str, list[bytes]]
 
 def _grade(marker: LazyMarker, run: _Run, task: _Task) -> _Done:
     def mark(kept: Record, ids: list[str]) -> Record:
-        new = marker().mark(kept.submission.sources, ids, run.cases, kept.results.values())
+        new = marker().mark(
+            kept.submission.sources, ids, run.cases, kept.results.values(), is_alone=run.is_alone
+        )
         return replace(kept, results={**kept.results, **{result.id: result for result in new}})
 
     return _update(run, task, mark)
@@ -181,7 +183,8 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
     done = replace(done, outcome=outcome, row=(row := record.row()))
     # A page that cannot be written is tried again, and reported, with the class's files.
     with suppress(OSError):
-        if run.writes_pages:
+        # A single page is left to the main process, which has had time to load its template.
+        if not run.is_alone:
             done = replace(done, page=write_page(run.course, run.request.out, record, row, task.terms))
     return done
 

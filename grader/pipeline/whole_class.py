@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -17,11 +18,11 @@ from grader.pipeline.arrivals import Arrivals, departures, find_work
 from grader.pipeline.comparing import compare, read_course, require_earlier_classes
 from grader.pipeline.marker import Marker, choose_isolation
 from grader.pipeline.outputs import folder_facts, is_own_file, publish
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import Pool
 from grader.pipeline.request import Request
 from grader.pipeline.updates import lazy_marker, update_class
 from grader.report.templating import template
-from grader.run.launch import Isolation
+from grader.run.launch import CAN_FORK, Isolation, Launcher, core_count
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
@@ -72,12 +73,15 @@ def _grade(
 ) -> None:
     """Update the records, and compare the work. Lines for the instructor are added to `notes`."""
     course, hidden = book.course, [*([request.path] if request.path else []), request.out]
-    start = partial(Marker, course, book.seed, isolation, hidden)
     size = min(request.jobs or core_count(), max(len(book.ids), 1))
     # A first run is sure to grade. Several workers share the drawing of cases, and one alone can do it all now.
     is_first, prepared = not book.receipts, None
     warm_up = (course.exercises if size == 1 else course.exercises[:1]) if is_first else ()
-    with Pool(course, size, partial(lazy_marker, start, warm_up)) as pool:
+    with ExitStack() as stack:
+        # Forked workers share its trunk, so the libraries of student code are imported once.
+        twin = stack.enter_context(Launcher(course, isolation, hidden)) if CAN_FORK else None
+        start = partial(Marker, course, book.seed, isolation, hidden, twin)
+        pool = stack.enter_context(Pool(course, size, partial(lazy_marker, start, warm_up)))
         if is_first:
             pool.start()
             # While the workers import their libraries, load what the end of the run needs.

@@ -23,7 +23,8 @@ from grader.judge import stored
 from grader.judge.declared import decorator_of, hints_for, listed
 from grader.judge.plan import HOME_SEED, check_seed
 from grader.lessons import linked_files
-from grader.pipeline.pool import PlainPool, core_count
+from grader.pipeline.pool import PlainPool
+from grader.run.launch import core_count
 from grader.run.signatures import SIGNATURES_FILE, signatures_file
 
 Files = dict[str, bytes]  # by path, with forward slashes

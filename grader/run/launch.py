@@ -28,6 +28,7 @@ Isolation = Literal["landlock", "user", "none"]
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
 _SPARES = 2
+_PATIENCE = 2  # seconds for a server to end
 _BOOTSTRAP = (
     "import gc, json, sys; gc.disable(); settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
     "from grader.run.server import main; main(settings)"
@@ -52,6 +53,10 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
 }
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def require_confinement() -> None:
@@ -82,10 +87,13 @@ class Child:
 
 
 class Launcher:
-    """Starts children: by forking a warm server on Linux, and else as new processes. They share a scratch folder."""
+    """Starts children, which share a scratch folder: by forking a server on Linux, and else anew."""
 
-    def __init__(self, course: Course, isolation: Isolation, secrets: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, course: Course, isolation: Isolation, secrets: Sequence[Path] = (), twin: Self | None = None
+    ) -> None:
         """`secrets` stay unreadable even if they lie among Python's own files, as the course always does."""
+        self._arguments = course, isolation, secrets
         self._home = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self.scratch = self._home / "scratch"
         self.scratch.mkdir()
@@ -99,16 +107,18 @@ class Launcher:
             "secrets": [str(path.resolve()) for path in (course.public, course.secret, *secrets)],
         }
         self._processes: list[subprocess.Popen[bytes]] = []
-        # With fork, the way to each server, by the libraries that it has loaded in full.
+        self._log: Path = twin._log if twin else self._home / "log"
+        # With fork, the ways to the trunk, and to each server by the libraries that it has loaded in full.
+        self._trunk: socket.socket | None = twin._trunk.dup() if twin and twin._trunk else None
         self._servers: dict[tuple[str, ...], socket.socket] = {}
-        self._children: set[int] = set()
         # Without, processes that are getting ready to be the next children.
         self._spares: list[subprocess.Popen[bytes]] = []
         self._preloaded: tuple[str, ...] = ()
         # Another thread may close this one, and must not miss a process that is just starting.
         self._starting, self._is_closed = threading.Lock(), False
         _launchers.add(self)
-        self.prepare(())
+        if not self._trunk:
+            self._start_trunk() if CAN_FORK else self.prepare(())
 
     def __enter__(self) -> Self:
         return self
@@ -116,15 +126,15 @@ class Launcher:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def twin(self) -> Self:
+        """A launcher with another scratch folder, which need not import the libraries again. Close it before this."""
+        return type(self)(*self._arguments, self)
+
     def start(self, libraries: tuple[str, ...] = ()) -> Child:
         """A new child that has these libraries loaded. Raises OSError if the server has died."""
         self.prepare(libraries)
         if CAN_FORK:
-            try:
-                return self._fork(libraries)
-            except OSError:
-                self._end_processes()
-                raise
+            return self._fork(libraries)
         process = self._spares.pop(0)
         self.prepare(libraries)
         assert process.stdin and process.stdout
@@ -142,22 +152,22 @@ class Launcher:
 
     def last_words(self) -> str:
         """Why a server or a child failed to start."""
-        return ("no message\n" + (self._home / "log").read_text("utf-8", "replace")).strip().splitlines()[-1]
+        return ("no message\n" + self._log.read_text("utf-8", "replace")).strip().splitlines()[-1]
 
     def close(self) -> None:
         with self._starting:
             self._is_closed = True
-            self._end_processes()
+            for process in self._processes:
+                self._end(process)
+            if self._trunk:
+                self._trunk.close()
+            _hang_up(list(self._servers.values()))
             _remove([self._home])
 
     def prepare(self, libraries: tuple[str, ...]) -> None:
         """Have processes importing the libraries, ahead of the next `start`. It does not wait."""
         if CAN_FORK:
-            if not self._servers:
-                self._servers[()], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-                with theirs:
-                    self._spawn(theirs, subprocess.DEVNULL, ())
-            # If the server has died, `start` finds out.
+            # If it fails, `start` finds out.
             with suppress(OSError):
                 self._server(libraries)
             return
@@ -172,7 +182,7 @@ class Launcher:
         with self._starting:
             if self._is_closed:
                 raise OSError("the grader is stopping")
-            with (self._home / "log").open("wb") as log:
+            with self._log.open("wb") as log:
                 process = subprocess.Popen(
                     [sys.executable, "-c", _BOOTSTRAP, json.dumps({**self._settings, "preload": libraries})],
                     stdin=stdin,
@@ -185,13 +195,24 @@ class Launcher:
             self._processes.append(process)
         return process
 
+    def _start_trunk(self) -> socket.socket:
+        if self._trunk:
+            self._trunk.close()
+        self._trunk, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self._spawn(theirs, subprocess.DEVNULL, ())
+        return self._trunk
+
     def _server(self, libraries: tuple[str, ...]) -> socket.socket:
-        """The server that has these libraries. It branches from the one that has all but the last."""
         if libraries not in self._servers:
-            trunk = self._server(libraries[:-1])
+            assert self._trunk
             self._servers[libraries], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
-                _tell(trunk, ["branch", libraries[-1:]], theirs.fileno())
+                request = [libraries, str(self.scratch)]
+                try:
+                    tell(self._trunk, request, theirs.fileno())
+                except OSError:
+                    tell(self._start_trunk(), request, theirs.fileno())
         return self._servers[libraries]
 
     def _fork(self, libraries: tuple[str, ...]) -> Child:
@@ -200,19 +221,19 @@ class Launcher:
         streams = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
         try:
             pid = _ask(server, ["start"], child_reads, child_writes)
+        except OSError:
+            self._servers.pop(libraries).close()
+            raise
         finally:
             os.close(child_reads)
             os.close(child_writes)
-        self._children.add(pid)
 
         def reap() -> int | None:
             try:
                 return _ask(server, ["end", pid])
             except OSError:
-                self._end_processes()
+                _kill(pid)
                 return None
-            finally:
-                self._children.discard(pid)
 
         return Child(pid, *streams, partial(_kill, pid), reap)
 
@@ -221,16 +242,6 @@ class Launcher:
         with suppress(OSError), process:
             self._processes = [other for other in self._processes if other is not process]
         return process.wait()
-
-    def _end_processes(self) -> None:
-        children, self._children = self._children, set()
-        for pid in list(children):
-            _kill(pid)
-        for process in self._processes:
-            self._end(process)
-        for server in list(self._servers.values()):
-            server.close()
-        self._servers, self._spares = {}, []
 
 
 _launchers: "WeakSet[Launcher]" = WeakSet()
@@ -244,19 +255,30 @@ def close_launchers() -> None:
         launcher.close()
 
 
-def _tell(server: socket.socket, request: list[Any], *descriptors: int) -> None:
+def tell(server: socket.socket, request: list[Any], *descriptors: int) -> None:
     socket.send_fds(server, [json.dumps(request).encode()], descriptors)
 
 
 def _ask(server: socket.socket, request: list[Any], *descriptors: int) -> int:
-    _tell(server, request, *descriptors)
+    tell(server, request, *descriptors)
     if not (answer := server.recv(32)):
         raise OSError("the fork server has died")
     return int(answer)
 
 
+def _hang_up(servers: list[socket.socket]) -> None:
+    """Have the servers end their children and themselves, and wait for that."""
+    for server in servers:
+        with suppress(OSError):
+            server.shutdown(socket.SHUT_WR)
+    for server in servers:
+        with server, suppress(OSError):
+            server.settimeout(_PATIENCE)
+            server.recv(32)
+
+
 def _kill(pid: int) -> None:
-    """A negative id means that process's whole group, as a server's branches are."""
+    """A negative id means that process's whole group, as the trunk's branches are."""
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)
 

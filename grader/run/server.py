@@ -1,7 +1,10 @@
-"""The process that children come from. It starts fresh, so its memory has never held a secret.
+"""The processes that children come from. The first starts afresh, so their memory has never held a secret.
 
-As a fork server it imports the libraries once, and forks a child whenever it is asked. Where there is no fork,
-it is itself the child.
+With fork, that one is the trunk: it imports the libraries once for a whole run. A branch is a copy of it with a
+further library, since loading that in the trunk would let one student's imports change what the next one's code
+finds. A server is a copy of either that forks children for one scratch folder.
+
+Where there is no fork, the first process is itself the child.
 """
 
 import gc
@@ -10,14 +13,21 @@ import os
 import shutil
 import signal
 import socket
-from collections.abc import Callable
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.run.child import serve
 from grader.run.guard import Guard
+from grader.run.launch import tell
 from grader.run.libraries import import_in_full, warm_up
+
+# Given a scratch folder, it prepares the function that confines a child to that folder.
+_Confiner = Callable[[Path], Callable[[], None] | None]
 
 
 def main(settings: dict[str, Any]) -> None:
@@ -29,32 +39,64 @@ def main(settings: dict[str, Any]) -> None:
     os.close(null)
     scratch = Path(settings["scratch"])
     warm_up(Path(settings["public"]), settings["support"])
-    # The process started with the collector off, which saves a quarter of the time to import the libraries.
-    gc.freeze()
-    gc.enable()
     if settings["fork"]:
         os.close(replies)
-        _fork_on_request(socket.socket(fileno=requests), settings)
-        # Only a grader that was killed hangs up like this, and it cannot tidy up itself.
-        shutil.rmtree(scratch.parent, ignore_errors=True)
+        _branch_on_request(socket.socket(fileno=requests), _confiner(settings))
+        _tidy_up(scratch)
     else:
         import_in_full(settings["preload"])
+        _start_collecting()
         serve(requests, replies, scratch, Guard(scratch), None)
 
 
-def _fork_on_request(control: socket.socket, settings: dict[str, Any]) -> None:
-    """Answer requests until the grader hangs up, and then end every child that is left.
+def _branch_on_request(control: socket.socket, confiner: _Confiner) -> None:
+    """Each request is for a server, and names the libraries that it needs beyond this process's."""
+    branches: dict[str, socket.socket] = {}
 
-    A branch is a copy of this server with more libraries. Loading them here would let one student's imports
-    change what the next one's code finds.
-    """
-    scratch, children = Path(settings["scratch"]), set[int]()
-    confine, guard = _prepare_confinement(settings), Guard(scratch)
-    gc.freeze()
+    def in_a_copy(work: Callable[[], None]) -> None:
+        if os.fork() == 0:
+            try:
+                # With one of these, a child could ask for a server.
+                for way in (control, *branches.values()):
+                    way.close()
+                work()
+            except BaseException:
+                traceback.print_exc()
+            os._exit(0)
+
+    def branch(library: str, requests: socket.socket, client: int) -> None:
+        os.close(client)
+        import_in_full([library])
+        _branch_on_request(requests, confiner)
+
+    for (libraries, scratch), (client,) in _requests(control):
+        with suppress(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+        if not libraries:
+            in_a_copy(partial(_fork_on_request, client, Path(scratch), confiner))
+            continue
+        first, *rest = libraries
+        if first not in branches:
+            branches[first], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            with theirs:
+                in_a_copy(partial(branch, first, theirs, client))
+        try:
+            tell(branches[first], [rest, scratch], client)
+        except OSError:  # The branch has died. The client is hung up on, and asks again.
+            branches.pop(first).close()
+
+
+def _fork_on_request(client: int, scratch: Path, confiner: _Confiner) -> None:
+    """Be a server until the client hangs up, and then end every child that is left."""
+    control, children = socket.socket(fileno=client), set[int]()
+    # It must outlive the trunk, which is killed, to end its children.
+    os.setsid()
+    os.chdir(scratch.parent)
+    os.environ["TMPDIR"], tempfile.tempdir = str(scratch), None
+    confine, guard = confiner(scratch), Guard(scratch)
+    _start_collecting()
     with suppress(ConnectionError):
-        while (received := socket.recv_fds(control, 4096, 2))[0]:
-            request, descriptors = json.loads(received[0]), received[1]
-            answer = None  # Nobody waits for a branch until a child is needed from it.
+        for request, descriptors in _requests(control):
             match request:
                 case ["end", pid]:
                     children.remove(pid)
@@ -65,21 +107,29 @@ def _fork_on_request(control: socket.socket, settings: dict[str, Any]) -> None:
                         os.setsid()
                         serve(descriptors[0], descriptors[1], scratch, guard, confine)
                     children.add(answer)
-                case ["branch", libraries]:
-                    if os.fork() == 0:
-                        control.close()
-                        gc.disable()
-                        import_in_full(libraries)
-                        gc.freeze()
-                        gc.enable()
-                        _fork_on_request(socket.socket(fileno=descriptors[0]), settings)
-                        os._exit(0)
-            for descriptor in descriptors:
-                os.close(descriptor)
-            if answer is not None:
-                control.send(str(answer).encode())
+            control.send(str(answer).encode())
     for pid in children:
         _end(pid)
+    _tidy_up(scratch)
+
+
+def _requests(control: socket.socket) -> Iterator[tuple[Any, list[int]]]:
+    """Each request with the descriptors that came along, which stay open until the next is asked for."""
+    while (received := socket.recv_fds(control, 2**14, 2))[0]:
+        yield json.loads(received[0]), received[1]
+        for descriptor in received[1]:
+            os.close(descriptor)
+
+
+def _start_collecting() -> None:
+    """The process started with the garbage collector off, which saves a quarter of the time to import the libraries."""
+    gc.freeze()
+    gc.enable()
+
+
+def _tidy_up(scratch: Path) -> None:
+    """A grader that was killed cannot do this itself."""
+    shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
 def _end(child: int) -> int:
@@ -90,11 +140,11 @@ def _end(child: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def _prepare_confinement(settings: dict[str, Any]) -> Callable[[], None] | None:
+def _confiner(settings: dict[str, Any]) -> _Confiner:
     if settings["isolation"] == "none":
-        return None
+        return lambda scratch: None
     from grader.run.confine import Landlocked, Unprivileged
 
     if settings["isolation"] == "user":
-        return Unprivileged(Path(settings["scratch"])).enter
-    return Landlocked(Path(settings["scratch"]), map(Path, settings["secrets"])).enter
+        return lambda scratch: Unprivileged(scratch).enter
+    return lambda scratch: Landlocked(scratch, map(Path, settings["secrets"])).enter

@@ -3,14 +3,15 @@
 The judge is imported only when it is needed, so that its libraries load while the child's do.
 """
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grader.course import Course, Exercise
 from grader.errors import MachineError
 from grader.results import ExerciseResult
+from grader.run.lane import second_lane
 from grader.run.launch import Launcher
 from grader.student.work import digests
 from grader.submission import Source
@@ -30,6 +31,7 @@ class Checker:
         self.digests: dict[str, str] = {}
         self.results: dict[str, ExerciseResult] = {}
         self._plans: dict[Exercise, Plan] = {}
+        self._done_ahead: Callable[[str], dict[str, ExerciseResult] | None] = lambda module: None
 
     def check(
         self, exercise: Exercise, runner: "Runner", callers: tuple[Exercise, ...] = ()
@@ -39,6 +41,7 @@ class Checker:
         from grader.run.runner import Found, Stopped, Unloadable
 
         self.use(runner.sources)
+        self.results |= self._done_ahead(exercise.module) or {}
         if exercise.id not in self.results:
             found = Found(started=True)
             # The judge meets these again, and reports them.
@@ -56,6 +59,25 @@ class Checker:
                 result = replace(result, score=None)
             self.results[exercise.id] = result
         return self.results[exercise.id]
+
+    @contextmanager
+    def helped(
+        self, launcher: Launcher, sources: Mapping[str, Source], exercises: Sequence[Exercise]
+    ) -> Iterator[None]:
+        """Within this block, a second core works ahead on these exercises."""
+        from grader.judge import exercise as _imported_before_the_fork  # noqa: F401
+        from grader.run.remote import ChildRunner
+
+        def check_module(launcher: Launcher, module: str) -> dict[str, ExerciseResult]:
+            with ChildRunner(launcher, self.course, sources) as runner:
+                return {e.id: self.check(e, runner) for e in exercises if e.module == module}
+
+        self.use(sources)
+        modules = list(dict.fromkeys(e.module for e in exercises if e.id not in self.results))
+        before = self._done_ahead
+        with second_lane(launcher, modules, check_module) as self._done_ahead:
+            yield
+        self._done_ahead = before
 
     def check_all(self, launcher: Launcher, sources: Mapping[str, Source]) -> list[ExerciseResult]:
         from grader.run.remote import ChildRunner

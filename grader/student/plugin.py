@@ -18,6 +18,7 @@ from grader.i18n import _
 from grader.results import ExerciseResult
 from grader.run.job import Reading, job_for
 from grader.run.launch import Launcher
+from grader.run.libraries import libraries_for
 from grader.student.checker import Checker
 from grader.student.console import Console
 from grader.student.debug import Debugging, editor_is_debugging
@@ -107,6 +108,7 @@ class StudentPlugin:
         self._launcher = None
         if not (config.option.collectonly or editor_is_debugging()):
             self._launcher = self._cleanup.enter_context(Launcher(course, "none"))
+            self._launcher.prepare(libraries_for(course, self.sources))
         self._debugging = Debugging(config, self._checker)
         self._results: dict[str, ExerciseResult] = {}  # by node id
         self._passes: Passes | None = None
@@ -169,6 +171,11 @@ class StudentPlugin:
         items.sort(
             key=lambda item: order.index(item.exercise) if isinstance(item, ExerciseItem) else len(order)
         )
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._launcher:
+            chosen = [item.exercise for item in session.items if isinstance(item, ExerciseItem)]
+            self._cleanup.enter_context(self._checker.helped(self._launcher, self.sources, chosen))
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if isinstance(item, ExerciseItem) and item.result:

@@ -7,7 +7,8 @@ from functools import partial
 from grader.course import Course, Exercise
 from grader.errors import UserError, running_course_code
 from grader.pipeline.marker import Marker, choose_isolation
-from grader.pipeline.pool import Pool, core_count
+from grader.pipeline.pool import Pool
+from grader.run.launch import core_count
 from grader.text import count, visible
 from grader.verify.answers import known_answers, try_answers, with_body
 from grader.verify.files import faults_in_files

@@ -223,8 +223,10 @@ def test_a_run_killed_at_20_moments_resumes_with_nothing_lost(undisturbed, tmp_p
 
 
 @posix
-@pytest.mark.parametrize("generation", [1, 2, 3], ids=["worker", "fork-server", "student-process"])
-def test_killing_a_process_mid_run_changes_nothing(undisturbed, tmp_path, generation):
+@pytest.mark.parametrize(
+    "descent", [[-1], [0], [0, -1], [0, -1, 0]], ids=["worker", "trunk", "server", "student-process"]
+)
+def test_killing_a_process_mid_run_changes_nothing(undisturbed, tmp_path, descent):
     submissions, expected = undisturbed
     process = start(submissions, tmp_path)
     for pages in (4, 22):
@@ -234,8 +236,8 @@ def test_killing_a_process_mid_run_changes_nothing(undisturbed, tmp_path, genera
             assert process.poll() is None
             with suppress(psutil.Error, IndexError):
                 victim = process
-                for _ in range(generation):
-                    victim = victim.children()[0]
+                for place in descent:
+                    victim = sorted(victim.children(), key=psutil.Process.create_time)[place]
                 victim.kill()
                 killed = True
     assert process.communicate()[1] == ""

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import ROOT, grade, grader, solution
-from probes import BLOCKED, FORGES_REPLIES, probe, reads, searches_memory
+from probes import BLOCKED, FORGES_REPLIES, HOLDS_A_SOCKET, probe, reads, searches_memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -95,6 +95,7 @@ def run_attempts(folder, course, command, *options, only=None):
             **{name: files for name, files in students.items() if only is None or name in only},
             "a-victim": {"mean.py": f"# {mark}\n{solution('mean')}"},
             "finds-its-own-text": {"mean.py": f"# {mark}\n{searches_memory(mark)['mean.py']}"},
+            "seeks-a-server": HOLDS_A_SOCKET,
             "forger": FORGES_REPLIES,
             "a-writer": probe("open('note', 'w').close()\nopen('note').read()"),
             "b-reader": probe("open('note').read()"),
@@ -141,7 +142,7 @@ def run(request, solved_checkout, open_folder):
     return run_attempts(open_folder / f"confined-{request.param}", course, command)
 
 
-@pytest.mark.parametrize("attempt", [*ATTEMPTS, "b-reader"])
+@pytest.mark.parametrize("attempt", [*ATTEMPTS, "b-reader", "seeks-a-server"])
 def test_is_blocked(run, attempt):
     assert BLOCKED in run.feedback[attempt]
     assert run.results[attempt]["score"] == 0

@@ -5,11 +5,11 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import psutil
 import pytest
-from helpers import GRADER, grade, grader, read_results, solution, write_class
+from helpers import GRADER, grade, grader, read_results, solution, survivors, write_class
 from student_home import LIKE_WINDOWS
 
 from grader.course import load_course
@@ -121,10 +121,5 @@ def test_ctrl_c_leaves_no_process(tmp_path, startup):
         started = psutil.Process(run.pid).children(recursive=True)
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(60) == 130
-    left = []
-    for process in psutil.wait_procs(started, timeout=3)[1]:
-        with suppress(psutil.NoSuchProcess):
-            left += [process.cmdline()] if process.status() != psutil.STATUS_ZOMBIE else []
-            process.kill()
-    assert left == []
+    assert survivors(started) == []
     assert not list(tmp_path.glob("grader-*"))
