@@ -84,7 +84,7 @@ def _judge_exercise(plan: Plan, runner: Runner) -> Judged:
     for candidate in candidates:
         if candidate.reading.quiet and not (best and best.status == "undecided"):
             continue
-        result = _judge_reading(plan, candidate)
+        result = _judge_reading(plan, candidate, None if _is_test_cell_view(candidate.reading) else best)
         if best is None:
             best = result
         elif _rank(result) > _rank(best):
@@ -123,10 +123,14 @@ def _undecided(plan: Plan, cause: str) -> ExerciseResult:
     return ExerciseResult(plan.exercise.id, "undecided", None, plan.exercise.points, Feedback(cause))
 
 
-def _judge_reading(plan: Plan, runner: Runner) -> ExerciseResult:
+def _judge_reading(plan: Plan, runner: Runner, to_beat: ExerciseResult | None) -> ExerciseResult:
     try:
         found = runner.find(plan.exercise.id)
-        return _judge_answer(plan, runner, found) if found.started else _not_started(plan, runner, found)
+        return (
+            _judge_answer(plan, runner, found, to_beat)
+            if found.started
+            else _not_started(plan, runner, found)
+        )
     except Unloadable:
         cause = _(
             "The code at the top level of {file} could not be run within the limits ({seconds:g} seconds in all), "
@@ -150,7 +154,7 @@ def _not_started(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
     return ExerciseResult(exercise.id, "not started", 0.0, exercise.points, note, line=found.line or None)
 
 
-def _judge_answer(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
+def _judge_answer(plan: Plan, runner: Runner, found: Found, to_beat: ExerciseResult | None) -> ExerciseResult:
     exercise = plan.exercise
     verdicts, output = _run_trials(plan, runner)
     status, share = _score(plan, verdicts)
@@ -172,6 +176,9 @@ def _judge_answer(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
         verdict = next(verdict for verdict in verdicts.values() if verdict.undecided)
         feedback = Feedback(verdict.undecided or "", location=locate(verdict.place, runner.sources))
         return replace(result, feedback=feedback)
+    result = replace(result, share=share)
+    if to_beat and _rank(result) <= _rank(to_beat):
+        return result  # Nobody will read its feedback.
 
     verdict = simplest_failure(plan, runner, *failures[0])
     wrong = verdict.wrong
@@ -192,7 +199,7 @@ def _judge_answer(plan: Plan, runner: Runner, found: Found) -> ExerciseResult:
         section=section,
     )
     exhibit = verdict.exhibit or result.exhibit
-    return replace(result, feedback=feedback, share=share, mistake=wrong.mistake, exhibit=exhibit)
+    return replace(result, feedback=feedback, mistake=wrong.mistake, exhibit=exhibit)
 
 
 def _stray_error(found: Found, source: Source | None) -> Location | None:

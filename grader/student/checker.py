@@ -79,11 +79,18 @@ class Checker:
             yield
         self._done_ahead = before
 
-    def check_all(self, launcher: Launcher, sources: Mapping[str, Source]) -> list[ExerciseResult]:
+    def check_all(
+        self, launcher: Launcher, sources: Mapping[str, Source], *, again_soon: bool = False
+    ) -> list[ExerciseResult]:
+        """Every exercise's result. If they are wanted `again_soon`, this process does all the work, and so gets warm."""
         from grader.run.remote import ChildRunner
 
-        with ChildRunner(launcher, self.course, sources) as runner:
-            return [self.check(exercise, runner) for exercise in self.course.exercises]
+        exercises = self.course.exercises
+        with (
+            self.helped(launcher, sources, () if again_soon else exercises),
+            ChildRunner(launcher, self.course, sources) as runner,
+        ):
+            return [self.check(exercise, runner) for exercise in exercises]
 
     def plan(self, exercise: Exercise) -> "Plan":
         from grader.judge.plan import HOME_SEED, make_plan

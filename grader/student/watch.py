@@ -23,7 +23,7 @@ def watch(course: Course) -> NoReturn:
         Console.detect().show([_("Checking...")])
         sources, module = read_work(course), None
         while True:
-            results = checker.check_all(launcher, sources)
+            results = checker.check_all(launcher, sources, again_soon=True)
             console = Console.detect()
             lines = list(Summary(console, checker, results).lines(module=module, failures="next"))
             footer = console.paint(_("Save a file to check it again. Ctrl+C stops."), "dim")

@@ -17,7 +17,9 @@ def main(homes):
     with Launcher(course, "none") as launcher:
         for name in json.loads((homes / "wanted.json").read_text()):
             checker.results = {}
-            results = checker.check_all(launcher, read_work(replace(course, root=homes / name)))
+            results = checker.check_all(
+                launcher, read_work(replace(course, root=homes / name)), again_soon=True
+            )
             verdicts[name] = {result.id: result.status for result in results}
     print(json.dumps(verdicts))
 
