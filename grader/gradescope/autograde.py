@@ -54,6 +54,7 @@ def _grade(root: Path, course: Course) -> Report:
     private = [root / "source", root / "results"]
     ids = [exercise.id for exercise in course.exercises]
     with Marker(course, seed, _isolate(private), private) as marker:
+        marker.expect(submission.sources)
         withheld = [id for id in ids if marker.plan(id).provisional]
         # These go last, or an exercise that calls one would say whether to fix that one first.
         marked = marker.mark(submission.sources, sorted(ids, key=withheld.__contains__), is_alone=True)

@@ -61,6 +61,10 @@ class Marker:
                 )
         return self._plans[id]
 
+    def expect(self, sources: Mapping[str, Source]) -> None:
+        """Have the libraries that this code needs loaded meanwhile."""
+        self._launcher.prepare(libraries_for(self.course, sources))
+
     def mark(
         self,
         sources: Mapping[str, Source],
@@ -74,7 +78,7 @@ class Marker:
 
         A student who `is_alone` may have a second core.
         """
-        self._launcher.prepare(libraries_for(self.course, sources))
+        self.expect(sources)
         plans = [self.plan(id, (cases or {}).get(id, ())) for id in ids]
         return self.judge(sources, plans, known, is_alone=is_alone)
 

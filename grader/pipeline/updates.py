@@ -51,7 +51,7 @@ class _Run:
     request: Request
     checks: dict[str, str]  # fingerprints, by exercise id
     cases: dict[str, list[bytes]]
-    is_alone: bool  # whether the class is one student, with more than one core
+    is_alone: bool = False  # whether just one student is to be graded, and may have a second core
 
     @cached_property
     def digest(self) -> str:
@@ -87,11 +87,12 @@ def update_class(pool: Pool[LazyMarker], book: Gradebook, arrivals: Arrivals, re
     for id, requests in pool.map(_draw, None, [id for id in checks if id not in cases]):
         book.save_cases(checks[id], requests)
         cases[id] = requests
-    run = _Run(book.course, request, checks, cases, is_alone=len(book.ids) == 1 and request.jobs != 1)
+    run = _Run(book.course, request, checks, cases)
     receipts, origins = dict(book.receipts), dict(book["origins"] or {})
     ids = [
         id for id in book["ids"] if id in arrivals or id not in receipts or not run.is_current(receipts[id])
     ]
+    run = replace(run, is_alone=len(ids) == 1 and request.jobs != 1)
     tasks = (
         _Task(id, arrivals.get(id), book.row(id) if id in receipts else None, id in origins, book.terms(id))
         for id in ids
@@ -183,7 +184,7 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
     done = replace(done, outcome=outcome, row=(row := record.row()))
     # A page that cannot be written is tried again, and reported, with the class's files.
     with suppress(OSError):
-        # A single page is left to the main process, which has had time to load its template.
+        # A single page is left to the main process, which needs Jinja anyway.
         if not run.is_alone:
             done = replace(done, page=write_page(run.course, run.request.out, record, row, task.terms))
     return done

@@ -23,6 +23,7 @@ from grader.pipeline.request import Request
 from grader.pipeline.updates import lazy_marker, update_class
 from grader.report.templating import template
 from grader.run.launch import CAN_FORK, Isolation, Launcher, core_count
+from grader.run.libraries import libraries_for
 from grader.sheets import match_roster, read_roster
 from grader.store.database import FILE_NAME
 from grader.store.gradebook import Gradebook, open_gradebook
@@ -84,6 +85,8 @@ def _grade(
         pool = stack.enter_context(Pool(course, size, partial(lazy_marker, start, warm_up)))
         if is_first:
             pool.start()
+            if twin and len(arrivals.ids) == 1:
+                twin.prepare(libraries_for(course, arrivals.read(arrivals.ids[0]).sources))
             # While the workers import their libraries, load what the end of the run needs.
             import_module("grader.report.terminal")
             for name in ("overview.html", "feedback.html"):

@@ -3,23 +3,20 @@
 import json
 import os
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import Any, Literal, Self
 from weakref import WeakSet
 
 from grader.course import Course
 from grader.errors import MachineError, UserError
 from grader.run.limits import SCRATCH_BYTES
+from grader.run.starters import Child, Forks, Libraries, Spares, kill
 
 # "user" is for root in a container without Landlock, where file modes keep the secrets.
 Isolation = Literal["landlock", "user", "none"]
@@ -27,8 +24,6 @@ Isolation = Literal["landlock", "user", "none"]
 # macOS has fork too, but its system libraries do not survive it.
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 
-_SPARES = 2
-_PATIENCE = 2  # seconds for a server to end
 _BOOTSTRAP = (
     "import gc, json, sys; gc.disable(); settings = json.loads(sys.argv[1]); sys.path[:] = settings['path'];"
     "from grader.run.server import main; main(settings)"
@@ -76,23 +71,16 @@ def require_confinement() -> None:
         ) from error
 
 
-@dataclass(frozen=True)
-class Child:
-    pid: int
-    requests: IO[bytes]
-    replies: IO[bytes]
-    kill: Callable[[], None]
-    # Ends it, and gives its exit code, or None if it went down with its server.
-    reap: Callable[[], int | None]
-
-
 class Launcher:
-    """Starts children, which share a scratch folder: by forking a server on Linux, and else anew."""
+    """Starts children, which share a scratch folder."""
 
     def __init__(
         self, course: Course, isolation: Isolation, secrets: Sequence[Path] = (), twin: Self | None = None
     ) -> None:
-        """`secrets` stay unreadable even if they lie among Python's own files, as the course always does."""
+        """`secrets` stay unreadable even if they lie among Python's own files, as the course always does.
+
+        The libraries that a `twin` has imported are not imported again. It must stay open as long as this one.
+        """
         self._arguments = course, isolation, secrets
         self._home = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self.scratch = self._home / "scratch"
@@ -108,17 +96,13 @@ class Launcher:
         }
         self._processes: list[subprocess.Popen[bytes]] = []
         self._log: Path = twin._log if twin else self._home / "log"
-        # With fork, the ways to the trunk, and to each server by the libraries that it has loaded in full.
-        self._trunk: socket.socket | None = twin._trunk.dup() if twin and twin._trunk else None
-        self._servers: dict[tuple[str, ...], socket.socket] = {}
-        # Without, processes that are getting ready to be the next children.
-        self._spares: list[subprocess.Popen[bytes]] = []
-        self._preloaded: tuple[str, ...] = ()
         # Another thread may close this one, and must not miss a process that is just starting.
         self._starting, self._is_closed = threading.Lock(), False
+        self._forks: Forks | None = (
+            Forks(self._spawn, self.scratch, twin._forks if twin else None) if CAN_FORK else None
+        )
+        self._starter = self._forks or Spares(self._spawn, self._end)
         _launchers.add(self)
-        if not self._trunk:
-            self._start_trunk() if CAN_FORK else self.prepare(())
 
     def __enter__(self) -> Self:
         return self
@@ -127,18 +111,16 @@ class Launcher:
         self.close()
 
     def twin(self) -> Self:
-        """A launcher with another scratch folder, which need not import the libraries again. Close it before this."""
+        """A launcher like this one, for children that run at the same time."""
         return type(self)(*self._arguments, self)
 
-    def start(self, libraries: tuple[str, ...] = ()) -> Child:
+    def prepare(self, libraries: Libraries) -> None:
+        """Have processes importing the libraries, ahead of the next `start`. It does not wait."""
+        self._starter.prepare(libraries)
+
+    def start(self, libraries: Libraries) -> Child:
         """A new child that has these libraries loaded. Raises OSError if the server has died."""
-        self.prepare(libraries)
-        if CAN_FORK:
-            return self._fork(libraries)
-        process = self._spares.pop(0)
-        self.prepare(libraries)
-        assert process.stdin and process.stdout
-        return Child(process.pid, process.stdin, process.stdout, process.kill, partial(self._end, process))
+        return self._starter.start(libraries)
 
     def wipe(self) -> None:
         """Empty the scratch folder. No child may be running."""
@@ -159,25 +141,11 @@ class Launcher:
             self._is_closed = True
             for process in self._processes:
                 self._end(process)
-            if self._trunk:
-                self._trunk.close()
-            _hang_up(list(self._servers.values()))
+            if self._forks:
+                self._forks.close()
             _remove([self._home])
 
-    def prepare(self, libraries: tuple[str, ...]) -> None:
-        """Have processes importing the libraries, ahead of the next `start`. It does not wait."""
-        if CAN_FORK:
-            # If it fails, `start` finds out.
-            with suppress(OSError):
-                self._server(libraries)
-            return
-        while self._spares and libraries != self._preloaded:
-            self._end(self._spares.pop())
-        self._preloaded = libraries
-        while len(self._spares) < _SPARES:
-            self._spares.append(self._spawn(subprocess.PIPE, subprocess.PIPE, libraries))
-
-    def _spawn(self, stdin: Any, stdout: int, libraries: Sequence[str]) -> "subprocess.Popen[bytes]":
+    def _spawn(self, stdin: Any, stdout: int, libraries: Libraries) -> "subprocess.Popen[bytes]":
         environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         with self._starting:
             if self._is_closed:
@@ -195,50 +163,9 @@ class Launcher:
             self._processes.append(process)
         return process
 
-    def _start_trunk(self) -> socket.socket:
-        if self._trunk:
-            self._trunk.close()
-        self._trunk, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            self._spawn(theirs, subprocess.DEVNULL, ())
-        return self._trunk
-
-    def _server(self, libraries: tuple[str, ...]) -> socket.socket:
-        if libraries not in self._servers:
-            assert self._trunk
-            self._servers[libraries], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs:
-                request = [libraries, str(self.scratch)]
-                try:
-                    tell(self._trunk, request, theirs.fileno())
-                except OSError:
-                    tell(self._start_trunk(), request, theirs.fileno())
-        return self._servers[libraries]
-
-    def _fork(self, libraries: tuple[str, ...]) -> Child:
-        server = self._server(libraries)
-        (child_reads, requests), (replies, child_writes) = os.pipe(), os.pipe()
-        streams = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
-        try:
-            pid = _ask(server, ["start"], child_reads, child_writes)
-        except OSError:
-            self._servers.pop(libraries).close()
-            raise
-        finally:
-            os.close(child_reads)
-            os.close(child_writes)
-
-        def reap() -> int | None:
-            try:
-                return _ask(server, ["end", pid])
-            except OSError:
-                _kill(pid)
-                return None
-
-        return Child(pid, *streams, partial(_kill, pid), reap)
-
     def _end(self, process: "subprocess.Popen[bytes]") -> int:
-        _kill(-process.pid) if CAN_FORK else process.kill()
+        # A trunk goes with its branches, which are its process group.
+        kill(-process.pid) if CAN_FORK else process.kill()
         with suppress(OSError), process:
             self._processes = [other for other in self._processes if other is not process]
         return process.wait()
@@ -253,34 +180,6 @@ def close_launchers() -> None:
     """End all student code that this process has started. For a process that must exit at once."""
     for launcher in list(_launchers):
         launcher.close()
-
-
-def tell(server: socket.socket, request: list[Any], *descriptors: int) -> None:
-    socket.send_fds(server, [json.dumps(request).encode()], descriptors)
-
-
-def _ask(server: socket.socket, request: list[Any], *descriptors: int) -> int:
-    tell(server, request, *descriptors)
-    if not (answer := server.recv(32)):
-        raise OSError("the fork server has died")
-    return int(answer)
-
-
-def _hang_up(servers: list[socket.socket]) -> None:
-    """Have the servers end their children and themselves, and wait for that."""
-    for server in servers:
-        with suppress(OSError):
-            server.shutdown(socket.SHUT_WR)
-    for server in servers:
-        with server, suppress(OSError):
-            server.settimeout(_PATIENCE)
-            server.recv(32)
-
-
-def _kill(pid: int) -> None:
-    """A negative id means that process's whole group, as the trunk's branches are."""
-    with suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
 
 
 def _remove(paths: list[Path]) -> None:

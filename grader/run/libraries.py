@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from grader.course import Course, mount
@@ -31,7 +32,12 @@ def libraries_for(course: Course, sources: Mapping[str, Source]) -> tuple[str, .
     Those that are slow to load come first, so that servers can share them.
     """
     text = "\n".join(source.text for name, source in sources.items() if not name.startswith(DATA))
-    found = (name for name in course.libraries if re.search(_MENTIONS.get(name, name), text))
+    return _mentioned(tuple(course.libraries), text)
+
+
+@lru_cache(maxsize=1)
+def _mentioned(libraries: tuple[str, ...], text: str) -> tuple[str, ...]:
+    found = (name for name in libraries if re.search(_MENTIONS.get(name, name), text))
     return tuple(sorted(found, key=("numpy", "sympy", "mpmath").__contains__))
 
 

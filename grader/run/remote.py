@@ -14,10 +14,11 @@ from grader.course import Course
 from grader.errors import MachineError, UserError
 from grader.i18n import _
 from grader.run.job import Job, Reading, StatementId, job_for
-from grader.run.launch import Child, Launcher
+from grader.run.launch import Launcher
 from grader.run.libraries import libraries_for
 from grader.run.limits import CHECK_SECONDS, LOAD_SECONDS, PLOTTING_FACTOR, SCRATCH_BYTES
 from grader.run.runner import Found, Reply, Runner, Stopped, Unloadable, parse_found, raise_if_stopped
+from grader.run.starters import Child
 from grader.run.untouched import found_if_untouched
 from grader.run.watchdog import Watchdog
 from grader.run.wire import Decoder, Garbled, frame, read_frame

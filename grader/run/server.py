@@ -23,8 +23,8 @@ from typing import Any
 
 from grader.run.child import serve
 from grader.run.guard import Guard
-from grader.run.launch import tell
 from grader.run.libraries import import_in_full, warm_up
+from grader.run.starters import tell
 
 # Given a scratch folder, it prepares the function that confines a child to that folder.
 _Confiner = Callable[[Path], Callable[[], None] | None]
