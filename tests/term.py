@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import shlex
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -98,7 +98,7 @@ class RememberingMarker:
     def plan(self, _id):
         return type("Plan", (), {"requests": []})
 
-    def mark(self, sources, ids, _cases, _known):
+    def mark(self, sources, ids, _cases, _known, *, is_alone=False):
         for id in ids:
             exercise = self.course.find(id)
             source = sources.get(exercise.module)
@@ -129,6 +129,7 @@ def desk(tmp_path, monkeypatch):
                     RememberingMarker.verdicts[result.id, source and source.text] = result
     monkeypatch.setattr("grader.pipeline.whole_class.Marker", RememberingMarker)
     monkeypatch.setattr("grader.pipeline.whole_class.choose_isolation", lambda _trust: "none")
+    monkeypatch.setattr("grader.pipeline.whole_class.Launcher", lambda *arguments: nullcontext())
     monkeypatch.setattr(fingerprints, "_reach", _remembered_reach)
     monkeypatch.setenv("COLUMNS", "500")
     monkeypatch.chdir(tmp_path)

@@ -171,13 +171,12 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
         return done
 
     record = _still_valid(run, task, new)
+    if ids := [id for id in run.checks if id not in record.results and not record.reason]:
+        record = complete(record, ids)
     if record.reason:
         outcome: _Outcome = "handed in nothing" if record.receipt.absent else "not graded"
-    elif ids := [id for id in run.checks if id not in record.results]:
-        record, outcome = (
-            complete(record, ids),
-            "graded again" if receipt and not receipt.absent else "graded",
-        )
+    elif ids:
+        outcome = "graded again" if receipt and not receipt.absent else "graded"
     else:
         outcome = "unchanged"
     record = _concluded(record, run.checks)

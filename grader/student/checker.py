@@ -82,7 +82,7 @@ class Checker:
     def check_all(
         self, launcher: Launcher, sources: Mapping[str, Source], *, again_soon: bool = False
     ) -> list[ExerciseResult]:
-        """Every exercise's result. If they are wanted `again_soon`, this process does all the work, and so gets warm."""
+        """Every exercise's result. If they are wanted `again_soon`, this process works alone, to get warm."""
         from grader.run.remote import ChildRunner
 
         exercises = self.course.exercises
