@@ -314,7 +314,7 @@ def test_any_text_can_be_read(reader, pieces):
 
 @pytest.fixture
 def grade(desk, monkeypatch):  # noqa: F811
-    def not_started(self, _sources, ids, *_rest, *, is_alone=False):
+    def not_started(self, _sources, ids, *_rest, is_alone=False):
         return [ExerciseResult(id, "not started", 0.0, self.course.find(id).points) for id in ids]
 
     def grade(students, *options, out="results"):

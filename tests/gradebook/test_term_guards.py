@@ -613,3 +613,12 @@ def test_a_decision_writes_the_page_in_the_stored_courses_language():
     run("override", "1001", "update_mean", "--score", 1, "--reason", "appeal")
     page = Path("results/feedback/1001.html").read_text("utf-8")
     assert "appeal" in page and "你的代码" in page and "Your instructor" not in page
+
+
+def test_a_fault_of_the_grader_is_counted_as_not_graded_and_tried_again(monkeypatch):
+    work = folder("class", CLASS)
+    with monkeypatch.context() as patch:
+        patch.setattr("term.RememberingMarker.mark", None)
+        assert grade(work, code=1).startswith("3 not graded.")
+    grade(work)
+    assert grades() == GRADES
