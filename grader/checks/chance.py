@@ -38,7 +38,7 @@ def shortfall(count: int, trials: int, probability: float) -> float:
 def repeats(values: ArrayLike, possible: int) -> float:
     """The chance that independent draws from so many equally likely values repeat an earlier one so often."""
     count = np.size(values)
-    return excess(count - np.unique(values).size, count, min((count - 1) / (2 * possible), 1.0))
+    return excess(count - len(set(np.ravel(values).tolist())), count, min((count - 1) / (2 * possible), 1.0))
 
 
 def uneven(counts: ArrayLike, law: ArrayLike) -> float:
