@@ -14,6 +14,7 @@ _STARTS_DEFINITION = re.compile(r"@|(def|class)\s")
 _FUNCTION_NAME = re.compile(r"\s*(?:def|class)\s+(\w+)")
 _DEFINED_NAMES = re.compile(r"^[ \t]*(?:(?:def|class|type)\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
 _IMPORTED_NAMES = re.compile(r"\s*(?:lazy\s+)?(?:from\s+\S+\s+)?import\s(.*)")
+_LINE_END = re.compile(r"\r\n?|\n")
 _LONGEST_PIECE = 300  # in lines that start at the margin
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -86,7 +87,7 @@ def split(text: str, filename: str, *, lazy_annotations: bool = False) -> list[S
 
 def source_lines(text: str) -> list[str]:
     """The text's lines, as Python counts them. `str.splitlines` would break at a form feed too."""
-    return re.split(r"\r\n?|\n", text)
+    return _LINE_END.split(text)
 
 
 def needed(statements: Iterable[Statement], names: Iterable[str]) -> set[Statement]:

@@ -48,6 +48,8 @@ def warm_up(public: Path, support: Sequence[str]) -> None:
     import numpy as np
     import sympy as sp
 
+    from grader.run.wire import Encoder
+
     mount(public)
     for name in support:
         importlib.import_module(f"{PACKAGE}.{name}")
@@ -57,6 +59,7 @@ def warm_up(public: Path, support: Sequence[str]) -> None:
     n = sp.Symbol("n", integer=True, positive=True)
     sp.Sum(sp.IndexedBase("a")[n] - sp.log(n + 1) / sp.sqrt(n) / 2, (n, 1, 2))
     sp.Interval.Lopen(0, sp.pi / 2)
+    Encoder().encode([{}, 0.5, np.ones(1), sp.pi / 2])
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(RECURSION_DEPTH)
     # A breakpoint costs no points. At home, pytest stops there in a call of its own.

@@ -6,6 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+try:
+    import resource
+except ImportError:  # on Windows
+    resource = None  # type: ignore[assignment]
+
 CHECK_SECONDS = 2.0
 # Plotting inside a function is allowed, and is far slower than the function itself.
 PLOTTING_FACTOR = 5
@@ -23,12 +28,12 @@ OPEN_FILES = 32
 # A child that gets no processor for this long is the machine's fault.
 STALL_SECONDS = 300.0
 
+_SIZES = Path("/proc/self/statm")
+
 
 def limit_resources() -> None:
     """Cap this process permanently. Called in the child, before student code loads. It works only on Linux."""
     if ceiling := _memory_ceiling():
-        import resource
-
         for kind, limit in (
             (resource.RLIMIT_AS, ceiling),
             (resource.RLIMIT_FSIZE, FILE_BYTES),
@@ -42,8 +47,6 @@ def limit_resources() -> None:
 def limited_memory() -> Iterator[None]:
     """Cap the judge's memory while it reads one reply."""
     if ceiling := _memory_ceiling():
-        import resource
-
         before = _lower(resource.RLIMIT_AS, ceiling, for_good=False)
     try:
         yield
@@ -53,18 +56,16 @@ def limited_memory() -> Iterator[None]:
 
 
 def _memory_ceiling() -> int | None:
+    if resource is None:
+        return None
     try:
-        import resource
-
-        return int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize() + MEMORY_BYTES
-    except (ImportError, OSError):
+        return int(_SIZES.read_bytes().split()[0]) * resource.getpagesize() + MEMORY_BYTES
+    except OSError:
         return None
 
 
 def _lower(kind: int, limit: int, *, for_good: bool) -> tuple[int, int]:
     """Lower a resource limit, unless it is lower already. Gives the soft and hard limits as they were."""
-    import resource
-
     soft, hard = resource.getrlimit(kind)
     limit = limit if soft == resource.RLIM_INFINITY else min(limit, soft)
     resource.setrlimit(kind, (limit, limit if for_good else hard))
