@@ -131,19 +131,32 @@ class History:
             if self._should_be_another(one, place, wanted, known, lacks_argument) or self._is_strange(
                 one.step, one.name, known
             ):
-                return self._departure(one.step, f"{one.name} = {written(self._value(one))}")
+                through = f"{one.name} = {written(self._value(one))}"
+                return self._in_helper(one.step, number, known) or self._departure(one.step, through)
         if holders and lacks_argument:
             # The last line that could have brought the argument in, as a bound.
-            return self._departure(holders[-1].step)
-        if holders:
+            index: int | None = holders[-1].step
+        elif holders:
             # One variable may be a mere copy of an input that happens to equal the number.
-            return self._departure(next(one.step for one in holders if one.name == holders[-1].name))
-        index = self._appearance(before, number, by_chance=[one.step for one in alike])
-        if index is not None and number not in self._given:
-            for at in self._helpers_of(index):
-                if self._is_strange(at, "", known):
-                    return self._departure(at, written(self._steps[at].changed[""]))
-        return self._departure(index)
+            index = next(one.step for one in holders if one.name == holders[-1].name)
+        else:
+            index = self._appearance(before, number, by_chance=[one.step for one in alike])
+        return None if index is None else self._in_helper(index, number, known) or self._departure(index)
+
+    def _in_helper(self, index: int, number: float, known: Sequence[float]) -> Departure | None:
+        """Where a function that this step's line calls first gave a strange value, having got none."""
+        frame, line, _changed = self._steps[index]
+        start = max((at for at in range(index) if self._steps[at].frame == frame), default=index)
+        for at, step in enumerate(self._steps[start + 1 : index], start + 1):
+            if not step.line:
+                if any(self._is_strange(at, name, known) for name in step.changed):
+                    break
+                known = [*known, *numbers_in(step.changed)]
+            # On the same line, it is only a part of that line, such as a term of a sum.
+            elif "" in step.changed and step.line != line and self._is_strange(at, "", known):
+                value = step.changed[""]
+                return self._departure(at, "" if _holds("", value, number) else written(value))
+        return None
 
     def narrowing(self, array: str) -> Departure | None:
         """For a result with the wrong rows of this argument: the line that keeps only the last, or picks some."""
@@ -282,13 +295,6 @@ class History:
         return {
             name: setters[name] for name in re.findall(r"(?<![\w.])(?:self\.)?\w+", code) if name in setters
         }
-
-    def _helpers_of(self, index: int) -> list[int]:
-        """The steps at which the student's other functions returned, while this step's line ran."""
-        start = max(
-            (at for at in range(index) if self._steps[at].frame == self._steps[index].frame), default=index
-        )
-        return [at for at in range(start + 1, index) if "" in self._steps[at].changed]
 
     def _is_total(self, index: int) -> bool:
         """The reference may take a mean where the student's code first adds up."""

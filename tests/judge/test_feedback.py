@@ -134,6 +134,25 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
             "return named",
             "named = [('old', 3), ('new', 10)]",
         ),
+        ("batch_mean", "return sum(x / 5 for x in samples)", "return sum", "Your 3.1, the first wrong"),
+        (
+            "robbins_monro",
+            loop("w = w - gain(k) * observe(w)", before="gain = lambda k: step(k) / (k + 2)"),
+            "gain = lambda",
+            "from 0.083333",
+        ),
+        (
+            "robbins_monro",
+            loop("w = update(w, k)", before="def update(w, k): return 0.9 * w - step(k) * observe(w)"),
+            "def update",
+            "Your 15.5, the first wrong",
+        ),
+        (
+            "robbins_monro",
+            loop("w = copy(0.9 * w - step(k) * observe(w))", before="copy = lambda v: np.array(v)"),
+            "w = copy",
+            "Your 15.5, the first wrong",
+        ),
         ("batch_mean", "s = np.cumsum(samples, axis=0)\nreturn s / len(samples)", "s = np", "shape (3,)"),
         (
             "sgd_on_data",
