@@ -17,7 +17,7 @@ from grader.checks.values import as_array, expect, matches
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.run.calls import After, Call
-from grader.run.probes import Input
+from grader.run.trace import Input
 
 # compare(call, value, expected) raises Wrong, unless the value counts as the expected one.
 Compare = Callable[[Call, Any, Any], None]

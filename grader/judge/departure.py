@@ -15,7 +15,7 @@ from grader.checks import tolerance
 from grader.checks.derived import Working
 from grader.feedback import Departure, Location
 from grader.judge.history import History, are_among, locate_line, written
-from grader.run.probes import Input, Trace, numbers_in
+from grader.run.trace import Input, Trace, numbers_in
 from grader.submission import Source
 from grader.text import excerpt
 

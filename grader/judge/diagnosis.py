@@ -20,8 +20,9 @@ from grader.judge.inspection import Inspection
 from grader.judge.plan import Plan, Trial, make_request
 from grader.judge.trial import Returned, Verdict, decide, read_outcomes
 from grader.run.limits import KEPT_OUTPUT
-from grader.run.probes import Input, RanLine, Shift, TooLong, Trace, Traced, Turn, numbers_in
+from grader.run.probes import Traced
 from grader.run.runner import Runner, Stopped, Unloadable
+from grader.run.trace import Input, RanLine, Shift, TooLong, Trace, Turn, numbers_in
 from grader.run.trees import TooLarge
 from grader.run.wire import Decoder, Garbled
 from grader.submission import Source

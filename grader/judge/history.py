@@ -11,7 +11,7 @@ import numpy as np
 from grader.checks.values import literal
 from grader.feedback import Departure, Location
 from grader.i18n import _
-from grader.run.probes import MAX_ROWS, Shift, Trace, numbers_in
+from grader.run.trace import MAX_ROWS, Shift, Trace, numbers_in
 from grader.statements import source_lines
 from grader.submission import Source
 from grader.text import excerpt

@@ -22,7 +22,8 @@ from grader.checks.derived import Agrees, Crash, Derived, Suspect, Working, acce
 from grader.checks.kinds import Exact
 from grader.checks.usual import changed_arguments
 from grader.run.limits import limited_memory
-from grader.run.probes import LineCounter, TooLong, Traced, numbers_in, tracing
+from grader.run.probes import LineCounter, Traced, tracing
+from grader.run.trace import TooLong, numbers_in
 from grader.solution_file import Function
 
 Solver = Callable[..., Any]

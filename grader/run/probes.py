@@ -10,79 +10,25 @@ import random
 import sys
 import time
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from copy import deepcopy
 from functools import lru_cache, partial
 from itertools import count, pairwise
 from pathlib import Path
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from grader.run.calls import After, Call
+from grader.run.calls import Call
 from grader.run.signatures import Signatures
+from grader.run.trace import MAX_ROWS, Input, RanLine, Shift, TooLong, Trace, Turn, numbers_in, snapshot
 
 # Only a run that could be followed by hand is traced.
-MAX_USES, MAX_ROWS, MAX_NUMBERS, MAX_STEPS, MAX_SHIFTS, MAX_TURNS = 30, 5, 120, 500, 40, 8
+MAX_USES, MAX_STEPS, MAX_SHIFTS, MAX_TURNS = 30, 500, 40, 8
 
-_NUMBERS = (float, int, np.integer, np.floating, np.bool_)
 # What a run changes: the result of the use with this number, or (an argument, perhaps a row of it).
 _Target = int | tuple[str, int | None]
-
-
-class TooLong(BaseException):
-    """A probed run went on for too long. Student code that catches `Exception` does not catch this."""
-
-
-class Input(NamedTuple):
-    """An argument, a row of one, or what one call of a callable argument returned.
-
-    The function is run again with this value changed, to see which numbers of its result depend on it.
-    """
-
-    name: str
-    arguments: list[Any] | None  # of the call, if it is one
-    value: Any
-    line: int  # of the call
-    surely: list[int]  # the places of the numbers that a slight change moves clearly
-    possibly: list[int]  # those that a large change moves at all
-
-
-class RanLine(NamedTuple):
-    """A line that has run, and the variables that it changed. Line 0 gives the arguments, and "" is a result."""
-
-    frame: int  # which call of which function
-    line: int
-    changed: dict[str, Any]
-
-
-class Shift(NamedTuple):
-    """The result's numbers, had a line given one of its variables a value that is greater `by` this, or twice this."""
-
-    step: int  # the place of that line's run in the trace
-    name: str
-    by: float
-    once: list[float]
-    twice: list[float]
-
-
-class Turn(NamedTuple):
-    """The result's numbers, had an `if` gone the other way that once."""
-
-    step: int
-    numbers: list[float]
-
-
-class Trace(NamedTuple):
-    module: str
-    numbers: list[float]  # of the result
-    inputs: list[Input]
-    steps: list[RanLine]
-    shifts: list[Shift]
-    turns: list[Turn]
-    spoiling: int  # the line that first changed an argument in place, or 0
 
 
 class Probe(Call):
@@ -132,27 +78,6 @@ class Edited(Probe):
 
         with tracing(watch):
             return super().make(namespace[original.__name__], values, signatures)
-
-
-def numbers_in(value: Any, depth: int = 0) -> list[float]:
-    """All the real numbers in a value, in an order that does not depend on its containers. A bool stays one."""
-    if isinstance(value, _NUMBERS):
-        return [bool(value) if type(value) in (bool, np.bool_) else float(value)]
-    if _is_real_array(value) and value.size <= MAX_NUMBERS and depth < 5:
-        numbers: list[float] = value.ravel().tolist()
-        return numbers
-    if isinstance(value, After):
-        value = [value.arguments, value.returned]
-    elif isinstance(value, Mapping):
-        value = [value[key] for key in sorted(value, key=str)]
-    elif isinstance(value, np.ndarray):
-        value = value.flat[: MAX_NUMBERS + 1].tolist()
-    found: list[float] = []
-    for item in value if isinstance(value, (list, tuple)) and depth < 5 else ():
-        found += numbers_in(item, depth + 1)
-        if len(found) > MAX_NUMBERS:
-            raise TooLong
-    return found
 
 
 class _Tracer:
@@ -256,7 +181,7 @@ class _Tracer:
 
         def record(name: str, callback: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
             ordered = inspect.signature(callback).bind(*values, **named).args if named else values
-            arguments, returned = [*map(_snapshot, ordered)], callback(*values, **named)
+            arguments, returned = [*map(snapshot, ordered)], callback(*values, **named)
             numbers_in([arguments, returned])  # Raises TooLong if they are too many to show.
             if len(self._uses) >= MAX_USES:
                 raise TooLong
@@ -264,7 +189,7 @@ class _Tracer:
             while frame and not self._is_watched(frame):
                 frame = frame.f_back
             self._uses.append(
-                Input(name, arguments, _snapshot(returned), frame.f_lineno if frame else 0, [], [])
+                Input(name, arguments, snapshot(returned), frame.f_lineno if frame else 0, [], [])
             )
             return returned
 
@@ -310,7 +235,7 @@ class _Tracer:
         now = {name: numbers for name, value in variables.items() if (numbers := numbers_in(value))}
         assigned = _assignments(frame.f_code).get(line, ())
         changed = {
-            name: _snapshot(variables[name])
+            name: snapshot(variables[name])
             for name in now
             if not name or name in assigned or now[name] != before.get(name)
         }
@@ -342,19 +267,6 @@ def _with_callbacks_through(use: Callable[..., Any], call: Call) -> dict[str, An
 def _global_generators() -> tuple[Any, bytes]:
     """The states of Python's generator and NumPy's, in forms that can be compared."""
     return random.getstate(), pickle.dumps(np.random.get_state())
-
-
-def _snapshot(value: Any) -> Any:
-    """As `deepcopy`, which is slow for the usual values."""
-    if isinstance(value, _NUMBERS):
-        return value
-    if type(value) is list and all(isinstance(item, _NUMBERS) for item in value):
-        return value.copy()
-    return value.copy("K") if _is_real_array(value) else deepcopy(value)
-
-
-def _is_real_array(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype == float
 
 
 @lru_cache(maxsize=16)
