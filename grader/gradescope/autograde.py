@@ -57,7 +57,9 @@ def _grade(root: Path, course: Course) -> Report:
         marker.expect(submission.sources)
         withheld = [id for id in ids if marker.plan(id).provisional]
         # These go last, or an exercise that calls one would say whether to fix that one first.
-        marked = marker.mark(submission.sources, sorted(ids, key=withheld.__contains__), is_alone=True)
+        order = sorted(ids, key=withheld.__contains__)
+        # No second lane: the container has memory for only one child at its limit.
+        marked = marker.mark(submission.sources, order)
     student = StudentResult(
         submission.id,
         course.out_of,

@@ -75,7 +75,11 @@ def by_name(report):
 
 def test_a_right_submission_gets_full_marks_in_the_documented_fields(gradescope):
     lazy_imports = "import heapq, sqlite3, numpy.polynomial\nreturn 0.04"
-    report = gradescope({**all_solutions(), "mean.py": solution("mean", tracking_step=lazy_imports)})
+    files = {**all_solutions(), "mean.py": solution("mean", tracking_step=lazy_imports)}
+    # The first module and the last would not fit in the container together.
+    for name in ("mean.py", "bounds.py"):
+        files[name] += "\nimport time\nballast = b'x' * 400 * 2**20\ntime.sleep(0.3)\n"
+    report = gradescope(files)
     assert report["score"] == 100 == sum(test["score"] for test in report["tests"])
     assert report["visibility"] in VISIBILITIES
     for test in report["tests"]:
