@@ -76,14 +76,17 @@ def _branch_on_request(control: socket.socket, confiner: _Confiner) -> None:
             in_a_copy(partial(_fork_on_request, client, Path(scratch), confiner))
             continue
         first, *rest = libraries
-        if first not in branches:
-            branches[first], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs:
-                in_a_copy(partial(branch, first, theirs, client))
-        try:
-            tell(branches[first], [rest, scratch], client)
-        except OSError:  # The branch has died. The client is hung up on, and asks again.
-            branches.pop(first).close()
+        # A branch that has died is replaced. If the new one dies too, the client is hung up on, and asks again.
+        for _attempt in range(2):
+            if first not in branches:
+                branches[first], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                with theirs:
+                    in_a_copy(partial(branch, first, theirs, client))
+            try:
+                tell(branches[first], [rest, scratch], client)
+                break
+            except OSError:
+                branches.pop(first).close()
 
 
 def _fork_on_request(client: int, scratch: Path, confiner: _Confiner) -> None:

@@ -6,9 +6,10 @@ import time
 
 import psutil
 import pytest
-from helpers import GRADER, grade, read_results, solution, survivors, write_class
+from helpers import GRADER, ROOT, grade, read_results, solution, survivors, write_class
 
-from grader.run.launch import CAN_FORK, core_count
+from grader.course import load_course
+from grader.run.launch import CAN_FORK, Launcher, core_count
 
 pytestmark = pytest.mark.skipif(not CAN_FORK or core_count() < 2, reason="needs fork and two cores")
 
@@ -62,3 +63,16 @@ def test_a_run_that_is_killed_leaves_no_process_and_no_folder(tmp_path):
     run.wait()
     assert survivors(started) == []
     assert not list(tmp_path.glob("grader-*"))
+
+
+def test_a_branch_that_is_killed_costs_no_start():
+    """A module has three starts, and a killed child and server can take two."""
+    with Launcher(load_course(ROOT), "none") as launcher, launcher.twin() as twin:
+        first = launcher.start(("numpy",))
+        branch = psutil.Process(first.pid).parent().parent()
+        branch.kill()
+        while branch.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
+        for child in (first, twin.start(("numpy",))):
+            with child.requests, child.replies:
+                assert child.reap() is not None
