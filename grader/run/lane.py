@@ -5,6 +5,7 @@ import pickle
 import signal
 import socket
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -22,7 +23,7 @@ def second_lane(
     """Have a copy of this process `work` on the modules from the last back, while the caller begins with the first.
 
     Gives a function to ask for a module's result. On None, the module is the caller's to do: the copy has
-    not got to it, or has failed.
+    not got to it, or has failed. The caller's other threads, if it has any, must hold no locks.
     """
     if not (CAN_FORK and core_count() > 1 and len(modules) > 1):
         yield lambda module: None
@@ -37,7 +38,10 @@ def second_lane(
 
         ours, theirs = socket.socketpair()
         with theirs, suppress(OSError):
-            if (copy := os.fork()) == 0:
+            # Python warns of any other thread, but a worker's only waits for its alarm.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                copy = os.fork()
+            if copy == 0:
                 ours.close()
                 _deliver(theirs, work_backwards)
             stack.callback(os.waitpid, copy, 0)

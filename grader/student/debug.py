@@ -84,6 +84,7 @@ class Debugging:
     def visit(self, exercise: Exercise, result: ExerciseResult, runner: "ChildRunner") -> None:
         """If a debugger is asked for, repeat the failing call, or else the calls up to the first that stops."""
         from grader.judge.exercise import failing_request
+        from grader.run.runner import Stopped, Unloadable
 
         self.scene = None
         failed = result.status == "failed"
@@ -98,6 +99,9 @@ class Debugging:
         if not (post_mortem or from_start or breakpoints - self._visited):
             return
         self._visited |= breakpoints
+        # A result from the second lane or an earlier run has not had this runner load the module.
+        with suppress(Stopped, Unloadable):
+            runner.find(exercise.id)
         plan = self._checker.plan(exercise)
         failing = failing_request(plan, runner) if failed else None
         requests = [failing] if failing else _single_calls(plan.requests)

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import sys
 from bdb import BdbQuit
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -173,7 +174,9 @@ class StudentPlugin:
         )
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self._launcher:
+        # Another plugin's thread may hold a lock that a fork would never see released. xdist's workers have
+        # one, and share out the exercises themselves.
+        if self._launcher and len(sys._current_frames()) == 1:
             chosen = [item.exercise for item in session.items if isinstance(item, ExerciseItem)]
             self._cleanup.enter_context(self._checker.helped(self._launcher, self.sources, chosen))
 

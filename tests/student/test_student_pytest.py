@@ -127,6 +127,17 @@ def test_a_breakpoint_stops_once_in_the_failing_call(home, stop):
     assert "2 failed, 3 passed" in output
 
 
+def test_a_debugger_leaves_out_fatal_trial_code_wherever_the_verdict_was_made(home):
+    """The first run leaves the last module to the second lane, and the next remembers its pass."""
+    home.write(
+        mean=solution("mean") + "import time\ntime.sleep(0.5)",
+        gradient_descent="def squared_loss_grad(w, x):\n    breakpoint()\n    return w - x\nimport os\nos._exit(3)",
+    )
+    for _run in range(2):
+        output = home.pytest("-k", "batch_mean or squared_loss_grad", keys="c\n").stdout
+        assert "Debugging squared_loss_grad" in output and "2 passed" in output
+
+
 def test_trace_starts_in_the_function_and_quitting_quits(home):
     home.write(mean=solution("mean"))
     done = home.pytest("--trace", keys="q\n")
@@ -154,6 +165,15 @@ def test_an_outside_debugger_reaches_the_code_and_can_quit(home):
     output = home.run("-m", "pdb", "-m", "pytest", "-s", "-k", "update_mean", keys=keys).stdout
     assert "(Pdb) 1.4" in output
     assert "BdbQuit" not in output
+
+
+def test_xdists_workers_do_not_fork_to_do_each_others_work(home):
+    (home.folder / "watch_forks.py").write_text(
+        "import os\nos.register_at_fork(before=lambda: open('forked', 'w').close())"
+    )
+    command = [sys.executable, "-m", "pytest", "-n", "1", "-p", "watch_forks"]
+    assert subprocess.run(command, cwd=home.folder, capture_output=True).returncode == 0
+    assert not (home.folder / "forked").exists()
 
 
 def test_the_checkout_keeps_its_own_tests_apart(home):
