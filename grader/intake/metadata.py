@@ -1,5 +1,6 @@
 """What platforms say beside the files: times, Blackboard's receipts and Gradescope's list of submitters."""
 
+import html
 import re
 from collections.abc import Iterator
 from datetime import UTC
@@ -10,6 +11,7 @@ from grader.submission import decode_source
 from grader.times import read_time
 
 _RECEIPT = re.compile(r"[^:：\n]*[:：] *(?P<name>.*?) ?[(（](?P<username>[^()（）\s]+)[)）]\s*")
+_TYPED_WORK = re.compile(r"\bdef\s++\w++\s*+\(|=\s*+lambda\b|https?://")
 _MAX_YAML = 1024 * MB
 _MAX_YAML_DEPTH = 100
 
@@ -28,11 +30,21 @@ def latest(times: set[str]) -> set[str]:
     return {max(sorted(times), key=lambda text: parsed[text].replace(tzinfo=parsed[text].tzinfo or UTC))}
 
 
-def first_line(entry: Entry) -> str:
+def _text(entry: Entry) -> str:
     try:
-        return escape_name(decode_source(entry.read(MB))[:200].partition("\n")[0].strip())
+        return decode_source(entry.read(MB))
     except Unreadable:
         return ""
+
+
+def first_line(entry: Entry) -> str:
+    return escape_name(_text(entry)[:200].partition("\n")[0].strip())
+
+
+def holds_typed_work(receipt: Entry) -> bool:
+    """Whether the student put code or a link in one of Blackboard's text boxes, which the receipt has as HTML."""
+    text = _text(receipt)
+    return bool(_TYPED_WORK.search(text + html.unescape(re.sub(r"<[^<>]*+>", " ", text))))
 
 
 def read_receipt(entry: Entry) -> tuple[str, str] | None:

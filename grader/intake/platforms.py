@@ -9,7 +9,7 @@ from grader.i18n import _
 from grader.intake.code import unnumbered
 from grader.intake.entries import Entry, Unreadable, escape_name
 from grader.intake.groups import GROUP_WORD
-from grader.intake.metadata import latest, read_receipt, read_submitters, shown_time
+from grader.intake.metadata import holds_typed_work, latest, read_receipt, read_submitters, shown_time
 from grader.intake.student import Student
 from grader.intake.walk import Upload
 from grader.submission import FileNote
@@ -196,7 +196,7 @@ def _student(items: list[Item], platform: Platform) -> Student:
         upload = Upload(item.entry)
         if item.file and item.entry.kind != "folder":
             upload = Upload(replace(item.entry, name=item.file), item.entry.name.removesuffix(item.file))
-        if item.receipt:
+        if item.receipt and not holds_typed_work(item.entry):
             student.notes.append(FileNote(item.entry.name, "ignored", _("the platform's receipt")))
         else:
             (student.uploads if item.time in last else student.earlier).append(upload)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import GRADER, ROOT, write_class
-from platforms import Person, canvas, download, moodle, notebook, zipped
+from platforms import Person, blackboard, canvas, download, moodle, notebook, zipped
 from term import (
     BOTH,
     RIGHT,
@@ -374,6 +374,22 @@ def test_a_sheet_imported_again_adds_nothing_twice_and_undoes_no_appeal():
 
 
 # What is put to the instructor
+
+
+def test_work_typed_into_blackboards_text_box_holds_a_zero():
+    boxes = {
+        "1001": "There is no student submission text data for this assignment.",
+        "1002": "<p>Part 2</p><p><b>def</b>&nbsp;robbins_monro(observe, w1, step, n):</p>",
+        "1003": '<a href="https://example.edu/notebook">The rest</a>',
+    }
+    files = blackboard([Person(id, "Example", RIGHT) for id in boxes] + [Person("1004", "Example", ROOTS)])
+    for id, box in boxes.items():
+        files[next(name for name in files if id in name and name.endswith(".txt"))] += (
+            f"Submission Field:\n{box}"
+        )
+    Path("download.zip").write_bytes(zipped(files))
+    grade("download.zip", settings=BOTH)
+    assert grades() == {"1001": "5", "1002": "5 (provisional)", "1003": "5 (provisional)", "1004": "5"}
 
 
 def test_a_document_holds_a_zero_until_it_is_seen():
