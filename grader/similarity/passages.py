@@ -25,7 +25,9 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")  # Chinese and J
 _NOTEBOOK_CELL = re.compile(r"(?m)^(?:#.*\nimport sys\n(?:.*\n){0,6}lesson = Lesson\(.*|lesson\.\w+\(.*)")
 
 # Signatures and imports count for nothing, and are most of a file's tokens. Only their first words are read.
-_UNREAD = re.compile(r"""(\ndef \w++|\nfrom|\nimport)\b(?:[^\n()#:;'"]++|\((?:[^()#'"]|\(\)){0,1000}+\))*+""")
+_UNREAD = re.compile(
+    r"""(\ndef \w++|\nfrom|\nimport)\b(?>(?:[^\n()#:;'"]++|\((?>(?:[^()#'"]|\(\)){0,1000})\))*)"""
+)
 
 
 class Passage(NamedTuple):

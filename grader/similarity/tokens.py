@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 # Several times quicker than `ast` or `tokenize`, which also refuse a file with a syntax error.
+# Groups are atomic rather than possessive, which Python gets wrong before 3.11.5.
 _TOKEN = re.compile(
     r"[ \t]*+("
-    r"""(?:[rbfuRBFU]{1,2})?(?:"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,3}|'{3}(?:[^'\\]++|\\[\s\S]|'(?!''))*+'{0,3}"""
-    r"""|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:[^'\\\n]++|\\[\s\S])*+'?)"""
+    r"""(?:[rbfuRBFU]{1,2})?(?:"{3}(?>(?:[^"\\]++|\\[\s\S]|"(?!""))*)"{0,3}"""
+    r"""|'{3}(?>(?:[^'\\]++|\\[\s\S]|'(?!''))*)'{0,3}"""
+    r"""|"(?>(?:[^"\\\n]++|\\[\s\S])*)"?|'(?>(?:[^'\\\n]++|\\[\s\S])*)'?)"""
     r"|[^\W\d]\w*+|\n[ \t]*+|\.?\d[\w.]*+(?:(?<=[eE])[-+]\d++)?|\.[ \t]*+[^\W\d]\w*+|#.*+|\\\n|[-+*/<>=!]++|.|\Z)"
 )
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
