@@ -17,7 +17,6 @@ from grader.grades import Change, ChangeKind, StudentResult
 from grader.policy import read_policy
 from grader.shell import command
 from grader.store.database import FORMAT, checksum, connect, damaged, format_of, transaction
-from grader.store.migration import migrate
 from grader.store.records import Receipt, Record, StoredRow
 from grader.store.terms import CLASS, Terms, grade_of, in_force
 from grader.submission import FileNote
@@ -266,6 +265,8 @@ def open_gradebook(folder: Path, *, create: bool = False) -> Iterator[Gradebook]
     """The gradebook, locked against every other command. Unless it may be created, its run must have finished."""
     with connect(folder, create=create) as connection:
         if format_of(connection) < FORMAT:
+            from grader.store.migration import migrate  # It writes through a Gradebook.
+
             migrate(connection, folder)
         book = Gradebook(folder, connection)
         if not create:

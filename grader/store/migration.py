@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 from grader.feedback import Feedback
 from grader.grades import Change
 from grader.intake.documents import is_document
-from grader.store.database import FORMAT, TABLES, checksum, damaged, transaction
+from grader.store.database import FORMAT, TABLES, damaged, transaction
+from grader.store.gradebook import Gradebook
 from grader.store.records import Receipt, Record, StoredRow, started_modules, work_digest
 
 BACKUP = "gradebook-format-1.sqlite"
@@ -30,9 +31,10 @@ def migrate(connection: sqlite3.Connection, folder: Path) -> None:
             connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
         for statement in TABLES:
             connection.execute(statement)
+        book = Gradebook(folder, connection)
         try:
-            _move_overrides(connection, _move_students(connection))
-            _move_settings(connection, folder)
+            _move_overrides(connection, book, _move_students(connection, book))
+            _move_settings(connection, book)
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(folder, "is damaged") from error
         # The cases are left behind: they were drawn for checks whose fingerprints have changed.
@@ -41,7 +43,7 @@ def migrate(connection: sqlite3.Connection, folder: Path) -> None:
         connection.execute(f"PRAGMA user_version = {FORMAT}")
 
 
-def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
+def _move_students(connection: sqlite3.Connection, book: Gradebook) -> dict[tuple[str, str], str]:
     """Convert the records. Gives the new digest of each student's work, by their id and its old digest."""
     works = {}
     for id, old, summary, details in connection.execute(
@@ -52,8 +54,7 @@ def _move_students(connection: sqlite3.Connection) -> dict[tuple[str, str], str]
         except (ValueError, KeyError, TypeError, zlib.error):
             continue  # A student without a row counts as damaged, and is graded again from the download.
         works[id, old] = record.receipt.work
-        row = record.row()
-        connection.execute("INSERT INTO students VALUES (?, '', ?, ?, ?, ?)", (*row, checksum(*row)))
+        book.save(record.row())
     return works
 
 
@@ -82,37 +83,32 @@ def _converted(record: Record) -> Record:
     )
 
 
-def _move_overrides(connection: sqlite3.Connection, works: dict[tuple[str, str], str]) -> None:
+def _move_overrides(
+    connection: sqlite3.Connection, book: Gradebook, works: dict[tuple[str, str], str]
+) -> None:
     query = "SELECT student, exercise, score, reason, digest, maximum FROM overrides ORDER BY 1, 2"
     for student, exercise, score, reason, old, maximum in connection.execute(query):
         work = works.get((student, old), old)
         change = Change(
             student, "override", exercise, float(score), reason, maximum=float(maximum), work=work
         )
-        text = json.dumps(vars(change))
-        connection.execute("INSERT INTO changes (change, checksum) VALUES (?, ?)", (text, checksum(text)))
+        book.add_changes([change])
 
 
-def _move_settings(connection: sqlite3.Connection, folder: Path) -> None:
-    settings = {
-        key: json.loads(value) for key, value in connection.execute("SELECT key, value FROM old_meta")
-    }
+def _move_settings(connection: sqlite3.Connection, book: Gradebook) -> None:
+    for key, value in connection.execute("SELECT key, value FROM old_meta"):
+        book[key] = json.loads(value)
     reported = connection.execute("SELECT id, reported FROM old_students WHERE reported IS NOT NULL")
-    settings["reported"] = {id: json.loads(total) for id, total in reported}
-    settings["published"] = False
-    absent = {
-        id
-        for id, receipt in connection.execute("SELECT id, entry FROM students")
-        if json.loads(receipt)["absent"]
-    }
-    settings["origins"] = {
+    book["reported"] = {id: json.loads(total) for id, total in reported}
+    book["published"] = False
+    absent = {id for id, receipt in book.receipts.items() if receipt.absent}
+    book["origins"] = {
         id: "" for (id,) in connection.execute("SELECT id FROM old_students") if id not in absent
     }
     # Nothing says whether these are current, so they count as out of date.
     exports = {"feedback.zip": {"feedback": True}, "filled.csv": {"sheet": "FILE"}}
-    settings["exports"] = {
-        name: {"options": options, "of": ""} for name, options in exports.items() if (folder / name).exists()
+    book["exports"] = {
+        name: {"options": options, "of": ""}
+        for name, options in exports.items()
+        if (book.folder / name).exists()
     }
-    for key, value in settings.items():
-        text = json.dumps(value)
-        connection.execute("INSERT INTO meta VALUES (?, ?, ?)", (key, text, checksum(key, text)))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, Self
 
@@ -111,7 +111,7 @@ class Record:
         details: dict[str, Any] = json.loads(zlib.decompress(row.details)) if whole else {}
         submission = Submission(
             **{key: summary[key] for key in _PARTICULARS},
-            files=tuple(_note(note, summary) for note in summary["files"]),
+            files=tuple(FileNote(**note) for note in summary["files"]),
             sources={module: Source(**source) for module, source in details.get("sources", {}).items()},
             problem=details.get("problem"),
             remedy=summary.get("remedy", ""),
@@ -126,16 +126,6 @@ class Record:
         else:
             results = {brief[0]: _from_brief(*brief) for brief in summary["brief"]}
         return cls(submission, row.receipt(), results, details.get("fingerprints", {}), summary["reason"])
-
-
-def _note(data: dict[str, Any], summary: dict[str, Any]) -> FileNote:
-    """In an early record of format 2, only the feedback says which module an unreadable file held."""
-    note = FileNote(**data)
-    if note.topic == "unreadable" and "module" not in data:
-        for id, status, _score, _maximum, cause, *_rest in summary["brief"]:
-            if status == "undecided" and note.path in cause:
-                return replace(note, module=id.partition(".")[0])
-    return note
 
 
 def _in_brief(result: ExerciseResult) -> tuple[object, ...]:

@@ -12,8 +12,6 @@ from helpers import ROOT, solution
 from platforms import Person, download
 from term import grades, run, student, timed_download, write
 
-from grader.store.gradebook import open_gradebook
-
 MANUAL = (ROOT / "docs/instructors.md").read_text("utf-8")
 RIGHT = {"mean.py": solution("mean")}  # 2 + 3 + 3 + 3 + 2 = 13
 OFF_BY_ONE = {"mean.py": solution("mean", update_mean="return w - (w - x) / (k + 1)")}  # loses 3, and is 10
@@ -123,13 +121,4 @@ def test_an_unreadable_file_is_listed_once_and_settled_by_its_scores(tmp_path, m
     assert shown.count("robbins_monro.ipynb") == 1
     assert grades() == {"101": "2 (provisional)"}
     run("override", "101", "dvoretzky", "--score", 1, "--reason", "Read by hand")
-    assert grades() == {"101": "3"}
-
-    # Early records of format 2 did not name the file's module.
-    with open_gradebook(Path("results")) as book:
-        row = book.row("101")
-        early, removed = re.subn(r', "module": "\w*"', "", row.summary)
-        assert removed
-        book.save(row._replace(summary=early))
-    run("export", "--feedback")
     assert grades() == {"101": "3"}
