@@ -14,7 +14,6 @@ _WORDS = {
     "id": ("Gave their work to {value}", "Gave their work back to them"),
     "left out": ("Left them out", "Brought them back"),
 }
-_VALUED = ("override", "add", "scale", "time", "id")
 
 
 def describe_change(change: Change) -> str:
@@ -26,7 +25,7 @@ def describe_change(change: Change) -> str:
     text = (withdrawn if change.value is None else made).format(
         subject=change.subject or "the total", value=value
     )
-    if change.kind in _VALUED and change.replaced is not None:
+    if "{value}" in made and change.replaced is not None:
         text += f" (was {_spelled(change.replaced)})"
     return text
 

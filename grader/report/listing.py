@@ -7,6 +7,7 @@ from html import escape
 
 from markupsafe import Markup
 
+from grader.statements import source_lines
 from grader.submission import Source
 from grader.text import visible
 
@@ -27,15 +28,13 @@ class Listing:
 
 def listing(module: str, source: Source, starts: Mapping[str, int]) -> Listing:
     """The code beside its line numbers. `starts` gives, by exercise id, the line where its function starts."""
-    # Only these end a line for Python, unlike for str.splitlines.
-    text = source.text[:_SHOWN_CHARACTERS].replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
-    lines = text.split("\n")
+    lines = source_lines(source.text[:_SHOWN_CHARACTERS].rstrip("\r\n"))
     numbers = list(map(str, range(1, len(lines) + 1)))
     linked = {id: line for id, line in starts.items() if 1 <= line <= len(lines)}
     for id, line in linked.items():
         mark = f'<mark id="code-{escape(id)}" style="--lines: {_length(lines, line - 1)}">'
         numbers[line - 1] = f"{mark}{numbers[line - 1]}</mark>"
-    pieces = _PROSE.split(escape(visible(text), quote=False))
+    pieces = _PROSE.split(escape(visible("\n".join(lines)), quote=False))
     pieces[1::2] = [f"<i>{prose}</i>" for prose in pieces[1::2]]
     return Listing(
         module=module,

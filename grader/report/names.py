@@ -1,10 +1,18 @@
-"""File names for students' pages."""
+"""What a student is called: in a line of text, and in the name of their page."""
 
 import hashlib
 import re
 
+from grader.text import one_line
+
 _PLAIN = re.compile(r"[a-z0-9\u4e00-\u9fff][a-z0-9\u4e00-\u9fff_.@-]{0,59}")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+def who(student_id: str, name: str) -> str:
+    """Such as "1001 (Ada)". Either may be empty."""
+    has_both = student_id and name and name != student_id
+    return one_line(f"{student_id} ({name})" if has_both else student_id or name, 80)
 
 
 def page_name(student_id: str) -> str:

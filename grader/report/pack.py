@@ -14,20 +14,17 @@ from grader.text import one_line
 
 def pack_feedback(pages: Path, students: Iterable[StudentResult], target: Path, layout: str = "") -> None:
     """Write the zip, laid out for the platform's bulk upload. A failure leaves `target` as it was."""
-    try:
-        with (
-            replacing(target) as partial,
-            ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=2, strict_timestamps=False) as archive,
-        ):
-            for student in students:
-                page = pages / page_name(student.id)
-                if not page.is_file():
-                    raise UserError(
-                        f"{pages} has no page for {one_line(student.id)}. Run grader grade again to write it."
-                    )
-                archive.write(page, _entry(student, layout))
-    except OSError as error:
-        raise UserError(f"Cannot write {target}: {error.strerror}.") from error
+    with (
+        replacing(target) as partial,
+        ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=2, strict_timestamps=False) as archive,
+    ):
+        for student in students:
+            page = pages / page_name(student.id)
+            if not page.is_file():
+                raise UserError(
+                    f"{pages} has no page for {one_line(student.id)}. Run grader grade again to write it."
+                )
+            archive.write(page, _entry(student, layout))
 
 
 def _entry(student: StudentResult, layout: str) -> str:

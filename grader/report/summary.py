@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from grader.grades import StudentResult
 from grader.report.losses import outcome
@@ -11,29 +12,19 @@ from grader.submission import FileNote
 from grader.text import one_line
 
 BANDS = 10
+_COUNTED = ("passed", "failed", "not started")
 
 
-@dataclass(frozen=True, slots=True)
-class StudentRow:
-    id: str
-    name: str
-    score: float | None
-    provisional: bool
-    overridden: bool
-    passed: int
-    failed: int
-    not_started: int
-    submitted_at: str | None
-    late: bool
-    adjusted: bool
-    absent: bool
-    group: str
+class StudentRow(NamedTuple):
+    student: StudentResult
+    counts: tuple[int, ...]  # of the exercises with points: passed, failed and not started
 
     @property
     def standing(self) -> str:
-        if self.score is None:
+        if self.student.score is None:
             return "not graded"
-        return "provisional" if self.provisional else "overridden" if self.overridden else ""
+        is_overridden = self.student.override or any(result.override for result in self.student.exercises)
+        return "provisional" if self.student.provisional else "overridden" if is_overridden else ""
 
 
 @dataclass
@@ -45,20 +36,19 @@ class Ignored:
 
 
 class ClassSummary:
-    """Keeps a small row for each student, and none of their feedback."""
-
     def __init__(self, students: Iterable[StudentResult], strays: Sequence[FileNote]) -> None:
         self.rows: list[StudentRow] = []
         self.ignored: dict[str, Ignored] = {}
         for student in students:
-            self._add_row(student)
+            outcomes = [outcome(result) for result in student.exercises if result.max_score > 0]
+            self.rows.append(StudentRow(student, tuple(map(outcomes.count, _COUNTED))))
             self._add_ignored(student.files, f"{student.id}: ")
         self._add_ignored(strays)
 
     @cached_property
     def scores(self) -> list[float]:
         """The final totals, in order. A provisional one would pull the figures down."""
-        return sorted(row.score for row in self.rows if row.score is not None and not row.provisional)
+        return sorted(s.score for s, _counts in self.rows if s.score is not None and not s.provisional)
 
     @property
     def spread(self) -> dict[str, float]:
@@ -78,26 +68,6 @@ class ClassSummary:
             band = int(round(BANDS * score / max_score, 6)) if max_score else 0
             counts[min(max(band, 0), BANDS - 1)] += 1
         return counts
-
-    def _add_row(self, student: StudentResult) -> None:
-        statuses = [outcome(result) for result in student.exercises if result.max_score > 0]
-        self.rows.append(
-            StudentRow(
-                id=student.id,
-                name=student.name,
-                score=student.score,
-                provisional=student.provisional,
-                overridden=bool(student.override) or any(result.override for result in student.exercises),
-                passed=statuses.count("passed"),
-                failed=statuses.count("failed"),
-                not_started=statuses.count("not started"),
-                submitted_at=student.submitted_at,
-                late=bool(student.late),
-                adjusted=bool(student.adjustments),
-                absent=student.absent,
-                group=student.group,
-            )
-        )
 
     def _add_ignored(self, notes: Iterable[FileNote], prefix: str = "") -> None:
         for note in notes:

@@ -32,7 +32,7 @@ def grades_csv(course: Course, students: Sequence[StudentResult]) -> str:
                 _inert(student.id),
                 _inert(student.name),
                 "provisional" if student.provisional and student.score is not None else student.status,
-                _total(student),
+                total(student),
                 points(student.max_score),
                 _YES_NO[student.provisional],
                 _inert(student.submitted_at or ""),
@@ -59,8 +59,8 @@ def _arithmetic(student: StudentResult) -> list[str]:
     ]
 
 
-def _total(student: StudentResult) -> str:
-    """The cell for the total. Only a final one is a number, so that no other is copied on as a grade."""
+def total(student: StudentResult) -> str:
+    """The total as text. Only a final one is a number, so that no other is copied on as a grade."""
     if student.score is None:
         return "not graded"
     return f"{points(student.score)} (provisional)" if student.provisional else points(student.score)

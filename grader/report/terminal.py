@@ -12,7 +12,9 @@ from rich.text import Text
 from grader.course import Course
 from grader.grades import FolderFacts, Move, StudentResult
 from grader.report.attention import Concerns, needs_attention
+from grader.report.names import who
 from grader.report.summary import BANDS, ClassSummary, StudentRow
+from grader.report.table import total
 from grader.text import count, one_line, points, printable
 
 SMALL_CLASS = 40
@@ -46,7 +48,7 @@ def print_changed(
     terminal = _Terminal()
     for before, after in pairs[:SMALL_CLASS]:
         terminal.line(
-            f"{_who(after.id, after.name)}: the total was {_total(before)} and is now {_total(after)}."
+            f"{who(after.id, after.name)}: the total was {total(before)} and is now {total(after)}."
         )
         if len(after.steps) > 1:
             terminal.line(f"  {_working(after)}")
@@ -63,12 +65,6 @@ def print_changed(
         terminal.line(note, "yellow")
     for path, renew in facts.outdated.items():
         terminal.line(f"{path} is out of date. Export again: {renew}", "yellow")
-
-
-def _total(student: StudentResult) -> str:
-    if student.score is None:
-        return "not graded"
-    return points(student.score) + " (provisional)" * student.provisional
 
 
 def _working(student: StudentResult) -> str:
@@ -104,12 +100,12 @@ class _Terminal:
             table.add_column(heading, justify="right", overflow="fold")
         table.add_column(overflow="fold")
         for row in rows:
-            counts = (row.passed, row.failed, row.not_started)
+            student, counts = row
             table.add_row(
-                self._text(_who(row.id, row.name)),
-                Text("-" if row.score is None else points(row.score), "bold"),
+                self._text(who(student.id, student.name)),
+                Text("-" if student.score is None else points(student.score), "bold"),
                 *(str(number) if any(counts) else "" for number in counts),
-                Text(", ".join(filter(None, [row.standing, "late" if row.late else ""])), "yellow"),
+                Text(", ".join(filter(None, [row.standing, "late" if student.late else ""])), "yellow"),
             )
         self._console.print(table)
 
@@ -142,7 +138,7 @@ class _Terminal:
     def concerns(self, concerns: Concerns) -> None:
         self.line(f"\n{concerns.title} ({len(concerns.items)})", "bold yellow")
         for item in concerns.items[:_MOST_LISTED]:
-            subject = ", ".join(filter(None, [_who(item.student or "", item.name), item.exercise, item.path]))
+            subject = ", ".join(filter(None, [who(item.student or "", item.name), item.exercise, item.path]))
             self._paragraph(
                 self._text(subject and f"{one_line(subject)}: ", "bold")
                 + self._text(one_line(item.detail, 500))
@@ -161,14 +157,10 @@ class _Terminal:
     def _paragraph(self, text: Text) -> None:
         self._console.print(Padding(text, (0, 0, 0, 2), expand=False))
 
-    def _rest(self, total: int) -> None:
-        if total > _MOST_LISTED:
-            self.line(f"  and {total - _MOST_LISTED} more, in the report")
+    def _rest(self, number: int) -> None:
+        if number > _MOST_LISTED:
+            self.line(f"  and {number - _MOST_LISTED} more, in the report")
 
     def _text(self, text: str, style: str = "") -> Text:
         """Free of markup and escapes, and within what the console can encode."""
         return Text(printable(text), style)
-
-
-def _who(student_id: str, name: str) -> str:
-    return one_line(f"{student_id} ({name})" if name and name != student_id else student_id, 80)

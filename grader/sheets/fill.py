@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.course import Course
 from grader.errors import UserError
 from grader.grades import StudentResult
+from grader.report.names import who
 from grader.sheets.columns import GradeColumn, find_grade_columns
 from grader.sheets.delimited import DelimitedFile
 from grader.sheets.files import open_sheets
@@ -86,7 +87,7 @@ class _Slot:
 
     @property
     def who(self) -> str:
-        return _who(self.listed.id, self.listed.name)
+        return who(self.listed.id, self.listed.name)
 
 
 def fill_sheet(
@@ -189,7 +190,7 @@ def _student_notes(slots: list[_Slot], results: Mapping[str, StudentResult]) -> 
     placed = {slot.result.id for slot in slots if slot.result}
     for result in results.values():
         if result.id not in placed:
-            yield f"{_who(result.id, result.name)} is in the results but not in the sheet."
+            yield f"{who(result.id, result.name)} is in the results but not in the sheet."
 
 
 def _sheet_notes(file: DelimitedFile | WorkbookFile, slots: list[_Slot]) -> Iterator[str]:
@@ -209,7 +210,3 @@ def _sheet_notes(file: DelimitedFile | WorkbookFile, slots: list[_Slot]) -> Iter
         yield f"The rows above the header were left out, because {layout.platform} would refuse them."
     if isinstance(file, DelimitedFile) and layout.platform == "Moodle" and file.separator == ";":
         yield "The sheet is separated by semicolons. Choose that separator when you upload it to Moodle."
-
-
-def _who(student_id: str, name: str) -> str:
-    return one_line(f"{name} ({student_id})" if name and student_id else name or student_id, 100)

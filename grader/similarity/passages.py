@@ -10,6 +10,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from grader.similarity.tokens import Comment, Phrase, read
+from grader.statements import source_lines
 
 # A hash of something that was written, with its size in the last byte. A size is roughly a number of tokens.
 Mark = int
@@ -67,7 +68,8 @@ def find_passages(
     text: str, module: str, exercises: Collection[str], vocabulary: frozenset[str], given: Collection[Mark]
 ) -> Iterator[tuple[str, Passage]]:
     """Each passage after its function's name. `vocabulary` is the names that a copier cannot change."""
-    text = _NOTEBOOK_CELL.sub(lambda cell: "\n" * cell[0].count("\n"), _readable(text))
+    text = "\n".join(source_lines(text[:LONGEST_FILE]))
+    text = _NOTEBOOK_CELL.sub(lambda cell: "\n" * cell[0].count("\n"), text)
     typed = text.split("\n")
     text = _UNREAD.sub(lambda found: found[1] + "(" + "\n" * found[0].count("\n", 1) + ")", "\n" + text)[1:]
     for block in _blocks(text, exercises):
@@ -110,10 +112,6 @@ def lines_with(marks: Collection[Mark], text: str, vocabulary: frozenset[str]) -
             for clause, lines in zip(item.clauses, item.spans, strict=True):
                 if _line_mark(tuple(clause), vocabulary) in marks:
                     yield from (line - 1 for line in lines)
-
-
-def _readable(text: str) -> str:
-    return text[:LONGEST_FILE].replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _blocks(text: str, exercises: Collection[str]) -> list[_Block]:

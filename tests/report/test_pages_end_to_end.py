@@ -56,7 +56,7 @@ def test_final_grades_reach_the_sheet_and_the_rest_stay_blank(week):
     run(folder, "settle", "--unstarted")
     printed = run(folder, "export", "--sheet", "sheet.csv", "--to", "filled.csv")
     assert [row[3] for row in rows(folder / "filled.csv")[-4:]] == ["2", "0", "", ""]
-    assert "(103) is left blank" in " ".join(printed.split())
+    assert any(line.startswith("103 (") and ") is left blank" in line for line in printed.splitlines())
     assert "\x1b[2J" not in printed
 
 

@@ -77,9 +77,9 @@ def test_what_is_not_final_is_left_untouched_and_reported(save):
     filled = fill(save(edited(CANVAS, 4, 6, "55")), [*students, scored("999\x1b[2J", 1)])
     assert grades(filled) == ["", "55", ""]
     assert filled.notes == (
-        "Example, Ada (101) is left blank: not graded. Two copies.",
-        "张三 (102) keeps 55: the total is provisional until you decide mean.batch_mean.",
-        "张三 (1103) is left blank: no submission has this id.",
+        "101 (Example, Ada) is left blank: not graded. Two copies.",
+        "102 (张三) keeps 55: the total is provisional until you decide mean.batch_mean.",
+        "1103 (张三) is left blank: no submission has this id.",
         r"999\x1b[2J is in the results but not in the sheet.",
     )
 
