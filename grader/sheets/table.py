@@ -10,6 +10,7 @@ from grader.sheets.grid import label, number, readings
 from grader.sheets.ids import pair_ids
 from grader.sheets.layouts import SheetLayout, find_layouts
 from grader.sheets.listing import Listed, is_summary, list_students
+from grader.sheets.workbook import WorkbookFile
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class TableLine:
     id: str
     place: str  # the file and the line
     cells: Mapping[str, str]  # by the caller's names for the columns
+    headings: Mapping[str, str]  # the sheet's own, by the same names
     unread: Mapping[str, str]  # by heading, the filled cells of the other columns, bar ids and names
 
     def __getitem__(self, column: str) -> str:
@@ -31,7 +33,7 @@ class TableLine:
         in_hundredths = percent and text.endswith(("%", "％"))
         value = number(text[:-1].strip() if in_hundredths else text)
         if text and value is None:
-            raise UserError(f"{text!r} under {column!r} is not a number.")
+            raise UserError(f"{text!r} under {self.headings[column]!r} is not a number.")
         return value / 100 if value and in_hundredths else value
 
     def error(self, message: str) -> UserError:
@@ -42,7 +44,8 @@ def read_table(
     path: Path, columns: Mapping[str, Sequence[str]], known_ids: Collection[str] = ()
 ) -> list[TableLine]:
     """The students' rows. `columns` gives each column's name, and the other headings that it may have."""
-    grids = open_sheets(path).grids
+    file = open_sheets(path)
+    grids = file.grids_as_shown() if isinstance(file, WorkbookFile) else file.grids
     found = {layout: _find_columns(layout, columns) for layout in find_layouts(grids)}
     layouts = [layout for layout, named in found.items() if named]
     if not layouts:
@@ -81,7 +84,8 @@ def _entry(listed: Listed, student_id: str, named: dict[str, int]) -> TableLine:
     layout, row = listed.layout, listed.row
     read = {*named.values(), *layout.id_columns, *layout.name_columns}
     unread = {layout.header[c] or f"column {c + 1}": row[c] for c in row.filled if c not in read}
-    return TableLine(student_id, listed.place, {name: row[column] for name, column in named.items()}, unread)
+    cells, headings = ({name: of[column] for name, column in named.items()} for of in (row, layout.header))
+    return TableLine(student_id, listed.place, cells, headings, unread)
 
 
 def _require_nothing_lost(layout: SheetLayout, named: dict[str, int], lines: set[int]) -> None:

@@ -1,15 +1,16 @@
-"""A spreadsheet's own file: read by python-calamine, and written by openpyxl."""
+"""A spreadsheet's own file: its values are read by python-calamine, and openpyxl does the rest."""
 
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.errors import UserError
-from grader.sheets.grid import Cell, Grid, Row, Saved
+from grader.sheets.grid import Cell, Grid, Row, Saved, number
 
 if TYPE_CHECKING:
     import openpyxl
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # A zip, as .xlsx and .ods are, and the container of .xls.
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MOST_CELLS = 2_000_000
+# The parts of a number format that are not its codes: "text", \x and [a colour or a locale].
+_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
 _DRAWING = re.compile(r"xl/(drawings/drawing|slicers/|ctrlProps/|activeX/)")
 
 
@@ -68,15 +71,28 @@ class WorkbookFile:
         rows = [Row(line, cells) for line, cells in texts.items()]
         self.grids.append(Grid(self.path, rows, name, hidden, merged))
 
+    def grids_as_shown(self) -> list[Grid]:
+        """The grids with what only a cell's format says: that 0.1 is 10%, or that a date has the time 00:00."""
+        book, _notes = self._open()
+
+        def shown(grid: Grid, row: Row, column: int) -> str:
+            name, line, anchor = grid.cell(row, column)
+            text = row.cells[column]
+            codes = _LITERAL.sub("", book[name].cell(line, anchor + 1).number_format if text else "")
+            if "%" in codes and (value := number(text)) is not None:
+                return f"{_text(100 * value)}%"
+            return (
+                f"{text} 00:00" if "h" in codes.lower() and re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text
+            )
+
+        return [
+            replace(g, rows=[Row(r.line, [shown(g, r, c) for c in range(len(r.cells))]) for r in g.rows])
+            for g in self.grids
+        ]
+
     def save(self, grades: Mapping[Cell, float]) -> Saved:
         """The workbook with these cells changed. Only .xlsx and .xlsm can be written, so others become .xlsx."""
-        try:
-            book, notes = self._open_for_writing()
-        except Exception as error:
-            # openpyxl is stricter than the reader, and has no exception of its own.
-            raise UserError(
-                f"{self.path} can be read but not written ({error}). Open it in Excel and save it again."
-            ) from error
+        book, notes = self._open()
         for (name, line, column), grade in grades.items():
             cell = book[name].cell(line, column + 1)
             if cell.data_type == "f":
@@ -93,8 +109,17 @@ class WorkbookFile:
         book.save(saved)
         return Saved(saved.getvalue(), ".xlsm" if book.vba_archive else ".xlsx", tuple(notes))
 
-    def _open_for_writing(self) -> tuple["openpyxl.Workbook", list[str]]:
-        """The workbook, and notes on what it has lost."""
+    def _open(self) -> tuple["openpyxl.Workbook", list[str]]:
+        """The workbook with its styles, and notes on what it has lost."""
+        try:
+            return self._load()
+        except Exception as error:
+            # openpyxl is stricter than python-calamine, and has no exception of its own.
+            raise UserError(
+                f"{self.path} can be read only in part ({error}). Open it in Excel and save it again."
+            ) from error
+
+    def _load(self) -> tuple["openpyxl.Workbook", list[str]]:
         import openpyxl
 
         file = io.BytesIO(self._data)

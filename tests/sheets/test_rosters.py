@@ -1,5 +1,7 @@
 """Rosters and assistants' tables, as registrars, spreadsheets and people save them."""
 
+from datetime import datetime
+
 import pytest
 from sheet_files import CANVAS, MOODLE_HEADERS, NAMES, OLD_WORKBOOK, ROSTER, SAVED, moodle, save, workbook
 
@@ -224,13 +226,30 @@ def test_an_assistants_table_reads_the_same_however_it_was_saved(save, saved):
 
 
 @pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (0.07, "0%", "7%"),
+        (7, '0" %"', "7"),
+        (datetime(2026, 10, 10), "yyyy/m/d h:mm", "2026-10-10 00:00"),
+        (datetime(2026, 10, 10), "[$-zh-CN]yyyy/m/d", "2026-10-10"),
+    ],
+)
+def test_an_assistants_workbook_is_read_as_it_is_shown(save, value, number_format, shown):
+    def edit(book):
+        book.worksheets[0]["B2"].number_format = number_format
+
+    [entry] = read_table(save(workbook([["id", "add"], [7, value]], edit=edit)), COLUMNS)
+    assert entry["add"] == shown
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("id,remark\n7,x\n", "needs a header.*exercise, add"),
         ("id,add (%)\n7,10\n", "needs a header"),
         ("id,add,加分\n7,1,2\n", "'add' and '加分'"),
         ("id,add\n7,two\n", "'two' under 'add' is not a number"),
-        ("id,add\n7,10%\n", "not a number"),
+        ("id,加分\n7,10%\n", "under '加分' is not a number"),
         ("id,add\n7,1\n,2\n", "line 3.*whose 2"),
         ("id,name,add\n7,Ada,1\n,Bob,2\n", "line 3.*'Bob' has no id"),
     ],
