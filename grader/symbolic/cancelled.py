@@ -1,71 +1,92 @@
-"""The terms that Python has cancelled in a list of lines, found again in the student's source.
+"""The terms that Python cancels while a student's function computes its lines. This runs beside the student's code.
 
-Python makes 0 of E(X) - E(X), which would look like a jump to the goal. The parser of text keeps such terms, and
-reads Python's spelling too. This runs beside the student's code, and runs none of it.
+Python makes 0 of E(X) - E(X), which would look like a jump to the goal. So SymPy's arithmetic is watched while the
+function runs. Each operation returns what it always does, and a form that keeps its terms is noted on the side.
 """
 
-import ast
-import inspect
-import linecache
-import re
-import textwrap
-from collections.abc import Callable, Iterator, Mapping
+import operator
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import sympy as sp
 
 from grader.symbolic.operators import Kept
-from grader.symbolic.parsing import Parser, Unparsable
+from grader.symbolic.parsing import written_product, written_sum
+
+_OPERATIONS: dict[str, Callable[..., sp.Expr]] = {
+    "add": lambda left, right: written_sum([(1, left), (1, right)]),
+    "sub": lambda left, right: written_sum([(1, left), (-1, right)]),
+    "mul": written_product,
+    "truediv": operator.truediv,
+    "pow": operator.pow,
+    "neg": operator.neg,
+}
+_METHODS = [
+    (kind, method, vars(kind)[method], operation)
+    for kind in (sp.Expr, sp.Add, sp.Float, sp.Rational, sp.Integer)
+    for name, operation in _OPERATIONS.items()
+    for method in (f"__{name}__", f"__r{name}__")
+    if method in vars(kind)
+]
+_LIBRARIES = ("sympy.", "grader.")  # whose own arithmetic is not the student's
+# A loop could grow a written form beyond what may be sent to the judge. The plain line is sent then.
+_MAX_DEPTH, _MAX_WIDTH = 20, 100
 
 
-def cancelling_expressions(function: Callable[[], object], notation: Mapping[str, Any]) -> list[sp.Expr]:
-    """The expressions of the function's source in which terms cancel, as they are written."""
-    try:
-        function = inspect.unwrap(function)
-        code = function.__code__
-        # inspect.getsource would take longer than all the rest.
-        end = max(last or 0 for _first, last, *_columns in code.co_positions())
-        lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : end]
-        parser = Parser({**notation, **inspect.getclosurevars(function).globals})
-        tree = ast.parse(textwrap.dedent("".join(lines)))
-        return [expr for expr in _expressions(tree, parser) if expr.has(Kept)]
-    except Exception:  # A source that cannot be read must not cost a proof that Python could run.
-        return []
+class Cancellations:
+    """Watches arithmetic inside a `with` block. Afterwards, `written` gives a line with its cancelled terms."""
+
+    def __init__(self) -> None:
+        # By the identity of a result: the result, so that its identity is not reused, and its written form.
+        self._forms: dict[int, tuple[sp.Expr, sp.Expr]] = {}
+
+    def __enter__(self) -> None:
+        for kind, method, plain, operation in _METHODS:
+            setattr(kind, method, self._watched(plain, operation, is_reflected=method.startswith("__r")))
+
+    def __exit__(self, *_error: object) -> None:
+        for kind, method, plain, _operation in _METHODS:
+            setattr(kind, method, plain)
+
+    def written(self, value: Any) -> Any:
+        """The value with the terms that cancelled on the way to it, or else as it is."""
+        if id(value) not in self._forms:
+            return value
+        # SymPy has one 0 and one w, whatever they came from, so their forms serve only the next use.
+        return (self._forms[id(value)] if _is_copied(value) else self._forms.pop(id(value)))[1]
+
+    def _watched(
+        self, plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
+    ) -> Callable[..., Any]:
+        def method(*operands: Any) -> Any:
+            result = plain(*operands)
+            is_students = not sys._getframe(1).f_globals.get("__name__", "").startswith(_LIBRARIES)
+            if is_students and isinstance(result, sp.Expr):
+                with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
+                    parts = [sp.sympify(self.written(part), strict=True) for part in operands]
+                    return self._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
+            return result
+
+        return method
+
+    def _noted(self, result: sp.Expr, form: sp.Expr) -> sp.Expr:
+        if _is_small(form) and form.has(Kept):
+            # SymPy's cache would hand the same object to an equal line in which nothing cancels.
+            result = result._new_rawargs(*result.args) if _is_copied(result) else result
+            self._forms[id(result)] = result, form
+        return result
 
 
-def take_written_form(line: object, candidates: list[sp.Expr]) -> sp.Expr | None:
-    """Remove and return the first candidate of which Python would make this line."""
-    if candidates and isinstance(line, sp.Expr | int | float) and not isinstance(line, bool):
-        value = sp.sympify(line)
-        value = value.xreplace({x: sp.Rational(x).limit_denominator(10**5) for x in value.atoms(sp.Float)})
-        for position, written in enumerate(candidates):
-            if written.replace(Kept, lambda inside: inside, simultaneous=False) == value:
-                return candidates.pop(position)
-    return None
+def _is_copied(value: sp.Expr) -> bool:
+    return type(value) in (sp.Add, sp.Mul)
 
 
-def _expressions(node: ast.AST, parser: Parser) -> Iterator[sp.Expr]:
-    """The outermost expressions that the parser can read, in order. It learns the names that they are given."""
-    match node:
-        case ast.Assign([ast.Name(name)], value) if (expr := _parsed(value, parser)) is not None:
-            parser.names[name] = expr
-            yield expr
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
-            for target, value in zip(targets, values, strict=False):
-                yield from _expressions(ast.Assign([target], value), parser)
-        case _ if (expr := _parsed(node, parser)) is not None:
-            yield expr
-        case _:
-            for child in ast.iter_child_nodes(node):
-                yield from _expressions(child, parser)
-
-
-def _parsed(node: ast.AST, parser: Parser) -> sp.Expr | None:
-    if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Call | ast.Subscript):
-        source = re.sub(r"\b(sp|sympy)\.", "", ast.unparse(node)).replace("**", "^")
-        # The parser would take a function that it does not know for a factor.
-        if all(name in parser.names or name == "Sum" for name in re.findall(r"[^\W\d]\w*", source)):
-            with suppress(Unparsable):
-                return parser.parse(parser.tokens(source))
-    return None
+def _is_small(form: sp.Expr) -> bool:
+    level: list[sp.Basic] = [form]
+    for _depth in range(_MAX_DEPTH):
+        level = [arg for part in level for arg in part.args]
+        if len(level) > _MAX_WIDTH:
+            break
+    return not level

@@ -163,18 +163,12 @@ class Parser:
             else:
                 terms.append((1 if sign == "+" else -1, self._product()))
             sign = self._take("+", "-")
-        values = [term if sign == 1 else -term for sign, term in terms]
-        if dots is not None:
-            with suppress(Unparsable):
-                return _with_dots(values[:dots], values[dots:])
-            return _with_dots(_in_pairs(values[:dots]), _in_pairs(values[dots:]))
-        if len(values) == 1:
-            return values[0]
-        total = sp.Add(*values)
-        kinds = {part.as_coeff_Mul()[1] for value in values for part in sp.Add.make_args(value)} - {1}
-        cancelled = kinds - {part.as_coeff_Mul()[1] for part in sp.Add.make_args(total)}
-        # A count that cancels may be in an index or a limit, which must stay a plain number.
-        return _kept(terms) if any(not kind.is_integer for kind in cancelled) else total
+        if dots is None:
+            return terms[0][1] if len(terms) == 1 and terms[0][0] == 1 else written_sum(terms)
+        values = [sign * term for sign, term in terms]
+        with suppress(Unparsable):
+            return _with_dots(values[:dots], values[dots:])
+        return _with_dots(_in_pairs(values[:dots]), _in_pairs(values[dots:]))
 
     def _product(self) -> sp.Expr:
         product = self._power()
@@ -188,8 +182,7 @@ class Parser:
                 or token in (*OPENERS, "∇")
                 or (token == "|" and not self._in_bars)
             ):
-                factor = self._power()
-                product *= Kept(factor) if factor == 0 else factor  # which shows why a term vanishes
+                product = written_product(product, self._power())
             else:
                 return product
 
@@ -385,6 +378,21 @@ def _taken_apart(word: str, stems: Collection[str]) -> list[str]:
         return [word]
     stem = "|".join(map(re.escape, sorted((s for s in stems if s in word), key=len, reverse=True)))
     return re.findall(stem, word) if re.fullmatch(f"(?:{stem})+", word) else [word]
+
+
+def written_sum(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:
+    """The sum of terms with their signs, 1 or -1. If some would cancel, all are kept as they are written."""
+    values = [term if sign == 1 else -term for sign, term in terms]
+    total = sp.Add(*values)
+    kinds = {part.as_coeff_Mul()[1] for value in values for part in sp.Add.make_args(value)} - {1}
+    cancelled = kinds - {part.as_coeff_Mul()[1] for part in sp.Add.make_args(total)}
+    # A count that cancels may be in an index or a limit, which must stay a plain number.
+    return _kept(terms) if any(not kind.is_integer for kind in cancelled) else total
+
+
+def written_product(left: sp.Expr, right: sp.Expr) -> sp.Expr:
+    """The product, in which a second factor 0 is kept: it shows why a term vanishes."""
+    return left * (Kept(right) if right == 0 else right)
 
 
 def _kept(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:

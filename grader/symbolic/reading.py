@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.cancelled import cancelling_expressions, take_written_form
+from grader.symbolic.cancelled import Cancellations
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
 from grader.symbolic.spelling import normalised, unescaped
@@ -65,24 +65,31 @@ class _Row(NamedTuple):
 
 def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
     """The function's answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
-    return _read(prove(), prove, notation)
+    with (cancellations := Cancellations()):
+        answer = _computed(prove())
+    return _read(answer, cancellations.written, notation)
 
 
-def _read(answer: object, prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
+def _computed(answer: object) -> object:
+    """The answer with its generators run."""
     if isinstance(answer, dict):
-        return {key: _read(part, prove, notation) for key, part in answer.items()}
+        return {key: _computed(part) for key, part in answer.items()}
+    return list(answer) if isinstance(answer, Iterator) else answer
+
+
+def _read(answer: object, written: Callable[[Any], Any], notation: Mapping[str, Any]) -> object:
+    if isinstance(answer, dict):
+        return {key: _read(part, written, notation) for key, part in answer.items()}
     if isinstance(answer, str):
         return _Reader(notation).read(answer)
-    if isinstance(answer, Iterator):
-        answer = list(answer)
     if not isinstance(answer, list | tuple):
         return answer
     if all(isinstance(entry, str) for entry in answer):
         return _Reader(notation).read("\n".join(answer))
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
-    reader, cancelling = _Reader(notation), cancelling_expressions(prove, notation)
-    return [line for entry in answer for line in reader.entry(entry, cancelling)]
+    reader = _Reader(notation)
+    return [line for entry in answer for line in reader.entry(entry, written)]
 
 
 class _Reader:
@@ -94,14 +101,15 @@ class _Reader:
             None  # values for i and j, once the text says whether they differ
         )
 
-    def entry(self, entry: Entry, cancelling: list[sp.Expr]) -> list[Entry]:
-        """An entry of a list, whose expression may be text, a SymPy relation, or what is left of one that cancels."""
+    def entry(self, entry: Entry, written: Callable[[Any], Any]) -> list[Entry]:
+        """An entry of a list, whose expression may be text or a SymPy relation. `written` restores cancelled terms."""
         parts = list(entry) if isinstance(entry, list | tuple) else [entry]
         sign = f"{parts.pop(0)} " if parts[1:] and isinstance(parts[0], str) and parts[0] in RELATIONS else ""
         if parts and isinstance(parts[0], sp.core.relational.Relational):
-            return [("", parts[0].lhs), (parts[0].rel_op.replace("==", "="), parts[0].rhs, *parts[1:])]
-        if parts and (written := take_written_form(parts[0], cancelling)) is not None:
-            return [(*sign.split(), written, *parts[1:])]
+            left, right = map(written, parts[0].args)
+            return [("", left), (parts[0].rel_op.replace("==", "="), right, *parts[1:])]
+        if parts and isinstance(parts[0], sp.Expr):
+            return [(*sign.split(), written(parts[0]), *parts[1:])]
         if not (parts and isinstance(parts[0], str)):
             return [entry]
         self._entries = []

@@ -17,6 +17,7 @@ from exercises.notation import (
     Sum,
     W,
     X,
+    Y,
     a,
     alpha_k,
     d,
@@ -28,6 +29,8 @@ from exercises.notation import (
     n,
     proof_lines,
     sigma,
+    u,
+    v,
     w,
     w_k,
     x,
@@ -280,6 +283,33 @@ def cancels_in_a_factor():
     yield (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + 2 * alpha_k * kept * (mu - mu) + alpha_k**2 * sigma**2
 
 
+def cancels_through_a_helper():
+    def loss(guess):
+        return guess**2 / 2 - guess * mu + E(X**2) / 2
+
+    return [sp.Rational(1, 2) * (2 * loss(w) - 2 * loss(mu)), sp.factor(loss(w) - loss(mu))]
+
+
+def cancels_in_a_loop():
+    total = 0
+    for guess, point in ((u, X), (v, Y)):
+        total += (guess**2 - 2 * guess * E(point) + E(point**2)) / 2
+        total -= (E(point**2) - E(point) ** 2) / 2
+    return [total]
+
+
+def cancels_too_often_to_send():
+    line = mu - E(x[k])
+    for _time in range(100):
+        line = line + w - w
+    return [line, (sp.ImmutableMatrix([0]) * w - w * sp.ImmutableMatrix([0]))[0]]
+
+
+def cancels_off_the_proof():
+    _unused = (w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2
+    return [w**2 / 2 - w * mu + mu**2 / 2]
+
+
 def only_pads_the_goal():
     return [(w - mu) ** 2 / 2 + E(X**3) - E(X**3), (w - mu) ** 2 / 2]
 
@@ -295,6 +325,10 @@ def only_calls_a_function():
         ("prove_minimum", cancels_with_floats, True),
         ("prove_minimum", cancels_through_names, True),
         ("prove_one_update", cancels_in_a_factor, True),
+        ("prove_minimum", cancels_through_a_helper, True),
+        ("prove_plane_minimum", cancels_in_a_loop, True),
+        ("prove_noise_unbiased", cancels_too_often_to_send, True),
+        ("prove_minimum", cancels_off_the_proof, False),
         ("prove_minimum", only_pads_the_goal, False),
         ("prove_noise_unbiased", only_calls_a_function, False),
         ("prove_noise_unbiased", partial(list, [0, 0]), False),
@@ -307,6 +341,13 @@ def test_terms_that_python_cancels_count_as_in_text(name, prove, shows_work):
     else:
         wrong = outcome(name, lines)
         assert (wrong.mistake, wrong.credit) == ("steps skipped", 0)
+
+
+def test_sympy_is_left_as_it_was_when_a_proof_raises():
+    before = dict(vars(sp.Expr))
+    with pytest.raises(TypeError):
+        proof_lines(lambda: [w + "1"])
+    assert dict(vars(sp.Expr)) == before
 
 
 def test_too_large_a_step_is_told_the_ideas_and_not_the_line():
