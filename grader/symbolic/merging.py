@@ -15,12 +15,14 @@ from grader.symbolic.rewriting import LINEARITY, Operator, Rewriter
 
 def follows_by_linearity(ring: Ring, before: sp.Expr, after: sp.Expr) -> bool:
     old, new = Rewriter(ring, LINEARITY), Rewriter(ring, LINEARITY)
-    if old.read(before) == new.read(after):
+    if old.read(before) == (line := new.read(after)):
         return True
-    lenient = Rewriter(ring, LINEARITY)
+    lenient, remaining = Rewriter(ring, LINEARITY), line.operators()
     for operator, terms, value in new.applied:
         body = ring.sum(factor * term for factor, term in terms)
-        if operator.is_constant(body):
+        # A body that is not multiplied out, and then cancels or is multiplied by 0, is padding: nothing was merged.
+        is_padding = any(len(atom.args[0].terms) > 1 for atom in value.operators() - remaining)
+        if is_padding or operator.is_constant(body):
             continue
         basis = _basis(_terms_to_merge(operator, body, old.seen))
         for target in (body, body.factor_out(operator.acts_on)[1]):

@@ -192,6 +192,11 @@ class Polynomial:
             ]
         )
 
+    def operators(self) -> set[Atom]:
+        """The atoms that are an E, a D or a Sum, and those inside them."""
+        found = {atom for atom in self.atoms() if atom.kind in ("E", "D", "Sum")}
+        return found.union(*(atom.args[0].operators() for atom in found))
+
     def _weight(self) -> int:
         """The number of terms, counting long ones and those with large numbers several times."""
         weight = 0

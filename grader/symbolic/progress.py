@@ -77,7 +77,7 @@ def has_opened_the_start(step: Claim, claim: Claim) -> bool:
     shared = [monomial for monomial, _number in found.terms.items() & goal.terms.items()]
     if not (closed and any(shared)):
         return False
-    if not closed & _operators(found):
+    if not closed & found.operators():
         return True
     is_written_out = not any(term.has(sp.Add) for term in sp.Add.make_args(step.right))
     return is_written_out and _obstacles(step)[0] < _obstacles(claim)[0]
@@ -96,7 +96,7 @@ def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:
         if to_remove and to_remove <= removed:
             return False
         value, start = full.read(head), full.read(claim.left)
-        return bool(_operators(value.reduced_by(start))) or (isinstance(head, sp.Abs) and value != start)
+        return bool(value.reduced_by(start).operators()) or (isinstance(head, sp.Abs) and value != start)
     except (TooHard, ZeroDivisionError):
         return False
 
@@ -119,7 +119,7 @@ def _removed(statement: Claim, rewriter: Rewriter) -> set[Atom]:
     """The E, D and Sum in the difference of the two sides, apart from those of a single symbol such as E(X)."""
     gap = rewriter.read(statement.left) - rewriter.read(statement.right)
     return {
-        atom for atom in _operators(gap) if atom.args[0].as_atom() is None or atom.args[0].atoms()[0].args
+        atom for atom in gap.operators() if atom.args[0].as_atom() is None or atom.args[0].atoms()[0].args
     }
 
 
@@ -174,7 +174,7 @@ def _has_work_left(line: sp.Expr, claim: Claim) -> bool:
         found, goal = rewriter.read(line), rewriter.read(claim.right)
     except (TooHard, ZeroDivisionError):
         return False
-    foreign = _operators(found) - _operators(goal)
+    foreign = found.operators() - goal.operators()
     items = {atom for atom in found.atoms() if atom.kind == "item"} - set(goal.atoms())
     return bool(items) or any(atom.args[0].atoms() for atom in foreign)
 
@@ -184,16 +184,8 @@ def _obstacles(statement: Claim) -> tuple[float, float]:
     ring = Ring()
     algebra = Rewriter(ring)
     try:
-        pieces = _operators(Rewriter(ring, LINEARITY).read(statement.left))
-        foreign = _operators(algebra.read(statement.left)) - _operators(algebra.read(statement.right))
+        pieces = Rewriter(ring, LINEARITY).read(statement.left).operators()
+        foreign = algebra.read(statement.left).operators() - algebra.read(statement.right).operators()
     except (TooHard, ZeroDivisionError):
         return float("inf"), 0
     return sum(len(piece.args[0].terms) > 1 for piece in pieces), len(foreign)
-
-
-def _operators(polynomial: Polynomial) -> set[Atom]:
-    found = set()
-    for atom in set(polynomial.atoms()):
-        if atom.kind in ("E", "D", "Sum"):
-            found |= {atom} | _operators(atom.args[0])
-    return found
