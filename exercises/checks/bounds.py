@@ -22,6 +22,7 @@ from exercises.notation import (
     g,
     h,
     i,
+    j,
     k,
     m,
     mu,
@@ -48,6 +49,11 @@ def updated(variance: sp.Expr, bias: sp.Expr = sp.S.Zero) -> sp.Expr:
     return (1 - alpha_k) ** 2 * (w_k - mu) ** 2 + cross_term + alpha_k**2 * variance
 
 
+def on_the_diagonal(value: sp.Expr | int) -> sp.Expr:
+    """The sum over all pairs of samples, in which only a sample with itself counts."""
+    return Sum(value * sp.KroneckerDelta(i, j), (i, 1, m), (j, 1, m))
+
+
 prove_lowest_loss = proof_of(Theorem(E(loss(w, X)), E(loss(mu, X)), relation=">=", cites=minimum(w, X)))
 
 prove_batch_variance = proof_of(
@@ -55,7 +61,11 @@ prove_batch_variance = proof_of(
         Var(Sum(x[i], (i, 1, m)) / m),
         sigma**2 / m,
         given={E(x[i]): mu, sigma**2: Var(X)},
-        milestones=[Var(Sum(x[i], (i, 1, m))) / m**2],
+        milestones=[
+            Var(Sum(x[i], (i, 1, m))) / m**2,
+            on_the_diagonal(sigma**2) / m**2,
+            on_the_diagonal(1) * sigma**2 / m**2,
+        ],
         synonyms={n: m},
         independent=True,
     )

@@ -144,7 +144,9 @@ def _descends(update: Formula, objective: sp.Expr, confusion: tuple[sp.Expr, Mis
     update.require(
         move,
         step,
-        N_("With {setting}, it lowers w_k by {found}. The step size times the gradient is {wanted}."),
+        N_(
+            "With {setting}, w_k minus your formula is {found}. The step size times the gradient is {wanted}."
+        ),
         Mistake("wrong update", N_("An update moves against the gradient of the loss at w_k.")),
         [
             (move, -step, uphill),
@@ -221,7 +223,7 @@ def _is_relative_error(answer: object) -> None:
         N_("With {setting}, it is {found}, but the two gradients give a relative error of {wanted}."),
         Mistake("wrong relative error", N_("Work out both gradients at w_k, then their difference.")),
         [
-            (sp.Abs(error.expr, evaluate=False), gap / size, signed),
+            (error.expr**2, ((noisy - true) / true) ** 2, signed),
             (error.expr, gap, absolute),
             (error.expr, gap / noisy_size, by_noisy),
         ],

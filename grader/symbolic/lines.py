@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.logic.boolalg import BooleanAtom
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
@@ -103,6 +104,12 @@ def _as_line(entry: object) -> Line:
     relation = "="
     if parts and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS):
         relation = str(parts.pop(0))
+    if parts and isinstance(parts[0], bool | BooleanAtom):
+        cause = N_(
+            "One line of your list is just {value}: Python worked the comparison out, so its two sides are lost. "
+            'Give each side as a line of its own, as in [a, ("<=", b)].'
+        )
+        raise Wrong("not a proof", _(cause, value=str(parts[0])))
     if not parts or (expr := as_expression(parts[0])) is None:
         cause = _(
             "Each line of a list is an expression, or a pair (expression, reason). One of yours is neither."

@@ -391,8 +391,8 @@ def written_sum(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:
 
 
 def written_product(left: sp.Expr, right: sp.Expr) -> sp.Expr:
-    """The product, in which a second factor 0 is kept: it shows why a term vanishes."""
-    return left * (Kept(right) if right == 0 else right)
+    """The product, in which a factor 0 is kept: it shows why a term vanishes."""
+    return (Kept(left) if left == 0 else left) * (Kept(right) if right == 0 else right)
 
 
 def _kept(terms: Sequence[tuple[int, sp.Expr]]) -> sp.Expr:

@@ -11,6 +11,8 @@ from grader.symbolic.prover import LEMMA, Prover
 from grader.symbolic.rewriting import FACTORS, LINEARITY, Rewriter
 from grader.symbolic.syntax import Claim
 
+_WRITTEN_ZERO, _WRITTEN_DELTA = sp.Symbol("written zero"), sp.Function("written delta")
+
 
 def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     """Whether the line, as written, has one of the start's terms fully worked out.
@@ -46,9 +48,9 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
 
 def meets_a_milestone(step: Claim, start: sp.Expr, milestones: Sequence[sp.Expr], prover: Prover) -> bool:
     """Whether one of the step's lines is a milestone, or the step says that the start is one, with terms moved."""
-    left, right = _with_zeros_named(step.left), _with_zeros_named(step.right)
+    left, right = _as_written(step.left), _as_written(step.right)
     informed, rules = prover.knowing(LEMMA, Claim(left, step.relation, right)), frozenset({FACTORS, LEMMA})
-    for milestone in map(_with_zeros_named, milestones):
+    for milestone in map(_as_written, milestones):
         reached = Claim(start, "=", milestone)
         if prover.same(left, milestone) or prover.same(right, milestone):
             return True
@@ -57,11 +59,13 @@ def meets_a_milestone(step: Claim, start: sp.Expr, milestones: Sequence[sp.Expr]
     return False
 
 
-def _with_zeros_named(line: sp.Expr) -> sp.Expr:
-    """The line with a symbol for each 0 that is written out, such as mu - mu, so that algebra does not drop it."""
+def _as_written(line: sp.Expr) -> sp.Expr:
+    """The line with unknowns for what algebra would drop: a written 0 such as mu - mu, and a Kronecker delta."""
+    line = line.replace(sp.KroneckerDelta, lambda one, other: _WRITTEN_DELTA((one - other) ** 2))
     written = (part for part in line.atoms(Kept, sp.Add) if part.has(Kept))
     zeros = (part for part in written if sp.Add(*_written_terms(part)) == 0)
-    return line.xreplace(dict.fromkeys(zeros, sp.Symbol("written zero")))
+    # SymPy has multiplied 2*(mu - mu) out.
+    return line.xreplace({zero: zero.primitive()[0] * _WRITTEN_ZERO for zero in zeros})
 
 
 def has_opened_the_start(step: Claim, claim: Claim) -> bool:

@@ -46,6 +46,7 @@ SAMPLE_PROOF = """
 """
 
 Entry = Any
+_LINE = sp.Basic | int | float  # of a list, unless it is text
 
 
 class _Formula(NamedTuple):
@@ -71,9 +72,9 @@ def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> obje
 
 
 def _computed(answer: object) -> object:
-    """The answer with its generators run."""
+    """The answer with its generators run, and with a list around a part of an induction that is one bare line."""
     if isinstance(answer, dict):
-        return {key: _computed(part) for key, part in answer.items()}
+        return {key: [part] if isinstance(part, _LINE) else _computed(part) for key, part in answer.items()}
     return list(answer) if isinstance(answer, Iterator) else answer
 
 
@@ -89,7 +90,31 @@ def _read(answer: object, written: Callable[[Any], Any], notation: Mapping[str, 
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
     reader = _Reader(notation)
-    return [line for entry in answer for line in reader.entry(entry, written)]
+    return [line for entry in _flattened(answer) for line in reader.entry(entry, written)]
+
+
+def _flattened(entries: Sequence[Entry], sign: str | None = None) -> Iterator[Entry]:
+    """The entries, with a sign that stands alone put on the line after it, and each inner chain laid out."""
+    for entry in entries:
+        parts = tuple(entry) if isinstance(entry, list | tuple) else (entry,)
+        if _is_sign(entry):
+            sign = entry
+            continue
+        if isinstance(entry, list) and sum(map(_is_line, entry)) > 1:
+            yield from _flattened(entry, sign="")
+        elif last := max((at for at, part in enumerate(parts[:-1]) if _is_sign(part)), default=0):
+            yield from _flattened([*parts[:last], parts[last:]], sign="")  # as in (a, "<=", b, reason)
+        else:
+            yield entry if sign is None or any(map(_is_sign, parts[:1])) else (sign, *parts)
+        sign = None
+
+
+def _is_sign(part: object) -> bool:
+    return isinstance(part, str) and part in RELATIONS
+
+
+def _is_line(part: object) -> bool:
+    return any(map(_is_line, part)) if isinstance(part, list | tuple) else isinstance(part, _LINE)
 
 
 class _Reader:
@@ -104,16 +129,18 @@ class _Reader:
     def entry(self, entry: Entry, written: Callable[[Any], Any]) -> list[Entry]:
         """An entry of a list, whose expression may be text or a SymPy relation. `written` restores cancelled terms."""
         parts = list(entry) if isinstance(entry, list | tuple) else [entry]
-        sign = f"{parts.pop(0)} " if parts[1:] and isinstance(parts[0], str) and parts[0] in RELATIONS else ""
+        signs = (
+            [parts.pop(0)] if parts[1:] and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS) else []
+        )
         if parts and isinstance(parts[0], sp.core.relational.Relational):
             left, right = map(written, parts[0].args)
             return [("", left), (parts[0].rel_op.replace("==", "="), right, *parts[1:])]
         if parts and isinstance(parts[0], sp.Expr):
-            return [(*sign.split(), written(parts[0]), *parts[1:])]
+            return [(*signs, written(parts[0]), *parts[1:])]
         if not (parts and isinstance(parts[0], str)):
             return [entry]
         self._entries = []
-        lines = self.read(sign + parts[0])
+        lines = self.read(" ".join([*signs, parts[0]]))
         if lines and isinstance(lines[-1], tuple) and lines[-1][0] not in (UNREADABLE, PASSED_OVER):
             lines[-1] += tuple(parts[1:])
         return lines or [entry]

@@ -21,8 +21,10 @@ from exercises.notation import (
     a,
     alpha_k,
     d,
+    e,
     f,
     i,
+    j,
     k,
     m,
     mu,
@@ -43,6 +45,9 @@ SQUARES = "sum_{i=1}^{k+1} 1/i^2 <= 2 - 1/k + 1/(k+1)^2"
 TELESCOPING_STEP = "sum_{i=1}^{k+1} a_i y_i = W_1 - W_{k+1} + a_{k+1} y_{k+1} = W_1 - W_{k+2}"
 FLOOR = "alpha sigma^2/(2 - alpha)"
 HALF_OPENED = E(w**2 - 2 * w * X + X**2) / 2 - E((mu - X) ** 2) / 2
+LOWEST = E((mu - X) ** 2 / 2)
+PAIRS = E(Sum((x[i] - mu) * (x[j] - mu), (i, 1, m), (j, 1, m))) / m**2
+NEXT_ERROR = (k**2 * e[k] + sigma**2) / (k + 1) ** 2
 IDENTITIES = [name for name in vars(proofs) if name.startswith("prove_")]
 CHAINS = [*IDENTITIES, "prove_lowest_loss", "prove_batch_variance", "prove_one_update", "prove_rm_step"]
 
@@ -171,6 +176,17 @@ VALID = [
            LHS = ((u - E[X])^2 + Var(X) + (v - E[Y])^2 + Var(Y))/2 - (Var(X) + Var(Y))/2 = RHS""",
     ),
     ("prove_minimum", [HALF_OPENED, w**2 / 2 - w * mu + mu**2 / 2, (w - mu) ** 2 / 2]),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2(μ - μ)α_k(1-α_k)(w_k-μ) + α_k²σ²"),
+    ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 0·2α_k(1-α_k)(w_k-μ) + α_k²σ²"),
+    ("prove_batch_variance", [PAIRS, Sum(sigma**2 * sp.KroneckerDelta(i, j), (j, 1, m), (i, 1, m)) / m**2]),
+    # Other shapes of list
+    ("prove_lowest_loss", [E((w - X) ** 2 / 2), "=", LOWEST + (w - mu) ** 2 / 2, ">=", LOWEST]),
+    (
+        "prove_noise_unbiased",
+        [(E(mu - x[k]), "=", mu - E(x[k]), "linearity"), (mu - E(x[k]), "=", 0, "given")],
+    ),
+    ("prove_mean_rate", ([e[1], sigma**2], [e[k + 1], NEXT_ERROR, (sigma**2 / (k + 1), "hypothesis")])),
+    ("prove_mean_rate", {"base": sp.Eq(e[1], sigma**2), "step": [NEXT_ERROR, sigma**2 / (k + 1)]}),
     # Other letters for the claim's symbols
     (
         "prove_one_update",
@@ -208,6 +224,7 @@ INCOMPLETE = [
     ("prove_minimum", "E[(w-X)^2 - (mu-X)^2 + X] = (w-mu)^2 + mu; LHS = RHS", "steps skipped"),
     ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + E[X - mu] + Var(X) = (w-mu)^2 + Var(X)", "steps skipped"),
     ("prove_one_update", "let Z = w_k - α_k(w_k - x_k) - μ\n= E[(Z+1)²] - 2E[Z] - 1 = RHS", "steps skipped"),
+    ("prove_batch_variance", [PAIRS, sigma**2 / m], "steps skipped"),
     ("prove_minimum", "= RHS + LHS·0 = RHS", "steps skipped"),
     ("prove_minimum", "= RHS + E[LHS] - E[LHS] = RHS", "steps skipped"),
     ("prove_minimum", "= RHS + (E[(w-X+1)²] + E[(μ-X+1)²])(E[w] - w) = RHS", "steps skipped"),
@@ -352,6 +369,17 @@ def test_sympy_is_left_as_it_was_when_a_proof_raises():
     with pytest.raises(TypeError):
         proof_lines(lambda: [w + "1"])
     assert dict(vars(sp.Expr)) == before
+
+
+@pytest.mark.parametrize("line", [LOWEST + w**2 >= LOWEST, w == LOWEST])
+def test_comparison_that_python_has_decided_is_explained(line):
+    assert f"just {line}: Python worked the comparison out" in outcome("prove_lowest_loss", [line]).cause
+
+
+def test_relative_error_without_one_absolute_value_is_named():
+    with pytest.raises(Wrong) as wrong:
+        proofs.squared_loss_relative_error[0].judge(sent(abs(mu - x[k]) / (w_k - mu)))
+    assert wrong.value.mistake == "absolute value missing"
 
 
 def test_too_large_a_step_is_told_the_ideas_and_not_the_line():
