@@ -1,6 +1,6 @@
 """How much work a line shows, and how much of a proof its valid steps have done, by whatever route."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 import sympy as sp
@@ -24,15 +24,20 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     ring = Ring()
     plain, full = Rewriter(ring, {FACTORS}), Rewriter(ring, prover.everything(claim), prover.facts.given)
 
-    def written(expr: sp.Expr) -> set[tuple[Monomial, Coefficient]]:
-        return {item for term in _written_terms(expr) for item in plain.read(term).terms.items()}
+    def written(terms: Iterable[sp.Expr]) -> set[tuple[Monomial, Coefficient]]:
+        return {item for term in terms for item in plain.read(term).terms.items()}
 
+    terms, goal = list(_written_terms(line)), list(_written_terms(claim.right))
+    # A square that is copied from the goal counts only as a whole: the student has not written its terms.
+    copied = [term for term in goal if term in terms and term.has(sp.Add)]
     try:
-        shown, old = (
-            written(line),
-            {monomial for monomial, _number in written(claim.left) | written(claim.right)},
-        )
-        worked = [full.read(part).terms for part in parts] if len(parts) > 1 else []
+        shown = written(term for term in terms if term not in copied)
+        old = {monomial for monomial, _number in written([*_written_terms(claim.left), *goal])}
+        worked = [
+            (full.read(part) - plain.read(whole)).terms
+            for part in (parts if len(parts) > 1 else ())
+            for whole in (sp.S.Zero, *copied)
+        ]
     except (TooHard, ZeroDivisionError):
         return False
     expected = old.union(*worked)
@@ -41,8 +46,7 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     )
     # One term alone could also be a piece of padding.
     return any(
-        terms.items() <= shown and terms.keys() - old and not (is_padded and len(terms) == 1)
-        for terms in worked
+        part.items() <= shown and part.keys() - old and not (is_padded and len(part) == 1) for part in worked
     )
 
 

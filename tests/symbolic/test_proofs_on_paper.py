@@ -179,6 +179,7 @@ VALID = [
     ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 2(μ - μ)α_k(1-α_k)(w_k-μ) + α_k²σ²"),
     ("prove_one_update", "= (1-α_k)²(w_k-μ)² + 0·2α_k(1-α_k)(w_k-μ) + α_k²σ²"),
     ("prove_batch_variance", [PAIRS, Sum(sigma**2 * sp.KroneckerDelta(i, j), (j, 1, m), (i, 1, m)) / m**2]),
+    ("prove_minimum", "= (w-μ)²/2 + (E[X²] - μ²)/2 - E[(μ-X)²]/2 = (w-μ)²/2 + Var(X)/2 - Var(X)/2 = RHS"),
     # Other shapes of list
     ("prove_lowest_loss", [E((w - X) ** 2 / 2), "=", LOWEST + (w - mu) ** 2 / 2, ">=", LOWEST]),
     (
@@ -225,6 +226,8 @@ INCOMPLETE = [
     ("prove_minimum", "E[(w-X)^2] = (w-mu)^2 + E[X - mu] + Var(X) = (w-mu)^2 + Var(X)", "steps skipped"),
     ("prove_one_update", "let Z = w_k - α_k(w_k - x_k) - μ\n= E[(Z+1)²] - 2E[Z] - 1 = RHS", "steps skipped"),
     ("prove_batch_variance", [PAIRS, sigma**2 / m], "steps skipped"),
+    ("prove_minimum", "= RHS + E[X²]/2 - E[X²]/2 = RHS", "steps skipped"),
+    ("prove_plane_minimum", "= RHS + E[Y²]/2 - E[Y²]/2 = RHS", "steps skipped"),
     ("prove_minimum", "= RHS + LHS·0 = RHS", "steps skipped"),
     ("prove_minimum", "= RHS + E[LHS] - E[LHS] = RHS", "steps skipped"),
     ("prove_minimum", "= RHS + (E[(w-X+1)²] + E[(μ-X+1)²])(E[w] - w) = RHS", "steps skipped"),
