@@ -39,8 +39,8 @@ class Cancellations:
     """Watches arithmetic inside a `with` block. Afterwards, `written` gives a line with its cancelled terms."""
 
     def __init__(self) -> None:
-        # By the identity of a result: the result, so that its identity is not reused, and its written form.
-        self._forms: dict[int, tuple[sp.Expr, sp.Expr]] = {}
+        # By value. Which of two equal objects SymPy returns depends on its cache, and so on what ran before.
+        self._forms: dict[sp.Expr, sp.Expr] = {}
 
     def __enter__(self) -> None:
         for kind, method, plain, operation in _METHODS:
@@ -52,10 +52,12 @@ class Cancellations:
 
     def written(self, value: Any) -> Any:
         """The value with the terms that cancelled on the way to it, or else as it is."""
-        if id(value) not in self._forms:
+        if not isinstance(value, sp.Expr):
             return value
-        # SymPy has one 0 and one w, whatever they came from, so their forms serve only the next use.
-        return (self._forms[id(value)] if _is_copied(value) else self._forms.pop(id(value)))[1]
+        # A 0 or a w turns up in many places, so its form serves only the next use.
+        return (
+            self._forms.get(value, value) if value.is_Add or value.is_Mul else self._forms.pop(value, value)
+        )
 
     def _watched(
         self, plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
@@ -66,21 +68,12 @@ class Cancellations:
             if is_students and isinstance(result, sp.Expr):
                 with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
                     parts = [sp.sympify(self.written(part), strict=True) for part in operands]
-                    return self._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
+                    form = operation(*(parts[::-1] if is_reflected else parts))
+                    if _is_small(form) and form.has(Kept):
+                        self._forms[result] = form
             return result
 
         return method
-
-    def _noted(self, result: sp.Expr, form: sp.Expr) -> sp.Expr:
-        if _is_small(form) and form.has(Kept):
-            # SymPy's cache would hand the same object to an equal line in which nothing cancels.
-            result = result._new_rawargs(*result.args) if _is_copied(result) else result
-            self._forms[id(result)] = result, form
-        return result
-
-
-def _is_copied(value: sp.Expr) -> bool:
-    return type(value) in (sp.Add, sp.Mul)
 
 
 def _is_small(form: sp.Expr) -> bool:

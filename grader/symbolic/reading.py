@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -90,13 +90,26 @@ def _read(answer: object, written: Callable[[Any], Any], notation: Mapping[str, 
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
     reader = _Reader(notation)
-    return [line for entry in _flattened(answer) for line in reader.entry(entry, written)]
+    entries = list(_flattened(answer))
+    lines = [reader.entry(entry, written) for entry in entries]
+    # A last line that is what remains of the line before is shown without the cancelled terms.
+    if len(entries) > 1 and (last := _expressions(entries[-1])) and last == _expressions(entries[-2]):
+        lines[-1] = reader.entry(entries[-1], lambda value: value)
+    return list(chain.from_iterable(lines))
+
+
+def _expressions(entry: Entry) -> list[sp.Expr]:
+    return [part for part in _parts(entry) if isinstance(part, sp.Expr)]
+
+
+def _parts(entry: Entry) -> tuple[Any, ...]:
+    return tuple(entry) if isinstance(entry, list | tuple) else (entry,)
 
 
 def _flattened(entries: Sequence[Entry], sign: str | None = None) -> Iterator[Entry]:
     """The entries, with a sign that stands alone put on the line after it, and each inner chain laid out."""
     for entry in entries:
-        parts = tuple(entry) if isinstance(entry, list | tuple) else (entry,)
+        parts = _parts(entry)
         if _is_sign(entry):
             sign = entry
             continue
@@ -128,7 +141,7 @@ class _Reader:
 
     def entry(self, entry: Entry, written: Callable[[Any], Any]) -> list[Entry]:
         """An entry of a list, whose expression may be text or a SymPy relation. `written` restores cancelled terms."""
-        parts = list(entry) if isinstance(entry, list | tuple) else [entry]
+        parts = list(_parts(entry))
         signs = (
             [parts.pop(0)] if parts[1:] and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS) else []
         )

@@ -329,8 +329,9 @@ def cancels_too_often_to_send():
     return [line, (sp.ImmutableMatrix([0]) * w - w * sp.ImmutableMatrix([0]))[0]]
 
 
-def cancels_off_the_proof():
-    _unused = (w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2
+def cancels_in_dead_code():
+    if not w.is_real:
+        return [(w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2]
     return [w**2 / 2 - w * mu + mu**2 / 2]
 
 
@@ -352,7 +353,7 @@ def only_calls_a_function():
         ("prove_minimum", cancels_through_a_helper, True),
         ("prove_plane_minimum", cancels_in_a_loop, True),
         ("prove_noise_unbiased", cancels_too_often_to_send, True),
-        ("prove_minimum", cancels_off_the_proof, False),
+        ("prove_minimum", cancels_in_dead_code, False),
         ("prove_minimum", only_pads_the_goal, False),
         ("prove_noise_unbiased", only_calls_a_function, False),
         ("prove_noise_unbiased", partial(list, [0, 0]), False),
@@ -365,6 +366,18 @@ def test_terms_that_python_cancels_count_as_in_text(name, prove, shows_work):
     else:
         wrong = outcome(name, lines)
         assert (wrong.mistake, wrong.credit) == ("steps skipped", 0)
+
+
+def test_cancelled_terms_do_not_depend_on_sympys_cache():
+    def prove():
+        gap = (w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2
+        return [sp.expand(gap), gap]
+
+    sp.core.cache.clear_cache()
+    (first,), (last,) = lines = proof_lines(prove)
+    assert proof_lines(prove) == lines
+    assert first.has(E(X**2))
+    assert not last.has(E(X**2))
 
 
 def test_sympy_is_left_as_it_was_when_a_proof_raises():
