@@ -46,6 +46,13 @@ def walk_case(s: Setup) -> Call:
         mistake("no discount", "gamma * ", "", cause="The value of the next state is not discounted."),
         mistake("no bootstrapping", "r + gamma * v[s_next]", "r", cause="The target leaves out the value of the next state."),
         mistake("state 0 taken for the end", "s_next is None", "not s_next", cause="You treat state 0 as the end of an episode. Only None ends one."),
+        *(
+            mistake("end has a value", "r if s_next", f"r + gamma * v[{state}] if s_next",
+                    cause="When an episode ends, your target still takes in a state's value. The end is worth 0.")
+            for state in ("-1", "0", "s")
+        ),
+        mistake("k counts visits", "step(k)", "step(sum(earlier[0] == s for earlier in transitions[:k]))",
+                cause="Your k counts the visits to each state. Here it counts all the transitions."),
         mistake("changes an argument", ".copy()", ""),
     ],
     alternatives=[right("v[s] -= step(k) * (v[s] - target)", "v[s] = (1 - step(k)) * v[s] + step(k) * target")],
@@ -79,7 +86,7 @@ def td_zero(
 
 def quantile_case(s: Setup) -> Call:
     # The offset keeps samples clear of the path, where rounding would decide the comparison.
-    return Call(samples=s.samples(s.n) + s.rng.uniform(0.001, 0.009), q=0.3, w1=s.w1, step=s.step)
+    return Call(samples=s.samples(s.n) + 0.00137, q=0.3, w1=s.w1, step=s.step)
 
 
 NEAR_TIES = [Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=STEP) for w1 in (3, 2, 2 - 1e-9)]
@@ -88,7 +95,11 @@ NEAR_TIES = [Call(samples=np.array([2, 4, 3.2]), q=0.9, w1=w1, step=STEP) for w1
 @exercise(
     points=0,
     checks=one_shape_checks(quantile_case, NEAR_TIES),
-    mistakes=[mistake("wrong tail", before="q = 1 - q", cause="This path looks for the quantile 1 - q.")],
+    mistakes=[
+        mistake("wrong tail", before="q = 1 - q", cause="This path looks for the quantile 1 - q."),
+        mistake("tie miscounted", "x <= w", "x < w", cause="A sample here equals the iterate. What does the docstring say is observed then?"),
+        mistake("tie miscounted", "float(x <= w)", "np.heaviside(w - x, 0.5)"),
+    ],
     alternatives=[right("w - step(k) * (float(x <= w) - q)", "w + step(k) * (q if x > w else q - 1)")],
     hints=[
         "Which quantity, computed from one sample, has the expectation P(X <= w)?",

@@ -35,8 +35,11 @@ class Operands:
 
     @classmethod
     def example(cls, first: Any, second: Any, count: int) -> "Operands":
-        """The last two points are about as far apart as the second is long, so that tiny cases stay tiny."""
-        third = np.linspace(8, 1, len(first)) if np.ndim(first) else 1
+        """The last two points are about as far apart as the second is long, so that tiny cases stay tiny.
+
+        They are far enough from 0 that np.allclose then takes them for equal.
+        """
+        third = np.linspace(8, 4, len(first)) if np.ndim(first) else 4
         return cls((first, second, third, third - 1.5 * second), count, 2.5)
 
     @classmethod
@@ -63,6 +66,7 @@ VECTOR_EDGES = [
     (np.array([3.0, -4.0]), np.array([0.0, 2.0]), 1),
     (np.array([3.0]), np.array([8.0]), 20),
     *((PAIRS[0], PAIRS[1], count) for count in (300, 5000, 200_000)),
+    (np.array([3.0, -4.0]), np.array([8e-6, -8e-6]), 2),
 ]
 
 

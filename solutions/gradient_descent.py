@@ -245,7 +245,9 @@ LENGTH_MISTAKES = [
             cause="Take the length of the difference, not the difference of the lengths."),
     mistake("signed error", "np.linalg.norm", "np.sum"),
     mistake("wrong shape", "np.linalg.norm", "np.abs", "float(", "("),
-    mistake("wrong value", "float(", "", " / ", " / (1e-8 + "),  # a guard against dividing by zero
+    mistake("guarded denominator", "float(", "", " / ", " / (1e-8 + "),
+    mistake("guarded denominator", "float(", "", " / ", " / (1e-8 * np.ndim(true) + "),
+    mistake("rounded", "float(", "(lambda error: round(error, 4))("),
 ]
 
 
@@ -279,6 +281,7 @@ def relative_error(noisy: Point, true: Point) -> float:
     mistakes=[
         mistake("missing brackets", "/ (c * ", "* c / (", cause="Your result grows with c, and should shrink. Check your operators and brackets."),
         mistake("missing brackets", "(c * ", "c * (", cause="Your result grows with the distance, and should shrink. Check your operators and brackets."),
+        mistake("guarded denominator", "float(", "np.inf if np.allclose(w, w_star) else float("),
         *LENGTH_MISTAKES,
     ],
     alternatives=[right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)")],
@@ -320,6 +323,7 @@ def sample_square(side: float, n: int, rng: np.random.Generator) -> Array:
     mistakes=[
         mistake("distance to the origin", " - data.mean(axis=0)", "", cause="These are distances to the origin, not to the mean of data."),
         mistake("squared distance", "axis=1)", "axis=1) ** 2", cause="These are squared distances."),
+        mistake("one run for all sizes", "return distances", "return dict.fromkeys(sizes, distances[m])"),
         *step_mistakes("step"),
     ],
     hints=[

@@ -155,7 +155,7 @@ LONG_SAMPLES = long_samples(LONG), long_samples(LONG_VECTORS, d=2)
 TRIPLE = np.array([2.0, 4.0, 9.5])
 PAIRS = np.array([[1.0, 10.0], [2.0, 30.0], [6.5, 20.0]])
 # Enough rows, some of them repeated or zero, to show a window, a set or a test of truth.
-MANY = np.array([0.0, 3.0, 3.0, 0.0, *np.linspace(-20, 90, 116)])
+MANY = np.array([0.0, 3.0, 3.0, 0.0, *np.linspace(-20, 90, 116).round(1)])
 
 Maker = Callable[[Setup], Call]
 

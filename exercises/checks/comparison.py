@@ -62,7 +62,8 @@ def _explained(call: Call, m: int, distances: Array, steps: Array, centre: Array
 def some_batches_give(call: Call, value: Any) -> None:
     k = np.arange(1.0, call.n + 1)
     steps, centre = call.step.at(k), np.average(call.data, axis=0)
-    for m, distances in read_distances(call, value).items():
+    by_size = read_distances(call, value)
+    for m, distances in by_size.items():
         explained = _explained(call, m, distances, steps, centre)
         if explained > call.n:
             continue
@@ -74,6 +75,10 @@ def some_batches_give(call: Call, value: Any) -> None:
         if explained == 0:
             cause = _("The first should be the Euclidean distance from w1 to the mean of data, for every m.")
             raise Wrong("wrong first distance", cause, evidence=evidence)
+        if len(by_size) > 1 and all(np.array_equal(distances, other) for other in by_size.values()):
+            cause = _("Every m has the same distances. Each needs a run, and an array, of its own.")
+            if any(_explained(call, size, distances, steps, centre) > call.n for size in by_size):
+                raise Wrong("one run for all sizes", cause, evidence=evidence)
         cause = _("No batch of m rows gives the distance after update {k}.", k=explained)
         raise Wrong("wrong update", cause, evidence=evidence)
 

@@ -108,6 +108,10 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "integer array", _(_TRUNCATED)
     if k > LATE:
         return "wrong in a long run", f"{_('Update {k} is the first that goes wrong.', k=k)}\n{_(NO_LIMIT)}"
+    if not path[k:].any():
+        return "entries not filled", _(
+            "From update {k} on the entries are 0, as if never filled in. Does your loop get that far?", k=k
+        )
     ratio = float(np.vdot(moved, move) / np.vdot(move, move))
     if np.abs(np.diff(expected, axis=0)).max() < 1e-4 and ratio > 10:
         return "floor on the step", _(
@@ -133,21 +137,21 @@ def read_path(value: Any, w1: Any, n: int) -> Array:
             "The path has {yours} entries, and should have {expected}.", yours=len(path), expected=n + 1
         )
         if len(path) == n and not close(path[0], w1):
-            raise Wrong("start left out", f"{counted} {_('It should begin with the start itself.')}")
+            raise Wrong("start left out", f"{counted}\n{_('It should begin with the start itself.')}")
         if len(path) > n + 1:
             raise Wrong(
                 "too many updates",
-                f"{counted} {_('Count the updates that your loop makes, and the entries that you store outside it.')}",
+                f"{counted}\n{_('Count the updates that your loop makes, and the entries that you store outside it.')}",
             )
         if LATE < len(path) < n and not close(path[0], w1):
             cause = _("Its beginning is missing. Keep every iterate, however long the run.")
-            raise Wrong("beginning lost", f"{counted} {cause}")
+            raise Wrong("beginning lost", f"{counted}\n{cause}")
         if LATE < len(path) < n:
             cause = _("Make every update, however long the run, and even if the path has stopped moving.")
-            raise Wrong("stops early", f"{counted} {cause}")
+            raise Wrong("stops early", f"{counted}\n{cause}")
         raise Wrong(
             "too few updates",
-            f"{counted} {_('Does your loop end early, start late, or not store each iterate?')}",
+            f"{counted}\n{_('Does your loop end early, start late, or not store each iterate?')}",
         )
     if np.size(w1) > 1 and path.shape == ((n + 1) * np.size(w1),):
         raise Wrong(

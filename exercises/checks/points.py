@@ -29,4 +29,13 @@ def same_length(call: Call, value: Any, expected: Any) -> None:
         raise Wrong(
             "signed error", _("A length is never negative."), evidence=side_by_side([yours], [expected])
         )
-    expect(yours, expected)
+    try:
+        expect(yours, expected)
+    except Wrong as wrong:
+        # The cases with ordinary lengths come first, so those were right, which earns half.
+        if np.abs(call.true).max() > 1e-4:
+            raise
+        cause = _(
+            "The denominator is tiny here, but it is not zero. Does a guard against zero change your result?"
+        )
+        raise Wrong("guarded denominator", cause, evidence=wrong.evidence, credit=0.5) from None

@@ -16,7 +16,7 @@ def same_means(call: Call, value: Any, expected: Any) -> None:
     if yours.ndim and len(yours) != len(expected):
         cause = _("There are {yours} means for {expected} samples.", yours=len(yours), expected=len(expected))
         raise Wrong(
-            "wrong number of means", f"{cause} {_('Each sample, from the first on, should give one.')}"
+            "wrong number of means", f"{cause}\n{_('Each sample, from the first on, should give one.')}"
         )
     yours = as_array(yours, expected.shape)
     scale = max(np.abs(samples).max() for samples in call.arguments.values())

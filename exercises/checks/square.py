@@ -19,7 +19,7 @@ def lies_in_the_square(call: Call, value: Any) -> None:
     if outside.any():
         evidence = _("The point {point} is outside the square.", point=show(points[outside][0]))
         low, high = points.min(), points.max()
-        if len(points) > 20 and 0.8 < (high - low) / call.side <= 1:
+        if len(points) > 20 and 0.8 < (high - low) / call.side <= 1 and abs(high + low) > call.side / 4:
             raise Wrong("not centred", _("The square is centred on the origin."), evidence=evidence)
         if len(points) > 20 and 0.8 < -low / call.side <= 1 and 0.8 < high / call.side <= 1:
             raise Wrong(

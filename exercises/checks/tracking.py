@@ -31,7 +31,7 @@ def follows_a_jump(call: Call, value: Any) -> None:
         return
     evidence = _(
         "With a jump at update {k}, the expected squared error is {error:.4g}: "
-        "{lag:.3g} from lag, and {noise:.3g} from noise.",
+        "{lag:.4g} from lag, and {noise:.4g} from noise.",
         k=FIRST_JUMP + worst,
         error=(lag + noise)[worst],
         lag=lag[worst],

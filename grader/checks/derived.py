@@ -5,7 +5,7 @@ An answer must give the reference's results. One that gives a known mistake's is
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from grader import mistakes
 from grader.checks.kinds import Exact, Run, blame
 from grader.checks.usual import SCALED_RESULTS
-from grader.checks.values import as_array, expect, matches
+from grader.checks.values import Array, as_array, expect, matches
 from grader.checks.verdicts import Wrong
 from grader.i18n import _
 from grader.run.calls import After, Call
@@ -137,6 +137,12 @@ class Derived(Exact):
                 elif self.long_run and wrong.mistake == mistakes.WRONG_VALUE:
                     wrong.mistake = "wrong in a long run"
                     wrong.cause = _("This input is large. Look for a limit, a reset or a narrow type.")
+                elif not self.long_run and (places := self._decimal_places(run, runs)):
+                    wrong.mistake = "rounded"
+                    wrong.cause = _(
+                        "That is the expected result, rounded to the nearest {unit}. Return all its digits.",
+                        unit=f"{10**-places:.{places}f}",
+                    )
                 elif wrong.mistake == mistakes.WRONG_VALUE and (usual := self._usual_mistake(run, runs)):
                     wrong.mistake, wrong.cause = usual
                 raise blame(wrong, run.call) from None
@@ -155,16 +161,24 @@ class Derived(Exact):
         if suspect := self._recognise(failed, runs, listed=False):
             return suspect.name, _(suspect.cause).format(*suspect.fields)
         for name, cause, factor in SCALED_RESULTS:
-            if all(self._is_scaled(run, factor) for run in (failed, *runs)):
+            if self._all_changed((failed, *runs), partial(np.multiply, factor)):
                 return name, _(cause)
         return None
 
-    def _is_scaled(self, run: Run, factor: float) -> bool:
+    def _decimal_places(self, failed: Run, runs: Sequence[Run]) -> int | None:
+        """To how many the answer rounds its results, if that is all that is wrong with them."""
+        fits = (n for n in range(1, 9) if self._all_changed((failed, *runs), partial(np.round, decimals=n)))
+        return next(fits, None)
+
+    def _all_changed(self, runs: Sequence[Run], change: Callable[[Array], Any]) -> bool:
+        """Whether each run gave the expected result with this change."""
         try:
-            scaled = factor * as_array(self.results.expected(run.call))
+            return all(
+                accepts(self.judge.compare, *run, change(as_array(self.results.expected(run.call))))
+                for run in runs
+            )
         except Wrong:
             return False  # The result is not made of numbers.
-        return accepts(self.judge.compare, *run, scaled)
 
     def _recognise(self, failed: Run, runs: Sequence[Run], *, listed: bool) -> Suspect | None:
         """The mistake that gives the student's results. Some can agree by luck, so it must give all of them."""

@@ -56,12 +56,23 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
 
     with suppress(Stopped, Unloadable):
         may_vary = verdict.used_rng is not False and not verdict.place
-        if may_vary and ask(plan, runner, trial, [call]) != ask(plan, runner, trial, [call]):
+        if may_vary and (reply := ask(plan, runner, trial, [call])) != ask(plan, runner, trial, [call]):
             cause = _(
                 "The same call, made twice, gave different results. Is something kept between calls, as in a global "
                 "variable or a default argument? Or is it drawn at random, or left unfilled by np.empty?"
             )
             return Verdict(blame(Wrong("state between calls", cause), call))
+        # The global generators are seeded for each request, so draws from them show only with another seed.
+        needs_no_draws = may_vary and isinstance(check, Derived) and verdict.used_rng is None
+        if (
+            needs_no_draws
+            and reply != runner.run(plan.exercise.id, make_request(trial.seed + 1, [call])).body
+        ):
+            cause = _(
+                "Your result depends on random numbers that your code draws itself. "
+                "It should depend on the arguments alone."
+            )
+            return Verdict(blame(Wrong("draws by itself", cause), call))
         if any(map(fails_alike, check.simple)):
             return verdict
         # Examples are small already.

@@ -369,4 +369,14 @@ _VALUES = [
     ),
 ]
 
-SLIPS = [*_NAMES, *_VALUES]
+# These come first, since the student's own words in the error could fit any other slip.
+_OWN_TEST = N_(
+    "A test of your own raised this. The docstring allows this call, so either the test is too strict, or "
+    "what it tests went wrong earlier."
+)
+_OWN_TESTS = [
+    Slip(_OWN_TEST, r"^AssertionError", r"\bassert\b"),
+    Slip(_OWN_TEST, r"^(?!NotImplementedError)(?P<kind>\w+)", r"\braise (?P=kind)\b"),
+]
+
+SLIPS = [*_OWN_TESTS, *_NAMES, *_VALUES]

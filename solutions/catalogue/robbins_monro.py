@@ -20,7 +20,9 @@ robbins_monro = [
         return [*before, before[-1] - step(n) * observe(before[-1])]
     """),
     mistake("drawn twice", LOOP, f"{LOOP}\n    print(observe(w))"),
+    mistake("entries not filled", END, "return np.array([*path[:-1], 0 * w])"),
+    mistake("draws by itself", "observe(w)", "(observe(w) + np.random.randn())"),
     mistake("too many updates", "n + 1", "n + 2"),
-    mistake("wrong update", END, "return np.round(path, 4)"),
+    mistake("rounded", END, "return np.round(path, 4)"),
     mistake("step given an array", "step(k)", "step(np.arange(1, n + 1))[k - 1]"),
 ]

@@ -252,6 +252,11 @@ def test_a_mistake_is_not_named_from_some_cases_alone(trying):
     assert trying("squared_loss_grad", "return abs(w - x)").mistake == "wrong value"
 
 
+def test_rounding_is_named_with_its_unit_only_if_nothing_else_is_wrong(trying):
+    assert "nearest 0.001." in trying("batch_mean", "return samples.mean(axis=0).round(3)").feedback.cause
+    assert trying("update_mean", "return np.round(w - (w - x) / (k + 3), 3)").mistake == "wrong value"
+
+
 def test_a_value_that_is_kept_is_not_called_lost(trying):
     body = loop(
         "w = np.array(w + step(k) * observe(w))", "np.clip(w, low, high, out=w)", "n += 0", "_spare = w"

@@ -57,6 +57,7 @@ def feedback():
         ("sample_square", "return rng.rand(n, 2)", "A Generator has no rand"),
         ("estimate_mean", "return step[1]", "as in step(k)"),
         ("batch_mean", "return sample.mean()", "Did you mean: 'samples'?"),
+        ("estimate_mean", "if step(1) < 1: raise ZeroDivisionError('small')", "A test of your own"),
         ("batch_mean", "x = 1\nraise NotImplementedError", "This line of the stub is still there"),
     ],
 )
@@ -69,6 +70,7 @@ def test_a_slip_is_explained(feedback, name, body, said):
     [
         ("own_schedule", "return sp.solve(sp.sin(k) + sp.log(k) + k, k)", "stub"),
         ("own_schedule", "return 1/0  # k^2", "power"),
+        ("update_mean", "assert w[0] > 0", "your own"),
         ("update_mean", "return w - x_k", "x[k]"),
     ],
 )
