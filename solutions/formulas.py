@@ -40,7 +40,9 @@ class Operands:
         They are far enough from 0 that np.allclose then takes them for equal.
         """
         third = np.linspace(8, 4, len(first)) if np.ndim(first) else 4
-        return cls((first, second, third, third - 1.5 * second), count, 2.5)
+        # A short binary fraction, so that no way of finding the distance loses digits to cancellation.
+        gap = (1.5 * second * 2**16 + 0.5) // 1 / 2**16
+        return cls((first, second, third, third - gap), count, 2.5)
 
     @classmethod
     def drawn(cls, s: Setup) -> "Operands":

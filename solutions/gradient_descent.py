@@ -284,7 +284,10 @@ def relative_error(noisy: Point, true: Point) -> float:
         mistake("guarded denominator", "float(", "np.inf if np.allclose(w, w_star) else float("),
         *LENGTH_MISTAKES,
     ],
-    alternatives=[right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)")],
+    alternatives=[
+        right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)"),
+        right("np.linalg.norm(w - w_star)", "np.sum(w**2 - 2 * w * w_star + w_star**2) ** 0.5"),
+    ],
     hints=[
         "Compare it with relative_error. Which part is the same?",
         "The length of the true gradient is replaced by something that is never larger.",

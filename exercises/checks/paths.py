@@ -110,7 +110,8 @@ def _explain(path: Array, expected: Array, k: int) -> tuple[str, str]:
         return "wrong in a long run", f"{_('Update {k} is the first that goes wrong.', k=k)}\n{_(NO_LIMIT)}"
     if not path[k:].any():
         return "entries not filled", _(
-            "From update {k} on the entries are 0, as if never filled in. Does your loop get that far?", k=k
+            "From update {k} on the entries are 0, as if never filled in. Is every iterate stored, up to the last?",
+            k=k,
         )
     ratio = float(np.vdot(moved, move) / np.vdot(move, move))
     if np.abs(np.diff(expected, axis=0)).max() < 1e-4 and ratio > 10:

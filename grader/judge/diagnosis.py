@@ -56,18 +56,13 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
 
     with suppress(Stopped, Unloadable):
         may_vary = verdict.used_rng is not False and not verdict.place
-        if may_vary and (reply := ask(plan, runner, trial, [call])) != ask(plan, runner, trial, [call]):
+        if may_vary and ask(plan, runner, trial, [call]) != ask(plan, runner, trial, [call]):
             cause = _(
                 "The same call, made twice, gave different results. Is something kept between calls, as in a global "
                 "variable or a default argument? Or is it drawn at random, or left unfilled by np.empty?"
             )
             return Verdict(blame(Wrong("state between calls", cause), call))
-        # The global generators are seeded for each request, so draws from them show only with another seed.
-        needs_no_draws = may_vary and isinstance(check, Derived) and verdict.used_rng is None
-        if (
-            needs_no_draws
-            and reply != runner.run(plan.exercise.id, make_request(trial.seed + 1, [call])).body
-        ):
+        if may_vary and verdict.used_rng is None and _varies_with_seed(plan, runner, trial, call):
             cause = _(
                 "Your result depends on random numbers that your code draws itself. "
                 "It should depend on the arguments alone."
@@ -81,6 +76,17 @@ def simplest_failure(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict)
 
             shrink(check.cases, trial.seed, check.count, fails_alike)
     return verdict
+
+
+def _varies_with_seed(plan: Plan, runner: Runner, trial: Trial, call: Call) -> bool:
+    """Whether the global generators' seed changes a result that has one right value, by more than rounding."""
+    if not isinstance(trial.check, Derived):
+        return False
+    replies = [runner.run(plan.exercise.id, make_request(trial.seed + n, [call])).body for n in (0, 1)]
+    if replies[0] == replies[1]:
+        return False
+    first, second = (decide(plan, trial.check, [call], reply).wrong for reply in replies)
+    return (first and first.evidence) != (second and second.evidence)
 
 
 def printed_by(plan: Plan, runner: Runner, trial: Trial, call: Call) -> str:

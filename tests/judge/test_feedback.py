@@ -257,6 +257,11 @@ def test_rounding_is_named_with_its_unit_only_if_nothing_else_is_wrong(trying):
     assert trying("update_mean", "return np.round(w - (w - x) / (k + 3), 3)").mistake == "wrong value"
 
 
+def test_a_draw_that_changes_only_rounding_is_not_blamed(trying):
+    body = "return samples.sum(axis=0) * (1 + 1e-13 * np.random.rand())"
+    assert trying("batch_mean", body).mistake == "not divided"
+
+
 def test_a_value_that_is_kept_is_not_called_lost(trying):
     body = loop(
         "w = np.array(w + step(k) * observe(w))", "np.clip(w, low, high, out=w)", "n += 0", "_spare = w"
