@@ -41,6 +41,8 @@ def run(arguments: Namespace) -> int:
         raise UserError("--assignment goes with --nbgrader.")
     if arguments.to and arguments.nbgrader:
         raise UserError("--to goes with --sheet or --feedback.")
+    if arguments.to and arguments.feedback and arguments.to.suffix.lower() != ".zip":
+        raise UserError("The feedback is packed in a .zip file. Give --to a name with that ending.")
     with chosen_gradebook(arguments) as book:
         notes: list[str] = []
         students = publish(book, notes)

@@ -1,6 +1,6 @@
 """A sheet of scores, adjustments and times, as an assistant fills one in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from grader.errors import UserError
 from grader.grades import Change
 from grader.pipeline.decisions import Decisions, NoReason
 from grader.sheets import TableLine, read_table
+from grader.sheets.ids import name_key
 from grader.text import count
 
 # Each column, and its other headings. An exercise's name is a heading too.
@@ -39,8 +40,10 @@ def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[l
             f"{path}: more than one exercise is named {names[0]}. Head the column MODULE.{names[0]}."
         )
     changes: dict[tuple[str, str, str], tuple[Change, TableLine]] = {}
+    people = {student.id: _name_words(student.name) for student in book.results()}
     for entry in entries:
         try:
+            _require_own_name(entry, people)
             row = list(_changes(entry, replace(decide, by=entry["by"] or decide.by), list(exercises), reason))
         except UserError as error:
             ask_for_reason = "Say why, in a column reason or with --reason TEXT."
@@ -57,11 +60,30 @@ def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[l
     notes = [f"{count(len(new), 'change')} from {path}."]
     if repeated := len(changes) - len(new):
         notes.append(f"{repeated} had been made before, and were not made again.")
+    for change, entry in changes.values():
+        latest = book.changes(change.student).get((change.kind, change.subject))
+        if _essence(change) in earlier and (latest is None or latest.value != change.value):
+            notes.append(f"{entry.place} was imported before and changed since. The later change stands.")
+    if any(_MOODLE_TIME in e.cells and e["score"] and not (e["reason"] or reason) for e in entries):
+        notes.append("The worksheet's grades were not read. To set them as totals, give --reason TEXT.")
     if unread := dict.fromkeys(heading for entry in entries for heading in entry.unread):
         notes.append(
             f"Not read: {', '.join(unread)}. The columns are {', '.join(_COLUMNS)} and exercises' names."
         )
     return new, notes
+
+
+def _name_words(name: str) -> list[str]:
+    return sorted(name_key(name))
+
+
+def _require_own_name(entry: TableLine, people: Mapping[str, list[str]]) -> None:
+    """Refuse one student's id beside another's name. A name that is nobody's may just be spelled another way."""
+    words = _name_words(entry.name)
+    if words and people.get(entry.id, words) != words:
+        for id in people:
+            if people[id] == words:
+                raise UserError(f"{entry.name!r} has the id {id}, not {entry.id}. Correct one.")
 
 
 def _changes(

@@ -16,6 +16,7 @@ from grader.sheets.workbook import WorkbookFile
 @dataclass(frozen=True)
 class TableLine:
     id: str
+    name: str
     place: str  # the file and the line
     cells: Mapping[str, str]  # by the caller's names for the columns
     headings: Mapping[str, str]  # the sheet's own, by the same names
@@ -85,7 +86,7 @@ def _entry(listed: Listed, student_id: str, named: dict[str, int]) -> TableLine:
     read = {*named.values(), *layout.id_columns, *layout.name_columns}
     unread = {layout.header[c] or f"column {c + 1}": row[c] for c in row.filled if c not in read}
     cells, headings = ({name: of[column] for name, column in named.items()} for of in (row, layout.header))
-    return TableLine(student_id, listed.place, cells, headings, unread)
+    return TableLine(student_id, listed.name, listed.place, cells, headings, unread)
 
 
 def _require_nothing_lost(layout: SheetLayout, named: dict[str, int], lines: set[int]) -> None:

@@ -262,7 +262,7 @@ def test_moodles_worksheet_gives_the_times_that_are_missing(late):
     header = "Identifier,Full name,Grade,Maximum Grade,Last modified (submission),Last modified (grade)"
     grade("download.zip", settings=LATE)
     run("settle", "3", "--on-time")
-    run("import", write("sheet.csv", "\n".join([header, *rows])))
+    assert "grades were not read" in run("import", write("sheet.csv", "\n".join([header, *rows])))
     assert grades() == {"1": "5", "2": "4", "3": "5"}
 
 
@@ -360,6 +360,15 @@ def test_one_bad_row_refuses_a_whole_sheet(row, words):
     assert "Nothing has been changed" in run("history")
 
 
+def test_a_mistyped_id_beside_another_students_name_refuses_a_sheet():
+    roster = write("roster.csv", "id,name\n1001,Li Wei\n1002,Li Na\n1003,张三\n")
+    grade(folder("class", CLASS), "--roster", roster)
+    sheet = 'id,name,total,reason\n1003,Zhang San,4,x\n{},"Na, Li",3,x\n'
+    assert "line 3: 'Na, Li' has the id 1002" in refused("import", write("marks.csv", sheet.format(1001)))
+    run("import", write("marks.csv", sheet.format(1002)))
+    assert grades() == {"1001": "5", "1002": "3", "1003": "4"}
+
+
 def test_a_sheet_imported_again_adds_nothing_twice_and_undoes_no_appeal():
     grade(folder("class", CLASS))
     text = "作业一\n学号;姓名;update_mean;加分;扣分;系数;助教\n1002;甲;1,5;1;;;乙\n1003;丙;;;0,5;90%;乙\n"
@@ -367,7 +376,7 @@ def test_a_sheet_imported_again_adds_nothing_twice_and_undoes_no_appeal():
     run("import", "marks.csv", "--reason", "复核")
     assert grades() == {"1001": "5", "1002": "4.5", "1003": "1.3"}
     run("override", "1002", "update_mean", "--score", 3, "--reason", "Appeal", "--by", "Example")
-    run("import", "marks.csv", "--reason", "复核")
+    assert run("import", "marks.csv", "--reason", "复核").count("line 3 was imported before") == 1
     assert grades() == {"1001": "5", "1002": "6", "1003": "1.3"}
     shown = run("history", "1002").splitlines()
     assert "乙" in shown[0] and "Example" in shown[2] and "was 1.5" in shown[2]
@@ -556,6 +565,7 @@ def test_exports_never_go_stale_in_silence():
     sheet = write("sheet.csv", "Student,ID,Section,Homework (1)\nPoints Possible,,,5\nExample,1002,A,\n")
     run("export", "--sheet", sheet)
     run("export", "--feedback")
+    assert ".zip" in refused("export", "--feedback", "--to", "roster.csv")
     run("export", "--feedback", "--to", "mine.zip")
     shown = run("override", "1002", "--score", 4, "--reason", "Oral exam")
     with zipfile.ZipFile("results/feedback.zip") as archive:
