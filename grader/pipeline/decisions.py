@@ -95,7 +95,7 @@ class Decisions:
             raise UserError(f"{student.id} has handed in nothing. Grade their work first.")
         if moment is None and text.strip().lower() != ON_TIME:
             raise UserError(
-                f'Write the time as "2026-10-09 21:30", year first and on a 24-hour clock, not {text!r}.'
+                f'Write the time as "2026-10-09 21:30", with the year first or the month by name, not {text!r}.'
             )
         change = self._change(student.id, "time", "", moment.isoformat() if moment else ON_TIME)
         return replace(change, replaced=student.submitted_at)
