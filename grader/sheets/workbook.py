@@ -4,12 +4,15 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.errors import UserError
+from grader.sheets.formats import ods_formats, xls_formats
 from grader.sheets.grid import Cell, Grid, Row, Saved, number
 
 if TYPE_CHECKING:
@@ -73,12 +76,11 @@ class WorkbookFile:
 
     def grids_as_shown(self) -> list[Grid]:
         """The grids with what only a cell's format says: that 0.1 is 10%, or that a date has the time 00:00."""
-        book, _notes = self._open()
+        with self._read_strictly():
+            formats = self._formats()
 
         def shown(grid: Grid, row: Row, column: int) -> str:
-            name, line, anchor = grid.cell(row, column)
-            text = row.cells[column]
-            codes = _LITERAL.sub("", book[name].cell(line, anchor + 1).number_format if text else "")
+            text, codes = row.cells[column], _LITERAL.sub("", formats.get(grid.cell(row, column), ""))
             if "%" in codes and (value := number(text)) is not None:
                 return f"{_text(100 * value)}%"
             return (
@@ -90,9 +92,21 @@ class WorkbookFile:
             for g in self.grids
         ]
 
+    def _formats(self) -> dict[Cell, str]:
+        if not self._parts:
+            return xls_formats(self._data)
+        if "content.xml" in self._parts:
+            return ods_formats(self._data, self.grids)
+        book, _notes = self._open()
+        cells = (
+            grid.cell(row, at) for grid in self.grids for row in grid.rows for at in range(len(row.cells))
+        )
+        return {cell: book[cell.sheet].cell(cell.line, cell.column + 1).number_format for cell in cells}
+
     def save(self, grades: Mapping[Cell, float]) -> Saved:
         """The workbook with these cells changed. Only .xlsx and .xlsm can be written, so others become .xlsx."""
-        book, notes = self._open()
+        with self._read_strictly():
+            book, notes = self._open()
         for (name, line, column), grade in grades.items():
             cell = book[name].cell(line, column + 1)
             if cell.data_type == "f":
@@ -109,21 +123,27 @@ class WorkbookFile:
         book.save(saved)
         return Saved(saved.getvalue(), ".xlsm" if book.vba_archive else ".xlsx", tuple(notes))
 
-    def _open(self) -> tuple["openpyxl.Workbook", list[str]]:
-        """The workbook with its styles, and notes on what it has lost."""
+    @contextmanager
+    def _read_strictly(self) -> Iterator[None]:
+        """The other readers are stricter than python-calamine, and raise errors of any kind."""
         try:
-            return self._load()
+            yield
         except Exception as error:
-            # openpyxl is stricter than python-calamine, and has no exception of its own.
             raise UserError(
                 f"{self.path} can be read only in part ({error}). Open it in Excel and save it again."
             ) from error
 
-    def _load(self) -> tuple["openpyxl.Workbook", list[str]]:
+    @cached_property
+    def _parts(self) -> list[str]:
+        """The files in its zip. An .xls is not a zip, and has none."""
+        is_zip = self._data.startswith(SIGNATURES[0])
+        return zipfile.ZipFile(io.BytesIO(self._data)).namelist() if is_zip else []
+
+    def _open(self) -> tuple["openpyxl.Workbook", list[str]]:
+        """The workbook with its styles, and notes on what it has lost."""
         import openpyxl
 
-        file = io.BytesIO(self._data)
-        parts = zipfile.ZipFile(file).namelist() if self._data.startswith(SIGNATURES[0]) else []
+        file, parts = io.BytesIO(self._data), self._parts
         if "xl/workbook.xml" not in parts:
             return self._copy_of_values(), [
                 f"{self.path.name} is in a format that cannot be written, so the copy is an .xlsx workbook with "

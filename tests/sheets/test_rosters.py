@@ -242,6 +242,12 @@ def test_an_assistants_workbook_is_read_as_it_is_shown(save, value, number_forma
     assert entry["add"] == shown
 
 
+@pytest.mark.parametrize("suffix", [".xls", ".ods"])
+def test_so_is_one_that_libreoffice_saved(suffix):
+    entries = read_table(OLD_WORKBOOK.with_name("marks" + suffix), COLUMNS)
+    assert [entry["add"] for entry in entries] == ["7%", "0.07", "2026-10-10 00:00", "2026-10-10", "7"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
