@@ -153,7 +153,7 @@ class Feedback:
         yield from _free_text(self.cause)
         if self.unreadable:
             message = _(
-                "Python cannot read {line}, so it was left out. Is it indented as it should be?",
+                "Python cannot read {line}, so it was left out. Check its indentation and its syntax.",
                 line=self.unreadable.line_name,
             )
             yield Part("prose", message)

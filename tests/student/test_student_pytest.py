@@ -94,7 +94,7 @@ def test_an_answer_that_only_looks_untouched_is_explained(home):
         mean=stub.replace("    raise NotImplementedError", "return 1", 1).replace("def update_", "def up_")
     )
     output = home.pytest("exercises/mean.py").stdout
-    assert "so it was left out. Is it indented" in output
+    assert "so it was left out. Check its" in output
     assert "update_mean\n  Not found in exercises/mean.py." in output
 
 
