@@ -1,15 +1,18 @@
 """Number formats in .xls and .ods, which python-calamine and openpyxl do not read."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from xml.etree import ElementTree
 
-from grader.sheets.grid import Cell, Grid
+from grader.sheets.grid import Cell, Grid, number
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+# Midnight as a date's cell shows it: 0:00, 00.00, 0时00分, 12 AM or 上午12时. No day or month is 0.
+_SHOWN_MIDNIGHT = re.compile(r"(?<!\d)00?(?!\d)|12[:.]00|12 ?(?:a\.?m|[时時点點])", re.IGNORECASE)
 
 
 def xls_formats(data: bytes) -> dict[Cell, str]:
@@ -28,7 +31,7 @@ def xls_formats(data: bytes) -> dict[Cell, str]:
 
 
 def ods_formats(data: bytes, grids: Sequence[Grid]) -> dict[Cell, str]:
-    """Only "%" for a percentage and "h" for a date with a time, in the cells of these grids."""
+    """For the cells of these grids, as much of a format as tells a percent sign or a shown midnight."""
     content = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("content.xml"))
     tables = {table.get(f"{_TABLE}name"): table for table in content.iter(f"{_TABLE}table")}
     formats = {}
@@ -37,11 +40,22 @@ def ods_formats(data: bytes, grids: Sequence[Grid]) -> dict[Cell, str]:
         rows = _each_repeat(tables[grid.sheet].iter(f"{_TABLE}table-row"), "rows")
         for line, row in zip(range(1, max(widths, default=0) + 1), rows, strict=False):
             for column, cell in zip(range(widths.get(line, 0)), _each_repeat(row, "columns"), strict=False):
-                if cell.get(_VALUE_TYPE) == "percentage":
-                    formats[Cell(grid.sheet, line, column)] = "%"
-                elif cell.get(_VALUE_TYPE) == "date" and ":" in cell.findtext("{*}p", ""):
-                    formats[Cell(grid.sheet, line, column)] = "h"
+                formats[Cell(grid.sheet, line, column)] = _ods_format(cell)
     return formats
+
+
+def _ods_format(cell: ElementTree.Element) -> str:
+    """The format in Excel's codes, to judge by the text that the cell was saved with."""
+    kind = cell.get(f"{_OFFICE}value-type")
+    shown = "".join(text for paragraph in cell.findall("{*}p") for text in paragraph.itertext())
+    if kind == "date":
+        return "h" if _SHOWN_MIDNIGHT.search(shown) else ""
+    if kind in ("float", "percentage") and re.search("[%％]", shown):
+        # The sign is only text if the number before it was not multiplied by 100.
+        value = abs(float(cell.get(f"{_OFFICE}value", 0)))
+        digits = number(re.sub(r"[^\d.,]", "", shown)) or 0
+        return '"%"' if abs(digits - value) < abs(digits - 100 * value) else "%"
+    return "%" if kind == "percentage" else ""
 
 
 def _each_repeat(elements: Iterable[ElementTree.Element], of: str) -> Iterator[ElementTree.Element]:

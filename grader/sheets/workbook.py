@@ -7,13 +7,14 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.errors import UserError
 from grader.sheets.formats import ods_formats, xls_formats
-from grader.sheets.grid import Cell, Grid, Row, Saved, number
+from grader.sheets.grid import Cell, Grid, Row, Saved
 
 if TYPE_CHECKING:
     import openpyxl
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 # A zip, as .xlsx and .ods are, and the container of .xls.
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MOST_CELLS = 2_000_000
-# The parts of a number format that are not its codes: "text", \x and [a colour or a locale].
-_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
+# The parts of a number format that are not its codes: "text", \x, [a colour or a locale], and the padding _x and *x.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T]00:00:00)?")
 _DRAWING = re.compile(r"xl/(drawings/drawing|slicers/|ctrlProps/|activeX/)")
 
 
@@ -80,12 +82,9 @@ class WorkbookFile:
             formats = self._formats()
 
         def shown(grid: Grid, row: Row, column: int) -> str:
-            text, codes = row.cells[column], _LITERAL.sub("", formats.get(grid.cell(row, column), ""))
-            if "%" in codes and (value := number(text)) is not None:
-                return f"{_text(100 * value)}%"
-            return (
-                f"{text} 00:00" if "h" in codes.lower() and re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text
-            )
+            text, cell = row.cells[column], grid.cell(row, column)
+            value = self._values[grid.sheet][cell.line - 1][cell.column]
+            return text and _as_shown(text, value, formats.get(cell, ""))
 
         return [
             replace(g, rows=[Row(r.line, [shown(g, r, c) for c in range(len(r.cells))]) for r in g.rows])
@@ -174,6 +173,20 @@ class WorkbookFile:
                         # Text that starts with "=" would otherwise become a formula.
                         sheet.cell(line, column, text).data_type = "s"
         return book
+
+
+def _as_shown(text: str, value: object, number_format: str) -> str:
+    """A cell's text with the percent sign that its format shows, and with 00:00 only if that is shown."""
+    codes = _LITERAL.sub("", number_format)
+    if isinstance(value, date) and (midnight := _MIDNIGHT.fullmatch(text)):
+        return f"{midnight[1]} 00:00" if "h" in codes.lower() else midnight[1]
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if "%" in codes:
+            return f"{_text(100 * value)}%"
+        # A sign that is only text, as in 0"%", does not multiply by 100.
+        if re.search("[%％]", re.sub("[_*].", "", number_format)):
+            return f"{text}%"
+    return text
 
 
 def _text(value: object) -> str:

@@ -1,5 +1,7 @@
 """Rosters and assistants' tables, as registrars, spreadsheets and people save them."""
 
+import re
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -229,13 +231,19 @@ def test_an_assistants_table_reads_the_same_however_it_was_saved(save, saved):
     ("value", "number_format", "shown"),
     [
         (0.07, "0%", "7%"),
-        (7, '0" %"', "7"),
+        (7, '0" %"', "7%"),
+        (7, r"0\%", "7%"),
+        (7, "0.0_%", "7"),
+        ("2026-10-10 00:00:00", "General", "2026-10-10 00:00:00"),
+        (datetime(2026, 10, 10, 9, 30), "yyyy/m/d", "2026-10-10 09:30:00"),
         (datetime(2026, 10, 10), "yyyy/m/d h:mm", "2026-10-10 00:00"),
         (datetime(2026, 10, 10), "[$-zh-CN]yyyy/m/d", "2026-10-10"),
     ],
 )
-def test_an_assistants_workbook_is_read_as_it_is_shown(save, value, number_format, shown):
+@pytest.mark.parametrize("iso_dates", [False, True])
+def test_an_assistants_workbook_is_read_as_it_is_shown(save, value, number_format, shown, iso_dates):
     def edit(book):
+        book.iso_dates = iso_dates
         book.worksheets[0]["B2"].number_format = number_format
 
     [entry] = read_table(save(workbook([["id", "add"], [7, value]], edit=edit)), COLUMNS)
@@ -245,7 +253,32 @@ def test_an_assistants_workbook_is_read_as_it_is_shown(save, value, number_forma
 @pytest.mark.parametrize("suffix", [".xls", ".ods"])
 def test_so_is_one_that_libreoffice_saved(suffix):
     entries = read_table(OLD_WORKBOOK.with_name("marks" + suffix), COLUMNS)
-    assert [entry["add"] for entry in entries] == ["7%", "0.07", "2026-10-10 00:00", "2026-10-10", "7"]
+    assert [entry["add"] for entry in entries] == ["7%", "0.07", "2026-10-10 00:00", "2026-10-10", "7%"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "text", "shown"),
+    [
+        ("date", "2026-10-09T00:00:00", "10/9/2026", "2026-10-09"),
+        ("date", "2026-10-09", "2026年10月9日 0时00分", "2026-10-09 00:00"),
+        ("date", "2026-10-09", "Oct 9, 2026 12 AM", "2026-10-09 00:00"),
+        ("float", "10", "10%", "10%"),
+        ("float", "0.1", "10%", "10%"),
+    ],
+)
+def test_an_ods_cell_is_read_by_the_text_that_it_shows(tmp_path, kind, value, text, shown):
+    def row(*cells):
+        cell = '<table:table-cell office:value-type="{}" {}><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(cell.format(*parts) for parts in cells)}</table:table-row>"
+
+    held = f'office:{"date-value" if kind == "date" else "value"}="{value}"'
+    rows = row(("string", "", "id"), ("string", "", "add")) + row(("string", "", "7"), (kind, held, text))
+    table = f'<table:table table:name="S">{rows}</table:table>'.encode()
+    path = tmp_path / "marks.ods"
+    with zipfile.ZipFile(OLD_WORKBOOK.with_name("marks.ods")) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"(?s)<table:table .*</table:table>", table, old.read(name)))
+    assert read_table(path, COLUMNS)[0]["add"] == shown
 
 
 @pytest.mark.parametrize(
