@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
+
+from grader.errors import UserError
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?星期\w)?")
 # Moodle's "Friday, 9 October 2026", and Brightspace's "Oct 9, 2026".
@@ -19,8 +21,17 @@ _CLOCK = re.compile(
     r"(?:[:_]?(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?"
 )
+# What shows that a minus begins a zone and not the end of a range: ISO's T, seconds, or an email's 21:30 -0700.
+_ZONE_NOT_RANGE = re.compile(r"^t|:\d\d:\d\d|:\d\d -\d{4}$")
+_WESTERN_ZONE = re.compile(r"-(?:0\d|1[0-2])(?::?00)?|-0[239]:?30")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEARS = range(1971, 3000)
+# "9 Oct 2015" more likely means 20:15 than a year before this one. It is fixed, so what was read stays readable.
+_FIRST_LIKELY_YEAR = 2026
+
+
+class _Ambiguous(ValueError):
+    """A text that has two meanings. The message names them."""
 
 
 def read_time(text: str) -> datetime | None:
@@ -28,13 +39,31 @@ def read_time(text: str) -> datetime | None:
 
     A date alone means the end of that day. The time has a zone only if the text has.
     """
+    with suppress(ValueError):
+        return _read(text)
+    return None
+
+
+def check_submission_time(text: str) -> None:
+    """Refuse, with the cause, a time that is ambiguous or in the future. Text that is no time is the caller's."""
+    try:
+        moment = _read(text)
+    except _Ambiguous as error:
+        raise UserError(f"{text!r} is ambiguous: {error}.") from error
+    except ValueError:
+        return
+    # It may be tomorrow already in the class's zone.
+    if moment.date() > date.today() + timedelta(days=1):
+        raise UserError(f"{text!r} is in the future, so the work cannot have come then.")
+
+
+def _read(text: str) -> datetime:
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     text = _CLOCK_WITH_DASHES.sub(r" \1:\2:\3", text)
-    with suppress(ValueError):
-        day, end = _day(text)
-        if day.year in _YEARS:
-            return datetime.combine(day, _clock(text, end) if text[end:] else time(23, 59, 59))
-    return None
+    day, end = _day(text)
+    if day.year not in _YEARS:
+        raise ValueError(text)
+    return datetime.combine(day, _clock(text, end) if text[end:] else time(23, 59, 59))
 
 
 def _day(text: str) -> tuple[date, int]:
@@ -42,9 +71,21 @@ def _day(text: str) -> tuple[date, int]:
     if match := _YEAR_FIRST.match(text):
         return date(*map(int, match.groups())), match.end()
     if match := _MONTH_BY_NAME.match(text):
+        _require_year_not_clock(match["year"], text[match.end() :])
         day = int(match["day"] or match["day_first"] or 0)
         return date(int(match["year"]), _MONTHS.index(match["month"]) + 1, day), match.end()
     raise ValueError(text)
+
+
+def _require_year_not_clock(digits: str, rest: str) -> None:
+    """Refuse the 2130 of "9 Oct 2130": an unlikely year that is also a 24-hour clock."""
+    year = int(digits)
+    unlikely = year > date.today().year + 1 or (year < _FIRST_LIKELY_YEAR and not rest)
+    if unlikely and ":" not in rest and year <= 2400 and year % 100 < 60:
+        raise _Ambiguous(
+            f"{digits} could be a year or the time {digits[:2]}:{digits[2:]}. "
+            'Write the year first, as "2026-10-09 21:30"'
+        )
 
 
 def _clock(text: str, start: int) -> time:
@@ -54,4 +95,9 @@ def _clock(text: str, start: int) -> time:
     if (half := match["half"] or match["half_first"]) and hour <= 12:
         hour = hour % 12 + 12 * (half in ("p", "下午"))
     zone = (match["zone"] or "").replace("utc", "z").upper()
+    if zone.startswith("-") and not (_ZONE_NOT_RANGE.search(text[start:]) and _WESTERN_ZONE.fullmatch(zone)):
+        raise _Ambiguous(
+            f"{zone} could end a range of times or be a time zone. "
+            'Write one time, as "2026-10-09 21:30" or, with a zone, "2026-10-09T21:30-05:00"'
+        )
     return time.fromisoformat(f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}")
