@@ -30,7 +30,7 @@ from exercises.notation import (
 from grader.checks import Check, Wrong, symbolic
 from grader.i18n import N_, _
 from grader.symbolic.formulas import Formula, Mistake
-from grader.symbolic.operators import At
+from grader.symbolic.operators import At, Kept
 from grader.symbolic.proofs import Theorem
 
 # The lessons call a step size by both letters.
@@ -54,9 +54,16 @@ def minimum(parameter: sp.Expr, variable: sp.Expr) -> list[Theorem]:
 
 
 def cross_terms(parameter: sp.Expr, variable: sp.Expr) -> list[sp.Expr]:
-    """The two ways to write the term that vanishes when the mean is added and subtracted inside the loss."""
+    """The ways to write the term that vanishes when the mean is added and subtracted inside the loss."""
     offset, mean = parameter - E(variable), E(variable)
-    return [offset * E(mean - variable), -offset * E(variable - mean)]
+    return [
+        offset * E(mean - variable),
+        -offset * E(variable - mean),
+        E(offset * (mean - variable)),
+        -E(offset * (variable - mean)),
+        offset * Kept(0),
+        -offset * Kept(0),
+    ]
 
 
 def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:

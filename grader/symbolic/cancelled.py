@@ -1,9 +1,10 @@
 """The terms that Python cancels while a student's function computes its lines. This runs beside the student's code.
 
 Python makes 0 of E(X) - E(X), which would look like a jump to the goal. So SymPy's arithmetic is watched while the
-function runs. Each operation returns what it always does, and a form that keeps its terms is noted on the side.
+function runs. Each operation returns its usual value, and a form that keeps its terms is noted on the side.
 """
 
+import inspect
 import operator
 import sys
 from collections.abc import Callable
@@ -30,6 +31,7 @@ _METHODS = [
     for method in (f"__{name}__", f"__r{name}__")
     if method in vars(kind)
 ]
+_COMPOUND = (sp.Add, sp.Mul, sp.Pow)
 _LIBRARIES = ("sympy.", "grader.")  # whose own arithmetic is not the student's
 # A loop could grow a written form beyond what may be sent to the judge. The plain line is sent then.
 _MAX_DEPTH, _MAX_WIDTH = 20, 100
@@ -39,8 +41,10 @@ class Cancellations:
     """Watches arithmetic inside a `with` block. Afterwards, `written` gives a line with its cancelled terms."""
 
     def __init__(self) -> None:
-        # By value. Which of two equal objects SymPy returns depends on its cache, and so on what ran before.
-        self._forms: dict[sp.Expr, sp.Expr] = {}
+        # Lines are often equal in value, so each result is an object of its own, which is held to keep its id taken.
+        self._by_id: dict[int, tuple[sp.Expr, sp.Expr]] = {}
+        # For a 0 or a w, of which there is only one object, and for a line that has been through `expand` or the like.
+        self._by_value: dict[sp.Expr, sp.Expr] = {}
 
     def __enter__(self) -> None:
         for kind, method, plain, operation in _METHODS:
@@ -54,10 +58,23 @@ class Cancellations:
         """The value with the terms that cancelled on the way to it, or else as it is."""
         if not isinstance(value, sp.Expr):
             return value
-        # A 0 or a w turns up in many places, so its form serves only the next use.
-        return (
-            self._forms.get(value, value) if value.is_Add or value.is_Mul else self._forms.pop(value, value)
-        )
+        return self._by_id[id(value)][1] if id(value) in self._by_id else self._by_value.get(value, value)
+
+    def _operand(self, value: Any) -> Any:
+        form = sp.sympify(self.written(value), strict=True)
+        if isinstance(value, sp.Expr) and type(value) not in _COMPOUND:
+            self._by_value.pop(
+                value, None
+            )  # It turns up in many places, so its form serves only the next use.
+        return form
+
+    def _noted(self, result: sp.Expr, form: sp.Expr) -> sp.Expr:
+        if has_cancelled := _is_small(form) and form.has(Kept):
+            self._by_value[result] = form
+        if (kind := type(result)) in _COMPOUND:
+            result = inspect.unwrap(kind.__new__)(kind, *result.args, evaluate=False)  # past SymPy's cache
+            self._by_id[id(result)] = result, form if has_cancelled else result
+        return result
 
     def _watched(
         self, plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
@@ -67,10 +84,8 @@ class Cancellations:
             is_students = not sys._getframe(1).f_globals.get("__name__", "").startswith(_LIBRARIES)
             if is_students and isinstance(result, sp.Expr):
                 with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
-                    parts = [sp.sympify(self.written(part), strict=True) for part in operands]
-                    form = operation(*(parts[::-1] if is_reflected else parts))
-                    if _is_small(form) and form.has(Kept):
-                        self._forms[result] = form
+                    parts = [*map(self._operand, operands)]
+                    return self._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
             return result
 
         return method

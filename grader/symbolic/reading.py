@@ -113,7 +113,7 @@ def _flattened(entries: Sequence[Entry], sign: str | None = None) -> Iterator[En
         if _is_sign(entry):
             sign = entry
             continue
-        if isinstance(entry, list) and sum(map(_is_line, entry)) > 1:
+        if isinstance(entry, list) and _is_chain(entry):
             yield from _flattened(entry, sign="")
         elif last := max((at for at, part in enumerate(parts[:-1]) if _is_sign(part)), default=0):
             yield from _flattened([*parts[:last], parts[last:]], sign="")  # as in (a, "<=", b, reason)
@@ -124,6 +124,14 @@ def _flattened(entries: Sequence[Entry], sign: str | None = None) -> Iterator[En
 
 def _is_sign(part: object) -> bool:
     return isinstance(part, str) and part in RELATIONS
+
+
+def _is_chain(parts: list[Any]) -> bool:
+    """Whether a list holds several lines. A number after a reason, as in [line, "linearity", 2], is not one."""
+    match parts:
+        case [_line, str(reason), int()] if not _is_sign(reason):
+            return False
+    return sum(map(_is_line, parts)) > 1
 
 
 def _is_line(part: object) -> bool:

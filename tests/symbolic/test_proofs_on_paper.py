@@ -329,6 +329,30 @@ def cancels_too_often_to_send():
     return [line, (sp.ImmutableMatrix([0]) * w - w * sp.ImmutableMatrix([0]))[0]]
 
 
+def cancels_in_two_equal_lines():
+    gap, noise = (w - mu) ** 2 / 2, E((mu - X) ** 2) / 2
+    return [gap + (w - mu) * (mu - mu) + noise - noise, gap + noise - noise, gap]
+
+
+def shows_a_cross_term_twice():
+    gap = (w - mu) ** 2 / 2
+    return [gap + (w - mu) * (mu - mu), gap + (w - mu) * 0, gap]
+
+
+def cancels_in_two_chains():
+    zero = E(X) - E(X)
+    return [(E(E(X) - x[k]), "=", zero), (zero, "=", 0)]
+
+
+def cancels_in_numbered_lines():
+    return [[E(X) - E(X), "given", 1], [0, "algebra", 2]]
+
+
+def cancels_only_on_the_side():
+    _gap = (w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2
+    return [w**2 / 2 - w * mu + mu**2 / 2]
+
+
 def cancels_in_dead_code():
     if not w.is_real:
         return [(w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2]
@@ -353,6 +377,16 @@ def only_calls_a_function():
         ("prove_minimum", cancels_through_a_helper, True),
         ("prove_plane_minimum", cancels_in_a_loop, True),
         ("prove_noise_unbiased", cancels_too_often_to_send, True),
+        ("prove_minimum", cancels_in_two_equal_lines, True),
+        ("prove_minimum", shows_a_cross_term_twice, True),
+        ("prove_noise_unbiased", cancels_in_two_chains, True),
+        ("prove_noise_unbiased", cancels_in_numbered_lines, True),
+        ("prove_minimum", lambda: "= (w-mu)^2/2 + E[(w-mu)(mu-X)] = (w-mu)^2/2", True),
+        ("prove_minimum", lambda: "= (w-mu)^2/2 - E[(X-mu)(w-mu)] = (w-mu)^2/2", True),
+        ("prove_minimum", lambda: "= (w-mu)^2/2 + 0*w = (w-mu)^2/2", False),
+        ("prove_minimum", lambda: "= (w-mu)^2/2 + (mu - mu) = (w-mu)^2/2", False),
+        ("prove_minimum", lambda: "= (w - mu + (mu - mu))^2/2 = (w-mu)^2/2", False),
+        ("prove_minimum", cancels_only_on_the_side, False),
         ("prove_minimum", cancels_in_dead_code, False),
         ("prove_minimum", only_pads_the_goal, False),
         ("prove_noise_unbiased", only_calls_a_function, False),
