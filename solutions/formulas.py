@@ -39,8 +39,8 @@ class Operands:
 
         They are far enough from 0 that np.allclose then takes them for equal.
         """
-        third = np.linspace(8, 4, len(first)) if np.ndim(first) else 4
-        # A short binary fraction, so that no way of finding the distance loses digits to cancellation.
+        third = np.linspace(8, 0, len(first)) if np.ndim(first) else 4
+        # A short binary fraction, and in tiny cases along an axis: then even the points' squares and lengths are exact.
         gap = (1.5 * second * 2**16 + 0.5) // 1 / 2**16
         return cls((first, second, third, third - gap), count, 2.5)
 
@@ -68,7 +68,7 @@ VECTOR_EDGES = [
     (np.array([3.0, -4.0]), np.array([0.0, 2.0]), 1),
     (np.array([3.0]), np.array([8.0]), 20),
     *((PAIRS[0], PAIRS[1], count) for count in (300, 5000, 200_000)),
-    (np.array([3.0, -4.0]), np.array([8e-6, -8e-6]), 2),
+    (np.array([3.0, -4.0]), np.array([1e-5, 0.0]), 2),
 ]
 
 

@@ -287,6 +287,7 @@ def relative_error(noisy: Point, true: Point) -> float:
     alternatives=[
         right("return relative_error(noisy, true) * np.linalg.norm(true) / c / np.linalg.norm(w_star - w)"),
         right("np.linalg.norm(w - w_star)", "np.sum(w**2 - 2 * w * w_star + w_star**2) ** 0.5"),
+        right("np.linalg.norm(w - w_star)", "(np.linalg.norm(w) ** 2 - 2 * np.dot(w, w_star) + np.linalg.norm(w_star) ** 2) ** 0.5"),
     ],
     hints=[
         "Compare it with relative_error. Which part is the same?",
