@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from grader.errors import UserError
 from grader.grades import Lateness
-from grader.times import read_time
+from grader.times import require_time
 
 POLICY_KEYS = ("out_of", "zero_if_absent", "late")
 _LATE_KEYS = ("deadline", "timezone", "grace_minutes", "percent_per_day", "max_percent", "extensions")
@@ -74,7 +74,7 @@ def _late_rule(table: object) -> LateRule:
         )
     if missing := [key for key in ("deadline", "percent_per_day") if key not in table]:
         raise UserError(f"[late] needs {missing[0]}.")
-    deadline = _time("deadline", table["deadline"])
+    deadline = require_time(str(table["deadline"]), "the deadline")
     if "timezone" in table:
         zone = _zone(table["timezone"])
         deadline = _in_zone(deadline, zone).astimezone(zone)
@@ -84,7 +84,7 @@ def _late_rule(table: object) -> LateRule:
             "or end the deadline with an offset, as in 2026-10-09T23:59:59+08:00."
         )
     extensions = {
-        student: _in_zone(_time(f"the extension of {student}", value), deadline.tzinfo)
+        student: _in_zone(require_time(str(value), f"the extension of {student}"), deadline.tzinfo)
         for student, value in _extensions(table.get("extensions", {}))
     }
     if early := [student for student, due in extensions.items() if due < deadline]:
@@ -108,12 +108,6 @@ def _extensions(table: object) -> Iterator[tuple[str, object]]:
             yield from ((f"{key}.{rest}", inner) for rest, inner in _extensions(value))
         else:
             yield key, value
-
-
-def _time(what: str, value: object) -> datetime:
-    if moment := read_time(str(value)):
-        return moment
-    raise UserError(f"write {what} with its year first, as 2026-10-09T23:59:59, not {value}.")
 
 
 def _zone(name: object) -> tzinfo:

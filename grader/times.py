@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 
 from grader.errors import UserError
 
@@ -26,8 +26,8 @@ _ZONE_NOT_RANGE = re.compile(r"^t|:\d\d:\d\d|:\d\d -\d{4}$")
 _WESTERN_ZONE = re.compile(r"-(?:0\d|1[0-2])(?::?00)?|-0[239]:?30")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEARS = range(1971, 3000)
-# "9 Oct 2015" more likely means 20:15 than a year before this one. It is fixed, so what was read stays readable.
-_FIRST_LIKELY_YEAR = 2026
+# "9 Oct 2015" more likely means 20:15 than work from so long ago.
+_FIRST_LIKELY_YEAR = 2021
 
 
 class _Ambiguous(ValueError):
@@ -44,17 +44,16 @@ def read_time(text: str) -> datetime | None:
     return None
 
 
-def check_submission_time(text: str) -> None:
-    """Refuse, with the cause, a time that is ambiguous or in the future. Text that is no time is the caller's."""
+def require_time(text: str, what: str) -> datetime:
+    """As `read_time`, for what an instructor typed: it says why `what` cannot be read."""
     try:
-        moment = _read(text)
+        return _read(text)
     except _Ambiguous as error:
-        raise UserError(f"{text!r} is ambiguous: {error}.") from error
-    except ValueError:
-        return
-    # It may be tomorrow already in the class's zone.
-    if moment.date() > date.today() + timedelta(days=1):
-        raise UserError(f"{text!r} is in the future, so the work cannot have come then.")
+        raise UserError(f"Cannot read {what}, {text!r}: {error}.") from error
+    except ValueError as error:
+        raise UserError(
+            f'Write {what} as "2026-10-09 21:30", with the year first or the month by name, not {text!r}.'
+        ) from error
 
 
 def _read(text: str) -> datetime:
@@ -95,9 +94,16 @@ def _clock(text: str, start: int) -> time:
     if (half := match["half"] or match["half_first"]) and hour <= 12:
         hour = hour % 12 + 12 * (half in ("p", "下午"))
     zone = (match["zone"] or "").replace("utc", "z").upper()
-    if zone.startswith("-") and not (_ZONE_NOT_RANGE.search(text[start:]) and _WESTERN_ZONE.fullmatch(zone)):
+    if zone.startswith("-") and _could_end_a_range(zone, hour, text[start:]):
         raise _Ambiguous(
             f"{zone} could end a range of times or be a time zone. "
             'Write one time, as "2026-10-09 21:30" or, with a zone, "2026-10-09T21:30-05:00"'
         )
     return time.fromisoformat(f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{zone}")
+
+
+def _could_end_a_range(zone: str, hour: int, clock: str) -> bool:
+    """The -12:00 of 11:00-12:00 could. The -05:00 of 23:59-05:00 could not: even 5 PM has passed."""
+    if not _WESTERN_ZONE.fullmatch(zone):
+        return True
+    return hour < int(zone[1:3]) + 12 and not _ZONE_NOT_RANGE.search(clock)

@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from grader.errors import UserError
 from grader.grades import Change, ChangeKind, StudentResult
@@ -14,7 +14,7 @@ from grader.store.records import Record
 from grader.store.terms import CLASS, ON_TIME, TOTAL, flag_name, flagged_digests
 from grader.submission import FileNote
 from grader.text import one_line, points
-from grader.times import read_time
+from grader.times import require_time
 
 _LARGEST_FACTOR = 2
 _FOLLOW_THE_WORK = ("override", "add", "scale", "time", "seen", "choice")
@@ -90,13 +90,13 @@ class Decisions:
 
     def time(self, id: str, text: str) -> Change:
         """Say when the work came. A time without a zone is in the deadline's."""
-        student, moment = self._student(id), read_time(text)
+        student = self._student(id)
         if student.absent:
             raise UserError(f"{student.id} has handed in nothing. Grade their work first.")
-        if moment is None and text.strip().lower() != ON_TIME:
-            raise UserError(
-                f'Write the time as "2026-10-09 21:30", with the year first or the month by name, not {text!r}.'
-            )
+        moment = None if text.strip().lower() == ON_TIME else require_time(text, "the time")
+        # It may be tomorrow already in the class's zone.
+        if moment and moment.date() > date.today() + timedelta(days=1):
+            raise UserError(f"{text!r} is in the future, so the work cannot have come then.")
         change = self._change(student.id, "time", "", moment.isoformat() if moment else ON_TIME)
         return replace(change, replaced=student.submitted_at)
 

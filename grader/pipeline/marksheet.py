@@ -10,7 +10,6 @@ from grader.pipeline.decisions import Decisions, NoReason
 from grader.sheets import TableLine, read_table
 from grader.sheets.ids import name_key
 from grader.text import count
-from grader.times import check_submission_time
 
 # Each column, and its other headings. An exercise's name is a heading too.
 _COLUMNS = {
@@ -121,7 +120,6 @@ def _changes(
     if factor is not None and (factor != 1 or ("scale", reason) in decide.book.changes(id)):
         yield decide.scale(id, factor, reason)
     if entry["time"]:
-        check_submission_time(entry["time"])
         yield decide.time(id, entry["time"])
 
 
@@ -130,7 +128,6 @@ def _missing_time(entry: TableLine, decide: Decisions) -> Iterator[Change]:
     if entry.id in decide.book.ids and entry[_MOODLE_TIME].strip("-"):
         student = decide.book.result(entry.id, whole=False)
         if not (student.absent or student.submitted_at or student.lateness):
-            check_submission_time(entry[_MOODLE_TIME])
             yield decide.time(entry.id, entry[_MOODLE_TIME])
 
 

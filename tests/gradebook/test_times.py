@@ -15,6 +15,9 @@ from grader.times import read_time
     [
         ("2026-10-09-21-30-05", "2026-10-09T21:30:05"),
         ("2026/10/9 9:30 PM", "2026-10-09T21:30:00"),
+        ("2026-10-09 21:30-05", "2026-10-09T21:30:00-05:00"),
+        ("2026-10-09 23:59-08:00", "2026-10-09T23:59:00-08:00"),
+        ("Oct 9, 2024", "2024-10-09T23:59:59"),
         ("2026-10-09T11:00-05:00", "2026-10-09T11:00:00-05:00"),
         ("2026-10-09 11:00+08:00", "2026-10-09T11:00:00+08:00"),
         ("2026-10-09 21:30:00-03:30", "2026-10-09T21:30:00-03:30"),
@@ -58,5 +61,7 @@ def test_a_time_with_two_meanings_or_in_the_future_changes_no_grade():
     for cause, texts in causes.items():
         for text in texts:
             assert cause in refused("import", write("marks.csv", f"id,time\n1001,{text}\n"))
-    refused("settle", "1001", "--time", "9 Oct 2130")
+            assert cause in refused("settle", "1001", "--time", text)
+    vague = late.replace("2024-10-09T12:00:00+08:00", '"2024-10-09 12:00-05:00"')
+    assert "range" in refused("grade", "--settings", write("vague.toml", WEEK_1 + vague))
     assert grades() == {"1001": "5 (provisional)"}
