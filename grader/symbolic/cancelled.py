@@ -63,9 +63,8 @@ class Cancellations:
     def _operand(self, value: Any) -> Any:
         form = sp.sympify(self.written(value), strict=True)
         if isinstance(value, sp.Expr) and type(value) not in _COMPOUND:
-            self._by_value.pop(
-                value, None
-            )  # It turns up in many places, so its form serves only the next use.
+            # A 0 or a w turns up in many places, so its form serves only the next use.
+            self._by_value.pop(value, None)
         return form
 
     def _noted(self, result: sp.Expr, form: sp.Expr) -> sp.Expr:
