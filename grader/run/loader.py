@@ -6,12 +6,14 @@ import importlib
 import linecache
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+import sympy as sp
 
 from grader.cells import CELL_HEADER
 from grader.run.importer import PACKAGE, Importer
@@ -19,6 +21,7 @@ from grader.run.job import Job, StatementId
 from grader.run.quiet import quietened
 from grader.solution_file import as_answers
 from grader.statements import Statement, names_in, needed, source_lines, split
+from grader.symbolic.cancelled import AT_IMPORT
 
 _MISSING = object()
 
@@ -55,6 +58,7 @@ class Workspace:
         self._root: object = None
 
     def load(self) -> None:
+        AT_IMPORT.forget()
         self._root = importlib.import_module(f"{PACKAGE}.{self.job.module}")
 
     def function(self, exercise: str) -> Any:
@@ -160,7 +164,8 @@ class Workspace:
             else:
                 if not (statement.is_plain_function or self._imports_only_what_is_loaded(statement)):
                     self._announce(self._running)
-                with self._as_main(module, statement, namespace):
+                watcher = AT_IMPORT if self._may_compute_lines(statement, namespace) else nullcontext()
+                with self._as_main(module, statement, namespace), watcher:
                     exec(statement.code, namespace)
         except MemoryError:
             raise
@@ -172,6 +177,13 @@ class Workspace:
                 namespace.setdefault(name, _raiser(error))
         self._note_rebindings(module, index, before, namespace)
         return self.failures.get((module, index))
+
+    def _may_compute_lines(self, statement: Statement, namespace: dict[str, Any]) -> bool:
+        """Whether it could work out part of a proof: an answer needs it, and its module holds SymPy's symbols."""
+        if statement.is_plain_function or isinstance(statement.node, ast.Import | ast.ImportFrom):
+            return False
+        has_symbols = any(issubclass(type(value), sp.Expr) for value in namespace.values())
+        return has_symbols and statement not in self.trial_code
 
     def _imports_only_what_is_loaded(self, statement: Statement) -> bool:
         """Whether it is an import that runs no file. From a package, it could name a file of the student's."""

@@ -1,7 +1,7 @@
-"""The terms that Python cancels while a student's function computes its lines. This runs beside the student's code.
+"""The terms that Python cancels while a student's code computes its lines. This runs beside that code.
 
-Python makes 0 of E(X) - E(X), which would look like a jump to the goal. So SymPy's arithmetic is watched while the
-function runs. Each operation returns its usual value, and a form that keeps its terms is noted on the side.
+Python makes 0 of E(X) - E(X), which would look like a jump to the goal, and True of 0 <= w**2. So SymPy's arithmetic
+is watched. Each operation returns its usual value, and a form that keeps its terms is noted on the side.
 """
 
 import inspect
@@ -9,9 +9,12 @@ import operator
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from copy import copy
+from functools import partial
+from typing import Any, Self
 
 import sympy as sp
+from sympy.logic.boolalg import BooleanAtom
 
 from grader.symbolic.operators import Kept
 from grader.symbolic.parsing import written_product, written_sum
@@ -23,13 +26,17 @@ _OPERATIONS: dict[str, Callable[..., sp.Expr]] = {
     "truediv": operator.truediv,
     "pow": operator.pow,
     "neg": operator.neg,
+    **{name: partial(sp.Rel, rop=name, evaluate=False) for name in ("le", "lt", "ge", "gt")},
 }
 _METHODS = [
-    (kind, method, vars(kind)[method], operation)
+    (kind, method, operation)
     for kind in (sp.Expr, sp.Add, sp.Float, sp.Rational, sp.Integer)
     for name, operation in _OPERATIONS.items()
     for method in (f"__{name}__", f"__r{name}__")
     if method in vars(kind)
+] + [
+    (kind, "__new__", lambda relation, left, right: relation(left, right, evaluate=False))
+    for kind in (sp.Eq, sp.core.relational._Inequality)
 ]
 _COMPOUND = (sp.Add, sp.Mul, sp.Pow)
 _LIBRARIES = ("sympy.", "grader.")  # whose own arithmetic is not the student's
@@ -42,32 +49,49 @@ class Cancellations:
 
     def __init__(self) -> None:
         # Lines are often equal in value, so each result is an object of its own, which is held to keep its id taken.
-        self._by_id: dict[int, tuple[sp.Expr, sp.Expr]] = {}
+        self._by_id: dict[int, tuple[sp.Basic, sp.Basic]] = {}
         # For a 0 or a w, of which there is only one object, and for a line that has been through `expand` or the like.
         self._by_value: dict[sp.Expr, sp.Expr] = {}
+        self._replaced: list[list[Any]] = []  # the methods to put back, for each `with` that is open
 
-    def __enter__(self) -> None:
-        for kind, method, plain, operation in _METHODS:
+    def __enter__(self) -> Self:
+        self._replaced.append([vars(kind)[method] for kind, method, _operation in _METHODS])
+        for (kind, method, operation), plain in zip(_METHODS, self._replaced[-1], strict=True):
             setattr(kind, method, self._watched(plain, operation, is_reflected=method.startswith("__r")))
+        return self
 
     def __exit__(self, *_error: object) -> None:
-        for kind, method, plain, _operation in _METHODS:
+        for (kind, method, _operation), plain in zip(_METHODS, self._replaced.pop(), strict=True):
             setattr(kind, method, plain)
+
+    def for_one_call(self) -> Self:
+        """A watcher that knows what this one does. What it notes for a 0 or a w does not reach the next call."""
+        watcher = copy(self)
+        watcher._by_value = dict(self._by_value)
+        return watcher
+
+    def forget(self) -> None:
+        self._by_id.clear()
+        self._by_value.clear()
 
     def written(self, value: Any) -> Any:
         """The value with the terms that cancelled on the way to it, or else as it is."""
-        if not isinstance(value, sp.Expr):
-            return value
-        return self._by_id[id(value)][1] if id(value) in self._by_id else self._by_value.get(value, value)
+        if id(value) in self._by_id:
+            return self._by_id[id(value)][1]
+        return self._by_value.get(value, value) if isinstance(value, sp.Expr) else value
 
     def _operand(self, value: Any) -> Any:
-        form = sp.sympify(self.written(value), strict=True)
+        form = value if isinstance(value, type) else sp.sympify(self.written(value), strict=True)
         if isinstance(value, sp.Expr) and type(value) not in _COMPOUND:
             # A 0 or a w turns up in many places, so its form serves only the next use.
             self._by_value.pop(value, None)
         return form
 
     def _noted(self, result: sp.Expr, form: sp.Expr) -> sp.Expr:
+        if isinstance(result, BooleanAtom):
+            result = sp.Basic.__new__(type(result))  # SymPy would give its only True
+            self._by_id[id(result)] = result, form
+            return result
         if has_cancelled := _is_small(form) and form.has(Kept):
             self._by_value[result] = form
         if (kind := type(result)) in _COMPOUND:
@@ -78,16 +102,20 @@ class Cancellations:
     def _watched(
         self, plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
     ) -> Callable[..., Any]:
-        def method(*operands: Any) -> Any:
-            result = plain(*operands)
+        def method(*operands: Any, **options: Any) -> Any:
+            result = plain(*operands, **options)
             is_students = not sys._getframe(1).f_globals.get("__name__", "").startswith(_LIBRARIES)
-            if is_students and isinstance(result, sp.Expr):
+            if is_students and isinstance(result, sp.Expr | BooleanAtom):
                 with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
                     parts = [*map(self._operand, operands)]
                     return self._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
             return result
 
         return method
+
+
+# Lines may be computed outside the function that returns them, so the loader watches top-level statements with this.
+AT_IMPORT = Cancellations()
 
 
 def _is_small(form: sp.Expr) -> bool:

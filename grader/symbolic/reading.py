@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.cancelled import Cancellations
+from grader.symbolic.cancelled import AT_IMPORT
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
 from grader.symbolic.spelling import normalised, unescaped
@@ -66,7 +66,7 @@ class _Row(NamedTuple):
 
 def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
     """The function's answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
-    with (cancellations := Cancellations()):
+    with AT_IMPORT.for_one_call() as cancellations:
         answer = _computed(prove())
     return _read(answer, cancellations.written, notation)
 
@@ -153,9 +153,9 @@ class _Reader:
         signs = (
             [parts.pop(0)] if parts[1:] and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS) else []
         )
-        if parts and isinstance(parts[0], sp.core.relational.Relational):
-            left, right = map(written, parts[0].args)
-            return [("", left), (parts[0].rel_op.replace("==", "="), right, *parts[1:])]
+        if parts and isinstance(relation := written(parts[0]), sp.Rel):
+            left, right = map(written, relation.args)
+            return [("", left), (relation.rel_op.replace("==", "="), right, *parts[1:])]
         if parts and isinstance(parts[0], sp.Expr):
             return [(*signs, written(parts[0]), *parts[1:])]
         if not (parts and isinstance(parts[0], str)):

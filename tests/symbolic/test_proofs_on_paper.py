@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 import sympy as sp
-from helpers import ROOT, grader, solution
+from helpers import ROOT, grade, grader, solution
 from test_proofs import sent
 
 from exercises.checks import bounds, proofs
@@ -348,6 +348,20 @@ def cancels_in_numbered_lines():
     return [[E(X) - E(X), "given", 1], [0, "algebra", 2]]
 
 
+def cancels_in_an_equation():
+    assert sp.Eq(w, w)
+    return [sp.Eq(E(E(X) - x[k]), E(X) - E(X)), (sp.Eq(E(X) - E(X), 0), "algebra")]
+
+
+def compares_what_sympy_can_decide():
+    gap = (w - mu) ** 2 / 2
+    return [sp.Eq(E((w - X) ** 2 / 2), LOWEST + gap), LOWEST + gap >= LOWEST]
+
+
+def compares_numbers_in_a_base_case():
+    return {"base": sp.Le(sp.S.One, 2 - sp.S.One), "step": f"{SQUARES} <= 2 - 1/(k+1)"}
+
+
 def cancels_only_on_the_side():
     _gap = (w**2 - 2 * w * mu + E(X**2)) / 2 - (E(X**2) - mu**2) / 2
     return [w**2 / 2 - w * mu + mu**2 / 2]
@@ -381,6 +395,9 @@ def only_calls_a_function():
         ("prove_minimum", shows_a_cross_term_twice, True),
         ("prove_noise_unbiased", cancels_in_two_chains, True),
         ("prove_noise_unbiased", cancels_in_numbered_lines, True),
+        ("prove_noise_unbiased", cancels_in_an_equation, True),
+        ("prove_lowest_loss", compares_what_sympy_can_decide, True),
+        ("prove_squares_bounded", compares_numbers_in_a_base_case, True),
         ("prove_minimum", lambda: "= (w-mu)^2/2 + E[(w-mu)(mu-X)] = (w-mu)^2/2", True),
         ("prove_minimum", lambda: "= (w-mu)^2/2 - E[(X-mu)(w-mu)] = (w-mu)^2/2", True),
         ("prove_minimum", lambda: "= (w-mu)^2/2 + 0*w = (w-mu)^2/2", False),
@@ -421,9 +438,26 @@ def test_sympy_is_left_as_it_was_when_a_proof_raises():
     assert dict(vars(sp.Expr)) == before
 
 
-@pytest.mark.parametrize("line", [LOWEST + w**2 >= LOWEST, w == LOWEST])
+@pytest.mark.parametrize("line", [1 <= 2, w == LOWEST])
 def test_comparison_that_python_has_decided_is_explained(line):
     assert f"just {line}: Python worked the comparison out" in outcome("prove_lowest_loss", [line]).cause
+
+
+def test_comparison_that_sympy_finds_false_is_a_false_line():
+    lines = proof_lines(lambda: [sp.Eq(LOWEST + 1, LOWEST)])
+    assert outcome("prove_lowest_loss", lines).mistake == "false line"
+
+
+def test_terms_that_cancel_outside_the_function_count_unless_in_trial_code(tmp_path):
+    files = {
+        "constant": "LINES = [E(X) - E(X), 0]\ndef prove_noise_unbiased(): return LINES",
+        "default": "def prove_noise_unbiased(line=E(X) - E(X)): return [line, 0]",
+        "printed": "LINES = [mu - mu]\ndef prove_noise_unbiased(): return LINES\nproof_lines(prove_noise_unbiased)",
+        "unrelated": "print(E(X) - E(X))\ndef prove_noise_unbiased(): return [sp.Integer(0)]",
+    }
+    imports = "import sympy as sp\nfrom exercises.notation import E, X, mu, proof_lines\n"
+    results = grade(tmp_path, {id: {"proofs.py": imports + text} for id, text in files.items()})
+    assert {id for id, student in results.items() if student["score"]} == {"constant", "default", "printed"}
 
 
 def test_relative_error_without_one_absolute_value_is_named():
