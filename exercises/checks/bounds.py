@@ -4,7 +4,7 @@ from functools import partial
 
 import sympy as sp
 
-from exercises.checks.proofs import AS_ALPHA_K, STEP_NAMES, loss, minimum, proof_of
+from exercises.checks.proofs import AS_ALPHA_K, AS_MEANS, STEP_NAMES, loss, minimum, proof_of
 from exercises.notation import (
     C,
     E,
@@ -54,7 +54,9 @@ def on_the_diagonal(value: sp.Expr | int) -> sp.Expr:
     return Sum(value * sp.KroneckerDelta(i, j), (i, 1, m), (j, 1, m))
 
 
-prove_lowest_loss = proof_of(Theorem(E(loss(w, X)), E(loss(mu, X)), relation=">=", cites=minimum(w, X)))
+prove_lowest_loss = proof_of(
+    Theorem(E(loss(w, X)), E(loss(mu, X)), relation=">=", cites=minimum(w, X), synonyms=AS_MEANS)
+)
 
 prove_batch_variance = proof_of(
     Theorem(

@@ -14,6 +14,7 @@ from exercises.notation import (
     alpha,
     alpha_k,
     d,
+    eta_k,
     f,
     i,
     k,
@@ -24,6 +25,7 @@ from exercises.notation import (
     v,
     w,
     w_k,
+    w_star,
     x,
     y,
 )
@@ -36,6 +38,7 @@ from grader.symbolic.proofs import Theorem
 # The lessons call a step size by both letters.
 STEP_NAMES = (alpha_k, alpha, a[k], sp.Symbol("a_k", real=True))
 AS_ALPHA_K = dict.fromkeys(STEP_NAMES, alpha_k)
+AS_MEANS = {w_star: E(X), sp.Symbol("mu_X", real=True): E(X), sp.Symbol("mu_Y", real=True): E(Y)}
 
 
 def proof_of(theorem: Theorem) -> list[Check]:
@@ -48,7 +51,10 @@ def minimum(parameter: sp.Expr, variable: sp.Expr) -> list[Theorem]:
     here, lowest = loss(parameter, variable), loss(E(variable), variable)
     gap = loss(parameter, E(variable))
     apart = Theorem(
-        E(here) - E(lowest), gap, milestones=[gap + term for term in cross_terms(parameter, variable)]
+        E(here) - E(lowest),
+        gap,
+        milestones=[gap + term for term in cross_terms(parameter, variable)],
+        synonyms=AS_MEANS,
     )
     return [apart, Theorem(E(here - lowest), gap)]
 
@@ -70,7 +76,9 @@ def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:
     return (parameter - sample) ** 2 / 2
 
 
-prove_noise_unbiased = proof_of(Theorem(E(E(X) - x[k]), 0, given={E(x[k]): E(X)}))
+prove_noise_unbiased = proof_of(
+    Theorem(E(E(X) - x[k]), 0, given={E(x[k]): E(X)}, synonyms={eta_k: E(X) - x[k]})
+)
 
 prove_incremental_mean = proof_of(
     Theorem(
@@ -93,6 +101,7 @@ prove_plane_minimum = proof_of(
             loss(u, E(X)) + loss(v, E(Y)) + first + second
             for first, second in zip(cross_terms(u, X), cross_terms(v, Y), strict=True)
         ],
+        synonyms=AS_MEANS,
     )
 )
 

@@ -13,12 +13,14 @@ from grader.symbolic.lines import Chain, Line, joined, named_rules, with_values
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, E, Kept
 from grader.symbolic.polynomials import TooHard
 from grader.symbolic.progress import (
+    factor_of,
     has_opened_the_start,
     is_side_calculation,
     meets_a_milestone,
     rearranges_one_of,
     share,
     shows_a_part,
+    works_out_a_part,
 )
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
@@ -70,13 +72,18 @@ class Marking:
     def mark(self, chains: Sequence[Chain]) -> None:
         """Mark the chains in order. Afterwards `fault` is None if the claim is proved. Raises Undecided."""
         chains = with_values(chains, {LEFT_SIDE: self._claim.left, RIGHT_SIDE: self._claim.right})
-        for chain in self._anchored(self._split_at_loose_lines(self._well_formed(chains))):
+        waiting = self._anchored(self._split_at_loose_lines(self._well_formed(chains)))
+        while waiting and not self._is_proved:
+            chain = waiting.pop(0)
+            if (derivation := self._derivation_of(chain, waiting)) is not None:
+                waiting.insert(derivation + 1, chain)
+                continue
             is_summary = (self._is_reached or self.fault) and self._is_announcement(chain)
             if chain.lines and not is_summary:
                 self._mark_chain(chain.lines)
             if isinstance(chain.fault, Wrong):
                 self.fault = self.fault or chain.fault
-            elif chain.fault and not self.fault:
+            elif chain.fault and not (self.fault or self._is_proved):
                 raise chain.fault
         if not (self.fault or self._is_reached or self._chains_join_up()):
             self.fault = self._unfinished()
@@ -84,6 +91,11 @@ class Marking:
     @property
     def credit(self) -> float:
         return share(self._claim, self._prover, self._remainders, self._after_slip) if self.fault else 1.0
+
+    @property
+    def _is_proved(self) -> bool:
+        """Whether the rest is a remark, such as where the gradient is zero. A base case may go on to a lemma."""
+        return self._is_reached and self._needs_work
 
     def _chains_join_up(self) -> bool:
         """Whether the chains prove the claim when added up, or when each continues the last by one valid step."""
@@ -165,6 +177,19 @@ class Marking:
         same = self._prover.same
         return second.relation == claimed and same(first.expr, start) and same(second.expr, goal)
 
+    def _derivation_of(self, chain: Chain, later: Sequence[Chain]) -> int | None:
+        """If the chain is one step that is too large, the position of a longer chain that begins as it does."""
+        if chain.fault or len(chain.lines) != 2:
+            return None
+        first, second = chain.lines
+        step, prover = (
+            Claim(first.expr, second.relation, second.expr),
+            self._prover.knowing(LEMMA, *self.lemmas),
+        )
+        longer = [at for at, (lines, _fault) in enumerate(later) if lines[2:] and lines[0].expr == first.expr]
+        is_too_large = longer and self._is_true(step) and justify(step, prover, self._is_too_much) is None
+        return longer[0] if is_too_large else None
+
     def _is_true(self, statement: Claim) -> bool:
         return self._prover.proves(statement, self._prover.everything(statement))
 
@@ -178,6 +203,8 @@ class Marking:
         before, earns = head, True
         for line in lines[1:]:
             step, before = Claim(before, line.relation, line.expr), line.expr
+            if step.left is sound and conclusions and self._is_remark(line, conclusions[-1]):
+                break
             if step.left is not sound and self._resumes(step._replace(left=sound), prover):
                 step = step._replace(left=sound)
             fault = self._attempt(step, line, prover)
@@ -193,6 +220,16 @@ class Marking:
             elif earns:
                 self._after_slip.append(step)
         self._conclude(conclusions, prover)
+
+    def _is_remark(self, line: Line, shown: Claim) -> bool:
+        """Whether the line goes on from the claim, and holds only in some case, as "> 0 for every other w" does."""
+        start, claimed, goal = self._claim
+        if not (line.is_loose or line.relation in ("<", ">")) or shown[:2] != (start, claimed):
+            return False
+        step = Claim(shown.right, line.relation, line.expr)
+        if not self._prover.same(shown.right, goal) or self._is_true(step):
+            return False
+        return line.is_loose or self._is_true(step._replace(relation=f"{line.relation}="))
 
     def _resumes(self, step: Claim, prover: Prover) -> bool:
         """Whether a line follows from the last sound one, so that the slip between them was not carried on."""
@@ -246,7 +283,10 @@ class Marking:
             return True
         if meets_a_milestone(step, claim.left, self._milestones, prover):
             return True
-        if shows_a_part(step.left, claim, prover) or shows_a_part(step.right, claim, prover):
+        factor = factor_of(self._head, claim.left)  # a chain may work with twice the start
+        if any(shows_a_part(line / factor, claim, prover) for line in (step.left, step.right)):
+            return True
+        if any(works_out_a_part(lemma, claim, prover) for lemma in self.lemmas if lemma.relation == "="):
             return True
         if has_opened_the_start(step, claim) and prover.same(self._head, claim.left):
             return True

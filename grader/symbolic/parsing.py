@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.operators import LAST, LEFT_SIDE, RIGHT_SIDE, D, E, Kept, Var
+from grader.symbolic.operators import LAST, LEFT_SIDE, RIGHT_SIDE, D, E, Kept, Random, Var
 from grader.symbolic.spelling import GREEK
 
 OPENERS = {"(": ")", "[": "]", "{": "}"}
@@ -28,6 +28,7 @@ _FUNCTIONS: dict[str, Any] = {
     "sqrt": sp.sqrt,
     "exp": sp.exp,
     "log": sp.log,
+    "KroneckerDelta": sp.KroneckerDelta,
     "Cov": lambda one, other: E((one - E(one)) * (other - E(other))),
 }
 _KEYWORDS = ("sum", "Sum", "frac", "dfrac", "tfrac", "star", *GREEK.values())
@@ -251,8 +252,11 @@ class Parser:
             begin, subscript = self._at, self._script()
             written = re.sub(r"^[{(]|[)}]$", "", "".join(self._tokens[begin : self._at]))
             whole = self.names.get(f"{name}_{written}", self.names.get(name + written))
-            if whole is None and isinstance(known, sp.IndexedBase):
-                return known[subscript]
+            items = (
+                self.names.get(name.lower()) if isinstance(known, Random) and subscript.is_integer else known
+            )
+            if whole is None and isinstance(items, sp.IndexedBase):  # X_k is the sample x[k]
+                return items[subscript]
             if whole is None and isinstance(family := self.names.get(f"{name}_"), Definition):
                 return family.value.subs(family.parameters[0], subscript)
             if whole is None and known is not E:  # E_X[...] is E[...]

@@ -1,6 +1,7 @@
 """How much work a line shows, and how much of a proof its valid steps have done, by whatever route."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import sympy as sp
@@ -112,15 +113,43 @@ def is_side_calculation(step: Claim, claim: Claim, prover: Prover) -> bool:
 def rearranges_one_of(statement: Claim, facts: Sequence[Claim]) -> bool:
     """Whether the statement is one of the facts, up to linearity, moving terms and multiplying by a number."""
     linear = Rewriter(Ring(), LINEARITY)
-
-    def gap(claim: Claim) -> Polynomial:
-        form = linear.read(claim.left) - linear.read(claim.right)
-        return form.scaled(Fraction(1, form.terms[max(form.terms)])) if form.terms else form
-
     try:
-        return gap(statement) in map(gap, facts)
+        return _gap(statement, linear) in (_gap(fact, linear) for fact in facts)
     except (TooHard, ZeroDivisionError):
         return False
+
+
+def works_out_a_part(lemma: Claim, claim: Claim, prover: Prover) -> bool:
+    """Whether the lemma gives one of the start's terms fully worked out, where linearity alone would not."""
+    ring, parts = Ring(), _parts(claim.left, prover)
+    linear, multiplied = Rewriter(ring, LINEARITY), Rewriter(ring, prover.routine)
+    try:
+        gaps = [_monic(linear.read(part) - multiplied.read(part)) for part in parts]
+        return len(parts) > 1 and _gap(lemma, linear) in (gap for gap in gaps if gap.terms)
+    except (TooHard, ZeroDivisionError):
+        return False
+
+
+def factor_of(line: sp.Expr, start: sp.Expr) -> sp.Rational:
+    """The number c if the line is c times the start, up to linearity, and else 1."""
+    linear = Rewriter(Ring(), LINEARITY)
+    with suppress(TooHard, ZeroDivisionError):
+        found, plain = linear.read(line), linear.read(start)
+        if found.terms and _monic(found) == _monic(plain):
+            return sp.Rational(_lead(found)) / sp.Rational(_lead(plain))
+    return sp.S.One
+
+
+def _gap(claim: Claim, rewriter: Rewriter) -> Polynomial:
+    return _monic(rewriter.read(claim.left) - rewriter.read(claim.right))
+
+
+def _monic(form: Polynomial) -> Polynomial:
+    return form.scaled(Fraction(1, _lead(form))) if form.terms else form
+
+
+def _lead(form: Polynomial) -> Coefficient:
+    return form.terms[max(form.terms)]
 
 
 def _removed(statement: Claim, rewriter: Rewriter) -> set[Atom]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from grader.symbolic.cancelled import AT_IMPORT
+from grader.symbolic.margins import without_bullets, without_labels
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
 from grader.symbolic.spelling import normalised, unescaped
@@ -24,9 +25,11 @@ PASSED_OVER = "passed over"  # with the text, an entry for a formula within a se
 _HEADING = re.compile(
     r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|(归纳)?(基础|奠基)|归纳步|递推步)", re.IGNORECASE
 )
-_COMMENT = re.compile(r" (--|//|%) ")
+_COMMENT = re.compile(r" (--|//|%|<--?) |←|/\*")
 _GAP = re.compile(r"[=<>≤≥].*?[\w)\]}|]( {3,}|\t+)(?=[A-Za-z][^=<>≤≥]*$)")
-_NUMBERING = re.compile(r"^\s*(\d+[.)]|\(\d+\)|[*•])\s+(?=[^-+*/^])")
+# A reason between a sign and its line, as in "= {linearity} ...".
+_HINT = re.compile(r"(?<=[=<>≤≥])\s*[(\[{（] ?(\w(?:[\w\s,.:]|\b-\b)*)[)\]}）](?!\s*[-+*/^])")
+_REFERENCES = re.compile(r"\(\d\)[-+]\(\d\)")  # to two numbered equations
 _CONCLUDES = re.compile(
     r"\b(so|hence|thus|then|therefore|have|get|gives|while)\b|;|所以|因此|故|于是|从而|得", re.I
 )
@@ -36,7 +39,7 @@ _WHERE = re.compile(r"(?:\bwhere|其中)\s*(?P<name>[A-Za-z]+)\s*=(?P<value>[^=<
 _PAIR = re.compile(r"(?<![{(,\w])(i ?(?P<sign>!?=) ?j|j ?!= ?i)\b")
 _SIDES = (LEFT_SIDE, RIGHT_SIDE)
 _AND = (",", "and", ", and")
-_PUNCTUATION = (*',:;.?!"、。✓∎□—', "..")
+_PUNCTUATION = (*',:;.?!"、。✓✔✅☑∎□■◻—', "..")
 
 # Made-up text with each kind of node. Reading it compiles the patterns and warms SymPy up.
 SAMPLE_PROOF = """
@@ -167,7 +170,7 @@ class _Reader:
         return lines or [entry]
 
     def read(self, text: str) -> list[Entry]:
-        rows = [self._row(line) for line in unescaped(text).splitlines()]
+        rows = [self._row(line) for line in without_bullets(unescaped(text).splitlines())]
         if not any(_has_relation(row.code) for row in rows):
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
         self._reserve_names("\n".join(row.code for row in rows))
@@ -181,10 +184,14 @@ class _Reader:
     def _row(self, line: str) -> _Row:
         """The line with its comment set apart. Words after a wide gap are a comment, even if a formula leads them."""
         code, _mark, comment = _COMMENT.sub("#", line).partition("#")
+        code = without_labels(code)
         if gap := _GAP.search(code):
             reason = code[gap.end() :]
             if any(map(self._parser.is_prose, self._parser.tokens(normalised(reason)))):
                 code, comment = code[: gap.end()], f"{reason} {comment}"
+        for hint in _HINT.finditer(code):
+            if any(map(self._parser.is_prose, self._parser.tokens(normalised(hint[1])))):
+                code, comment = code.replace(hint[0], " "), f"{hint[1]} {comment}"
         return _Row(normalised(code), comment, code.strip())
 
     def _reserve_names(self, code: str) -> None:
@@ -207,7 +214,7 @@ class _Reader:
                 self._name([where["name"]], value, overrides=False)
         if pair := _PAIR.search(code):
             self._pair = (1, 1) if pair["sign"] == "=" else (1, 2)
-        formulas, prose = self._formulas(_NUMBERING.sub("", code))
+        formulas, prose = self._formulas(code)
         label = f"{prose} {comment}".strip()
         is_defining = False  # as in "let a = ..., b = ..."
         is_reason = False  # what follows a formula explains it, unless a word such as "so" comes first
@@ -256,8 +263,11 @@ class _Reader:
         for at, (token, following) in enumerate(pairwise(tokens)):
             if token == "a" and following.isascii() and self._parser.is_prose(following):
                 tokens[at] = "an"  # the article, and not the step sizes
-        for group in _groups(tokens, self._parser.is_prose):
-            if group.is_prose:
+        groups = list(_groups(tokens, self._parser.is_prose))
+        for at, group in enumerate(groups):
+            if group.is_prose and not (is_open and _is_factor(groups[at : at + 3])):
+                if is_open and formulas[-1].tokens[-1] == "|" and formulas[-1].tokens.count("|") % 2:
+                    formulas[-1].tokens.pop()  # a bar between a line and its reason
                 words += group.tokens
                 is_open = False
             else:
@@ -276,6 +286,9 @@ class _Reader:
                 sides.append([])
             else:
                 sides[-1] += group.tokens
+        for at, side in reversed(list(enumerate(sides))):
+            if _REFERENCES.search("".join(side)) and len(sides) > 2:
+                del sides[at], relations[max(at, 1)]
         head = sides[0]
         rest = [
             (relation, self._parse(side)) for relation, side in zip(relations[1:], sides[1:], strict=True)
@@ -332,6 +345,14 @@ def _groups(tokens: Sequence[str], is_word: Callable[[str], bool]) -> Iterator[_
             is_joint = token == "_" and at > 0 and is_word(tokens[at - 1])
             yield _Group(list(tokens[begin : at + 1]), is_remark or is_joint or token in _PUNCTUATION)
             begin, depth, is_remark = at + 1, 0, False
+
+
+def _is_factor(groups: Sequence[_Group]) -> bool:
+    """Whether a word is used as a quantity, as in "m variance/2". To cut the formula there would make it false."""
+    match groups:
+        case [_Group([word]), _Group(["*" | "/" | "^"]), _Group(is_prose=False)]:
+            return word.isalnum()
+    return False
 
 
 def _has_relation(code: str) -> bool:

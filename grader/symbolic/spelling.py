@@ -10,43 +10,65 @@ GREEK = dict(zip("αβγδεηθλμπρστφΔ", _GREEK_NAMES.split(), strict=
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\r": "r", "\n": "n"}
 _ESCAPED = re.compile(r"[\a\b\f\v]|\t(?=imes|ext\{|frac|ag\{|ilde)|\r(?=ight|vert)|\n(?=abla|eq? )")
 
+_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"  # three deep
+
 # Applied in this order.
 _SPELLINGS = [
     # Layout
-    (r"\\(?:math[a-z]+|operatorname|text)\{(E|Var|Cov|d|F|H)\}", r"\1"),
+    (r"\\(?:math[a-z]+|operatorname|text)\{(E|V|[Vv]ar|[Cc]ov|d|F|H)\}", r"\1"),
+    (rf"\\(?:under|over)brace ?({_BRACED})(?:[_^](?:{_BRACED}|\w))?", r" \1 "),
+    (rf"\\cancelto{_BRACED}|\\(?:text)?color\{{\w+\}}|\\(?:boxed|[bx]?cancel|underline)(?=\{{)", " "),
+    (r"\\([{}|])", r"\1"),
     (
         r"\\(left|right|[bB]igg?[lr]?|displaystyle|limits|q?quad|math[a-z]+|operatorname|text)(?![a-zA-Z])",
         " ",
     ),
-    (r"\\tag\{\w+\}|(?<=\S)  +\((\d+|\*+)\)\s*$", " "),
+    (r"\\tag\{[\w.*]+\}|\ufe0f", " "),
     (r"\\[,;!\\ \[\]()]|[$&`]|\b(sp|sympy)\.", " "),
     (r"\\[dt]?frac ?(\d)(\w)", r"(\1/\2)"),
     # Signs
     (r"\\(?:overset|underset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{([^{}]*)\}", r" \1 "),
+    (rf"(?<=[=≤≥])(\^{_BRACED}|\([a-c\d]\)=|\([a-c]\)(?= ))", " "),  # a label on the sign
     (r"\\lt(?![a-z])", "<"),
     (r"\\gt(?![a-z])", ">"),
     (r"\\[lc]?dots|…+|⋯|·{3}|\.{3,}", " … "),
     (r"\\cdot|\\times|[·×⋅∗]", "*"),
+    (r"\\div(?![a-z])|÷", "/"),
+    (r"(?<![\w,])(?<!, )0,(?=\d+(?![\d,)\]}]))", "0."),
+    (r"∵|\\because", " since "),
+    (r"∀|\\forall", " for all "),
     (r"<?==?>|<?->|[⇒⟹⇔⟺→∴]|\\(implies|iff|(Left|Long)?[Rr]ightarrow)", " so "),
-    (r"\\le(q|qslant)?(?![a-z])|[≤⩽]|=<", "<="),
-    (r"\\ge(q|qslant)?(?![a-z])|[≥⩾]", ">="),
+    (r"\\le(q|qslant)?(?![a-z])|[≤⩽≦]|=<", "<="),
+    (r"\\ge(q|qslant)?(?![a-z])|[≥⩾≧]", ">="),
     (r"\\neq?(?![a-z])|≠", "!="),
-    (r"==|:=", "="),
+    (r"==|:=|[≡≜≔]|\\(equiv|triangleq|coloneqq)", "="),
     (r"[−–]", "-"),
-    (r"\\[lr]?vert|\\mid", "|"),
+    (r"\\[lr]?[Vv]ert|\\mid|‖", "|"),
     (r"\| *([HF]_\{?k\}? *(?=[\])])|w_k *(?=\]))", ""),  # E holds the history fixed anyway
     # Sums
-    (r"[Σ∑]", " sum"),
+    (r"[Σ∑]|\bSUM(?![A-Z])", " sum"),
+    (rf"sum\^({_BRACED}|\w)_({_BRACED})", r"sum_\2^\1"),
+    (r"(?<=[a-z]=\d) to |(?<=[a-z] = \d) to ", ".."),
+    (
+        r"sum (?:from|over) ([a-z] ?= ?\d\.\.\S+) of|sum ?[(\[]([a-z] ?= ?\d ?(?:\.\.|…)[^()\[\]]+)[)\]]",
+        r"sum_{\1\2}",
+    ),
+    (r" for ([a-z]) in range\((\w+), ?([^()]+)\)", r", \1=\2..\3 - 1"),
     (r"sum_([a-z]=\d+)", r"sum_{\1}"),
     (r"(_|\}\^|_\d\^)([a-z][+-]1)(?=\s|$)", r"\1{\2}"),
     (r"(?<=\S) for ([a-z]) (in|=) (?=\d+ ?(\.\.|…))", r", \1="),
     # Derivatives
+    (r"(∂|\\partial)(?=_)", "∇"),
     (r"∂|\\partial ?", "d"),
     (r"\\[dt]?frac\{d\}\{d ?(\w+)\}|\(d/d ?(\w+)\)|\bd ?/ ?d ?(w_k|[a-z])", r" ∇_{\1\2\3} "),
     (r"\\[dt]?frac\{d ?([^=]+?)\}\{d ?(\w+)\}", r" (∇_{\2} (\1)) "),
     (r"(?<![A-Za-z_])d ?((?:[(A-Z]|f\()[^=]*?) ?/ ?d ?(w_k|[a-z])\b", r" (∇_{\2} (\1)) "),
     (r"\\nabla|\b(nabla|grad)(?![a-z])|\bD(?=_)", "∇"),
     # Names
+    (r"(\b|(?<=sum))(VAR|V(?=\[|\((?!w\))))", "Var"),
+    (r"\b(cov|COV)(?=[(\[])", "Cov"),
+    (r"sigma2\b", "sigma^2"),
+    (r"delta_(ij|\{i,? ?j\})", " KroneckerDelta(i, j)"),
     (r"\\(bar|overline|hat|tilde) ?(?:\{(\w)\}|(\w))", r" \2\3\1 "),
     (r"(?<![A-Za-z_])([a-z])(\^\{?(\*|\\ast|\\star)\}?|_\*|\*(?=\s*([)\]},=<>+^]|$)))", r"\1_star"),
     (r"(?<![a-z])w\*(?=[ |-])", "w_star"),

@@ -260,6 +260,7 @@ def test_fault_is_named(name, answer, mistake):
         ("prove_gradient", "= __import__('os').getcwd()", "cannot be read as a formula: = __import__"),
         ("prove_telescoping", "W_{k+1} = ... = W_1 − Σ a_i y_i", "= ... = W_1 − Σ a_i y_i"),
         ("prove_lowest_loss", "= (w - mu)^2/2 + sigma^2/2", "what sigma means"),
+        ("prove_batch_variance", "= Var(Σ x_i)/m² = m spread/m²", "what spread means"),
         ("prove_relative_error_bound", "= |η_k|/(h |w_k - w*|) <= |η_k|/(c |w_k - w*|)", "what c means"),
         ("prove_error_floor", "Base: e_1 >= a σ²/(2 - a)", "cannot be read as a formula: Base: e_1"),
         ("prove_mean_rate", {"base": [(k + 1) ** (10**15 * k)]}, "beyond what the checker can decide"),
