@@ -10,7 +10,7 @@ from sympy.logic.boolalg import BooleanAtom
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.symbolic.reading import HEADING, LOOSE, PASSED_OVER, RELATIONS, UNREADABLE
-from grader.symbolic.syntax import as_expression, substituted
+from grader.symbolic.syntax import Claim, as_expression, substituted
 from grader.text import excerpt
 
 # Words by which a label names a rule. They decide only whether the student gets a note.
@@ -86,6 +86,22 @@ def with_values(chains: Sequence[Chain], values: Mapping[sp.Expr, sp.Expr]) -> l
         Chain([line._replace(expr=substituted(line.expr, values)) for line in lines], fault)
         for lines, fault in chains
     ]
+
+
+def end_to_end(chains: Sequence[Chain], claim: Claim) -> list[Chain]:
+    """The chains, with each that takes up the last line of one from the start joined to it: a <= b, b <= c."""
+    whole: list[Chain] = []
+    for lines, fault in chains:
+        before = whole[-1].lines if whole and not whole[-1].fault else []
+        is_taken_up = before and lines and (before[0].expr, before[-1].expr) == (claim.left, lines[0].expr)
+        if (
+            is_taken_up
+            and before[-1].expr != claim.right
+            and all(joined(claim.relation, line.relation) for line in lines[1:])
+        ):
+            lines = [*whole.pop().lines, *lines[1:]]
+        whole.append(Chain(lines, fault))
+    return whole
 
 
 def _is_labelled_line(entry: list[object] | tuple[object, ...]) -> bool:

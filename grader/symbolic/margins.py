@@ -14,7 +14,7 @@ _OPERATOR = (
 _RELATION = "[=<>≤≥＝]"
 
 _RULE = re.compile(r"^\s*[-=_*~—─]{3,}\s*$")
-_BOLD = re.compile(r"^\s*\*\*(.+?)\*\*")
+_BOLD = re.compile(r"(?<!\S)\*\*([^\W\d].*?)\*\*(?![\w(])")
 _LEFT = re.compile(
     rf"""^\s*(?:
         {_BRACKETED}(?:[.:：]|(?<=[）】])|(?=\s))

@@ -9,7 +9,7 @@ import sympy as sp
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.results import ProofLine
-from grader.symbolic.lines import Chain, Line, joined, named_rules, with_values
+from grader.symbolic.lines import Chain, Line, end_to_end, joined, named_rules, with_values
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, E, Kept
 from grader.symbolic.polynomials import TooHard
 from grader.symbolic.progress import (
@@ -18,6 +18,7 @@ from grader.symbolic.progress import (
     is_side_calculation,
     meets_a_milestone,
     rearranges_one_of,
+    settles_the_sign,
     share,
     shows_a_part,
     works_out_a_part,
@@ -73,6 +74,8 @@ class Marking:
         """Mark the chains in order. Afterwards `fault` is None if the claim is proved. Raises Undecided."""
         chains = with_values(chains, {LEFT_SIDE: self._claim.left, RIGHT_SIDE: self._claim.right})
         waiting = self._anchored(self._split_at_loose_lines(self._well_formed(chains)))
+        if self._claim.relation != "=":
+            waiting = end_to_end(waiting, self._claim)
         while waiting and not self._is_proved:
             chain = waiting.pop(0)
             if (derivation := self._derivation_of(chain, waiting)) is not None:
@@ -286,7 +289,11 @@ class Marking:
         factor = factor_of(self._head, claim.left)  # a chain may work with twice the start
         if any(shows_a_part(line / factor, claim, prover) for line in (step.left, step.right)):
             return True
-        if any(works_out_a_part(lemma, claim, prover) for lemma in self.lemmas if lemma.relation == "="):
+        if any(
+            does(lemma, claim, prover)
+            for lemma in self.lemmas
+            for does in (works_out_a_part, settles_the_sign)
+        ):
             return True
         if has_opened_the_start(step, claim) and prover.same(self._head, claim.left):
             return True

@@ -53,6 +53,8 @@ class Parser:
         for name, value in notation.items():
             if isinstance(value, sp.Expr | sp.FunctionClass):
                 self.names[name] = value
+        # Books that write EX for E[X] also write E(w - X)^2 for the mean of the square.
+        self.omits_brackets = False
         self._tokens: list[str] = []
         self._at = 0
         self._in_bars = False
@@ -285,6 +287,9 @@ class Parser:
             )
         else:
             arguments = self._arguments() if self._peek() in OPENERS else [self._power()]
+            is_bare_square = self.omits_brackets and function is E and self._tokens[self._at - 1] == ")"
+            if is_bare_square and arguments[0].is_Add and self._take("^"):
+                arguments[0] **= self._power()
             value = function(*arguments)
         return (D(value, arguments[0]) if is_derivative else value) ** exponent
 
@@ -373,7 +378,8 @@ class Parser:
 
 def _is_term(before: str, after: str) -> bool:
     """Whether a word between these two texts stands in a formula, and not in a sentence."""
-    return bool(re.search(r"([\d_]|[+*/]\s*|\s-\s+)$", before) or re.match(r"[_^]|\s*[+*/]|\s+-\s", after))
+    is_after_a_sign = re.search(r"([\d_]|[+*/]\s*|\s-\s+|(frac|\})\{)$", before)
+    return bool(is_after_a_sign or re.match(r"[_^]|\s*[+*/]|\s+-\s|\)[/^]", after))
 
 
 def _taken_apart(word: str, stems: Collection[str]) -> list[str]:

@@ -125,7 +125,17 @@ def works_out_a_part(lemma: Claim, claim: Claim, prover: Prover) -> bool:
     linear, multiplied = Rewriter(ring, LINEARITY), Rewriter(ring, prover.routine)
     try:
         gaps = [_monic(linear.read(part) - multiplied.read(part)) for part in parts]
-        return len(parts) > 1 and _gap(lemma, linear) in (gap for gap in gaps if gap.terms)
+        is_found = _gap(lemma, linear) in (gap for gap in gaps if gap.terms)
+        return is_found and lemma.relation == "=" and len(parts) > 1
+    except (TooHard, ZeroDivisionError):
+        return False
+
+
+def settles_the_sign(lemma: Claim, claim: Claim, prover: Prover) -> bool:
+    """Whether the lemma is an inequality about what the claim's two sides differ by, once that is worked out."""
+    full = Rewriter(Ring(), prover.everything(claim), prover.facts.given)
+    try:
+        return "=" not in (lemma.relation, claim.relation) and _gap(lemma, full) == _gap(claim, full)
     except (TooHard, ZeroDivisionError):
         return False
 

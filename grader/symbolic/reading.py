@@ -173,7 +173,9 @@ class _Reader:
         rows = [self._row(line) for line in without_bullets(unescaped(text).splitlines())]
         if not any(_has_relation(row.code) for row in rows):
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
-        self._reserve_names("\n".join(row.code for row in rows))
+        code = "\n".join(row.code for row in rows)
+        self._reserve_names(code)
+        self._parser.omits_brackets = bool(re.search(r"(?<![A-Za-z])E ?[A-Z](?![A-Za-z])", code))
         for row, following in pairwise([*_unwrapped(rows), _Row("", "", "")]):
             try:
                 self._line(row, is_continued=following.code.lstrip().startswith(RELATIONS))

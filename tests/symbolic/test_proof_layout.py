@@ -14,6 +14,7 @@ GRADIENT = "d/dw E[(w - X)^2/2]\n= E[w - X]\n= w - E[X]"
 MINIMUM = "LHS = (w - mu)^2/2 + (w - mu) E[mu - X] = (w - mu)^2/2"
 HALVES = "E[(w - X)^2] = w^2 - 2 w mu + E[X^2]   (1)\nE[(mu - X)^2] = E[X^2] - mu^2   (2)\n"
 OPENED = "E[(w - X)^2] = w^2 - 2 w mu + E[X^2] = (w - mu)^2 + E[X^2] - mu^2\n"
+NEW = "1/(k+1)²"
 LAYOUTS = [
     *(
         "{n}. {}",
@@ -25,7 +26,16 @@ LAYOUTS = [
         "({letter}) {}",
         "{letter}) {}",
     ),
-    *("Step {n}: {}", "**Step {n}.** {}", "第{n}步：{}", "（{n}）{}", "{n}、{}", "- {}", "* {}"),
+    *(
+        "Step {n}: {}",
+        "**Step {n}.** {}",
+        "{n}. **Go on:**\n{}",
+        "第{n}步：{}",
+        "（{n}）{}",
+        "{n}、{}",
+        "- {}",
+        "* {}",
+    ),
     *("{} ({n})", "{}   [{n}]", "{}   ({roman})", "{}   (6.{n})", "{} ... ({n})", "{} --- ({n})", "{} …… ①"),
     *("{}  (★)", "{}  ✔", "{}   <- a reason", "{} | a reason", "{}  /* a reason */", "{}\n-----"),
 ]
@@ -65,6 +75,8 @@ def test_margins_are_not_read_as_mathematics(layout):
         ("prove_incremental_mean", "(sum from i=1 to k of x_i)/k = (SUM_{i=1 to k-1} x_i + x_k)/k = RHS"),
         ("prove_incremental_mean", "= (sum(x[i] for i in range(1, k)) + x[k])/k = RHS"),
         ("prove_batch_variance", "= sum_{i,j} cov(x_i, x_j)/m^2 = sum_{i,j} δ_{ij} sigma2/m² = σ²/m"),
+        ("prove_minimum", "E(w-X)^2/2 - E(EX-X)^2/2 = (w^2 - 2w EX + EX^2)/2 - (EX^2 - (EX)^2)/2 = RHS"),
+        ("prove_batch_one_step", r"= w - \sum_i (w - d_i)/n = w - \frac{nw}{n} + \sum_i d_i/n = RHS"),
         # Remarks after the proof
         ("prove_minimum", f"{MINIMUM} > 0 for w != mu"),
         ("prove_minimum", f"{MINIMUM}\nThis is > 0 unless w = E[X], so the minimum is unique."),
@@ -77,6 +89,12 @@ def test_margins_are_not_read_as_mathematics(layout):
         ("prove_minimum", f"{OPENED}LHS = (Var(X) + (w - mu)^2)/2 - Var(X)/2 = RHS"),
         ("prove_minimum", f"E[(w - X)^2] = Var(X) + (w - mu)^2, since\n{OPENED}LHS = RHS"),
         ("prove_minimum", "2 LHS = w^2 - 2w mu + E[X^2] - (E[X^2] - mu^2) = (w - mu)^2"),
+        ("prove_lowest_loss", "(w - mu)^2/2 >= 0\n⇒ LHS - RHS >= 0\n⇒ LHS >= RHS"),
+        (
+            "prove_squares_bounded",
+            f"1 <= 1\nΣ_{{i=1}}^{{k+1}} 1/i² = Σ_{{i=1}}^k 1/i² + {NEW}\nΣ_{{i=1}}^k 1/i² + {NEW} <= 2 - 1/k + {NEW}\n"
+            f"2 - 1/k + {NEW} <= 2 - 1/(k+1)",
+        ),
     ],
 )
 def test_valid_proof_gets_full_marks(name, answer):
@@ -97,6 +115,8 @@ def test_valid_proof_gets_full_marks(name, answer):
             "steps skipped",
         ),
         ("prove_minimum", "E[(w - X)^2] = E[(X - w)^2]\nLHS = RHS", "steps skipped"),
+        ("prove_lowest_loss", "w^2 >= 0\nLHS >= RHS", "steps skipped"),
+        ("prove_minimum", "= E(w - X)^2/2 - E(mu - X)^2/2 + E(X^2) - E(X)^2", "square moved out of E"),
         ("prove_noise_unbiased", "E[E[X]] = E[X]\nLHS = 0", "steps skipped"),
     ],
 )
