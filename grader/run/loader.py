@@ -6,22 +6,20 @@ import importlib
 import linecache
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-import sympy as sp
-
 from grader.cells import CELL_HEADER
 from grader.run.importer import PACKAGE, Importer
 from grader.run.job import Job, StatementId
 from grader.run.quiet import quietened
+from grader.run.watchers import WATCHERS
 from grader.solution_file import as_answers
 from grader.statements import Statement, names_in, needed, source_lines, split
-from grader.symbolic.cancelled import AT_IMPORT
 
 _MISSING = object()
 
@@ -58,7 +56,8 @@ class Workspace:
         self._root: object = None
 
     def load(self) -> None:
-        AT_IMPORT.forget()
+        for watcher in WATCHERS:
+            watcher.forget()
         self._root = importlib.import_module(f"{PACKAGE}.{self.job.module}")
 
     def function(self, exercise: str) -> Any:
@@ -164,8 +163,7 @@ class Workspace:
             else:
                 if not (statement.is_plain_function or self._imports_only_what_is_loaded(statement)):
                     self._announce(self._running)
-                watcher = AT_IMPORT if self._may_compute_lines(statement, namespace) else nullcontext()
-                with self._as_main(module, statement, namespace), watcher:
+                with self._as_main(module, statement, namespace), self._watched(statement, namespace):
                     exec(statement.code, namespace)
         except MemoryError:
             raise
@@ -178,12 +176,14 @@ class Workspace:
         self._note_rebindings(module, index, before, namespace)
         return self.failures.get((module, index))
 
-    def _may_compute_lines(self, statement: Statement, namespace: dict[str, Any]) -> bool:
-        """Whether it could work out part of a proof: an answer needs it, and its module holds SymPy's symbols."""
-        if statement.is_plain_function or isinstance(statement.node, ast.Import | ast.ImportFrom):
-            return False
-        has_symbols = any(issubclass(type(value), sp.Expr) for value in namespace.values())
-        return has_symbols and statement not in self.trial_code
+    @contextmanager
+    def _watched(self, statement: Statement, namespace: dict[str, Any]) -> Iterator[None]:
+        """Let the watchers see the statement, if it could work out a part of an answer."""
+        is_inert = statement.is_plain_function or isinstance(statement.node, ast.Import | ast.ImportFrom)
+        with ExitStack() as stack:
+            for watcher in () if is_inert or statement in self.trial_code else WATCHERS:
+                stack.enter_context(watcher.over(namespace))
+            yield
 
     def _imports_only_what_is_loaded(self, statement: Statement) -> bool:
         """Whether it is an import that runs no file. From a package, it could name a file of the student's."""

@@ -7,8 +7,8 @@ is watched. Each operation returns its usual value, and a form that keeps its te
 import inspect
 import operator
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -16,6 +16,7 @@ from typing import Any, Self
 import sympy as sp
 from sympy.logic.boolalg import BooleanAtom
 
+from grader.run.watchers import WATCHERS
 from grader.symbolic.operators import Kept
 from grader.symbolic.parsing import written_product, written_sum
 
@@ -70,6 +71,10 @@ class Cancellations:
         watcher._by_value = dict(self._by_value)
         return watcher
 
+    def over(self, namespace: Mapping[str, object]) -> AbstractContextManager[object]:
+        has_symbols = any(issubclass(type(value), sp.Expr) for value in namespace.values())
+        return self if has_symbols else nullcontext()
+
     def forget(self) -> None:
         self._by_id.clear()
         self._by_value.clear()
@@ -116,6 +121,7 @@ class Cancellations:
 
 # Lines may be computed outside the function that returns them, so the loader watches top-level statements with this.
 AT_IMPORT = Cancellations()
+WATCHERS.append(AT_IMPORT)
 
 
 def _is_small(form: sp.Expr) -> bool:
