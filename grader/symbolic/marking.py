@@ -1,6 +1,7 @@
 """Marks the chains of a proof against one claim, line by line."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise, product, starmap
 from operator import eq
 
@@ -23,7 +24,8 @@ from grader.symbolic.progress import (
     shows_a_part,
     works_out_a_part,
 )
-from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
+from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, OverBudget, Prover, Rules
+from grader.symbolic.remarks import is_remark
 from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
 from grader.symbolic.steps import (
     is_random,
@@ -88,6 +90,9 @@ class Marking:
                 self.fault = self.fault or chain.fault
             elif chain.fault and not (self.fault or self._is_proved):
                 raise chain.fault
+        for chain in waiting:
+            with suppress(OverBudget):
+                self._mark_afterword(chain.lines)
         if not (self.fault or self._is_reached or self._chains_join_up()):
             self.fault = self._unfinished()
 
@@ -99,6 +104,18 @@ class Marking:
     def _is_proved(self) -> bool:
         """Whether the rest is a remark, such as where the gradient is zero. A base case may go on to a lemma."""
         return self._is_reached and self._needs_work
+
+    def _mark_afterword(self, lines: Sequence[Line]) -> None:
+        """Find a false step, other than a remark, in a chain that follows the complete proof."""
+        words = " ".join(line.label for line in lines)
+        for before, line in pairwise(lines):
+            step, number = Claim(before.expr, line.relation, line.expr), len(self._shown) + 1
+            if self.fault or is_remark(step, words, self._claim, self._prover):
+                continue
+            if isinstance(fault := objection(step, number, self._prover, self._claim), Wrong):
+                self.fault, fault.evidence = fault, _excerpt(step, number)
+                self._show(before._replace(relation=""), valid=True)
+                self._show(line, valid=False)
 
     def _chains_join_up(self) -> bool:
         """Whether the chains prove the claim when added up, or when each continues the last by one valid step."""
@@ -232,7 +249,9 @@ class Marking:
         step = Claim(shown.right, line.relation, line.expr)
         if not self._prover.same(shown.right, goal) or self._is_true(step):
             return False
-        return line.is_loose or self._is_true(step._replace(relation=f"{line.relation}="))
+        if line.is_loose:
+            return is_remark(step, line.label, self._claim, self._prover)
+        return self._is_true(step._replace(relation=f"{line.relation}="))
 
     def _resumes(self, step: Claim, prover: Prover) -> bool:
         """Whether a line follows from the last sound one, so that the slip between them was not carried on."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from grader.symbolic.guesses import Guesses
 from grader.symbolic.operators import LAST, LEFT_SIDE, RIGHT_SIDE, D, E, Kept, Random, Var
 from grader.symbolic.spelling import GREEK
 
@@ -48,13 +49,14 @@ class Definition(NamedTuple):
 class Parser:
     """Parses the formulas of one proof, and remembers the names that it defines."""
 
-    def __init__(self, notation: Mapping[str, Any]) -> None:
+    def __init__(self, notation: Mapping[str, Any], guess: Guesses) -> None:
         self.names: dict[str, Any] = {**_FUNCTIONS, LEFT_SIDE.name: LEFT_SIDE, RIGHT_SIDE.name: RIGHT_SIDE}
         for name, value in notation.items():
             if isinstance(value, sp.Expr | sp.FunctionClass):
                 self.names[name] = value
         # Books that write EX for E[X] also write E(w - X)^2 for the mean of the square.
         self.omits_brackets = False
+        self._guess = guess
         self._tokens: list[str] = []
         self._at = 0
         self._in_bars = False
@@ -287,8 +289,9 @@ class Parser:
             )
         else:
             arguments = self._arguments() if self._peek() in OPENERS else [self._power()]
-            is_bare_square = self.omits_brackets and function is E and self._tokens[self._at - 1] == ")"
-            if is_bare_square and arguments[0].is_Add and self._take("^"):
+            is_bare_square = function is E and self._peek() == "^" and arguments[0].is_Add
+            if is_bare_square and self._guess("mean of the square", likely=self.omits_brackets):
+                self._take("^")
                 arguments[0] **= self._power()
             value = function(*arguments)
         return (D(value, arguments[0]) if is_derivative else value) ** exponent

@@ -120,13 +120,20 @@ def rearranges_one_of(statement: Claim, facts: Sequence[Claim]) -> bool:
 
 
 def works_out_a_part(lemma: Claim, claim: Claim, prover: Prover) -> bool:
-    """Whether the lemma gives one of the start's terms fully worked out, where linearity alone would not."""
+    """Whether the lemma gives one of the start's terms fully worked out, with a term of the goal in it.
+
+    Linearity alone must not be enough for that.
+    """
     ring, parts = Ring(), _parts(claim.left, prover)
     linear, multiplied = Rewriter(ring, LINEARITY), Rewriter(ring, prover.routine)
     try:
         gaps = [_monic(linear.read(part) - multiplied.read(part)) for part in parts]
         is_found = _gap(lemma, linear) in (gap for gap in gaps if gap.terms)
-        return is_found and lemma.relation == "=" and len(parts) > 1
+        shown, wanted = (
+            [_monic(linear.read(term)) for term in _written_terms(side) if term.has(sp.Add)]
+            for side in (lemma.right, claim.right)
+        )
+        return is_found and lemma.relation == "=" and len(parts) > 1 and any(term in wanted for term in shown)
     except (TooHard, ZeroDivisionError):
         return False
 

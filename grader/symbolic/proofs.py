@@ -1,6 +1,7 @@
 """The judges of proofs: `Theorem` for a chain of equations or inequalities, and `Induction`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import sympy as sp
@@ -9,6 +10,7 @@ from sympy.core.function import AppliedUndef
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.results import ProofExhibit, ProofLine
+from grader.symbolic.guesses import readings_of
 from grader.symbolic.lines import Chain, passed_over, read_chains, with_values
 from grader.symbolic.marking import Marking
 from grader.symbolic.operators import LAST, E, Random
@@ -72,17 +74,14 @@ class Theorem:
     def __call__(self, answer: object) -> ProofExhibit:
         prover = Prover(self._facts, (), Budget(MAX_PROOF_WORK))
         prover = prover.knowing(BOUND, *self._facts.bounds).knowing(CITED, *self._cited)
-        exhibit = ProofExhibit(kind="proof", lines=[])
+        likeliest, *others = readings_of(answer)
         try:
-            fault = self._mark(answer, prover, exhibit["lines"])
-        except OverBudget:
-            raise Undecided(_("This proof is too large for the checker.")) from None
-        if fault and fault.mistake in _INCOMPLETE and (doubt := passed_over(answer)):
-            raise doubt
-        if fault:
-            fault.exhibit = exhibit if exhibit["lines"] else None
-            raise fault
-        return exhibit
+            return self._judge(likeliest, prover)
+        except (Wrong, Undecided):
+            for reading in others:
+                with suppress(Wrong, Undecided):
+                    return self._judge(reading, prover)
+            raise
 
     def shortcuts(self) -> list[object]:
         """Answers that only restate the goal. `grader verify` checks that they earn nothing."""
@@ -96,6 +95,19 @@ class Theorem:
         """The upper limit of the claim's sums, if they share one symbol."""
         limits = {total.limits[-1][-1] for total in sp.Tuple(self.start, self.goal).atoms(sp.Sum)}
         return limits.pop() if len(limits) == 1 and all(limit.is_Symbol for limit in limits) else None
+
+    def _judge(self, answer: object, prover: Prover) -> ProofExhibit:
+        exhibit = ProofExhibit(kind="proof", lines=[])
+        try:
+            fault = self._mark(answer, prover, exhibit["lines"])
+        except OverBudget:
+            raise Undecided(_("This proof is too large for the checker.")) from None
+        if fault and fault.mistake in _INCOMPLETE and (doubt := passed_over(answer)):
+            raise doubt
+        if fault:
+            fault.exhibit = exhibit if exhibit["lines"] else None
+            raise fault
+        return exhibit
 
     def _chains(self, answer: object) -> list[Chain]:
         chains = with_values(read_chains(answer), self._synonyms)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from grader.symbolic.cancelled import AT_IMPORT
+from grader.symbolic.guesses import Guesses, read_every_way
 from grader.symbolic.margins import without_bullets, without_labels
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
@@ -29,7 +30,7 @@ _COMMENT = re.compile(r" (--|//|%|<--?) |←|/\*")
 _GAP = re.compile(r"[=<>≤≥].*?[\w)\]}|]( {3,}|\t+)(?=[A-Za-z][^=<>≤≥]*$)")
 # A reason between a sign and its line, as in "= {linearity} ...".
 _HINT = re.compile(r"(?<=[=<>≤≥])\s*[(\[{（] ?(\w(?:[\w\s,.:]|\b-\b)*)[)\]}）](?!\s*[-+*/^])")
-_REFERENCES = re.compile(r"\(\d\)[-+]\(\d\)")  # to two numbered equations
+_REFERENCES = re.compile(r"[\W\d]*\(\d\)[-+]\(\d\)[\W\d]*")  # to two numbered equations
 _CONCLUDES = re.compile(
     r"\b(so|hence|thus|then|therefore|have|get|gives|while)\b|;|所以|因此|故|于是|从而|得", re.I
 )
@@ -71,7 +72,7 @@ def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> obje
     """The function's answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
     with AT_IMPORT.for_one_call() as cancellations:
         answer = _computed(prove())
-    return _read(answer, cancellations.written, notation)
+    return read_every_way(lambda guess: _read(answer, cancellations.written, notation, guess))
 
 
 def _computed(answer: object) -> object:
@@ -81,18 +82,20 @@ def _computed(answer: object) -> object:
     return list(answer) if isinstance(answer, Iterator) else answer
 
 
-def _read(answer: object, written: Callable[[Any], Any], notation: Mapping[str, Any]) -> object:
+def _read(
+    answer: object, written: Callable[[Any], Any], notation: Mapping[str, Any], guess: Guesses
+) -> object:
     if isinstance(answer, dict):
-        return {key: _read(part, written, notation) for key, part in answer.items()}
+        return {key: _read(part, written, notation, guess) for key, part in answer.items()}
+    reader = _Reader(notation, guess)
     if isinstance(answer, str):
-        return _Reader(notation).read(answer)
+        return reader.read(answer)
     if not isinstance(answer, list | tuple):
         return answer
     if all(isinstance(entry, str) for entry in answer):
-        return _Reader(notation).read("\n".join(answer))
+        return reader.read("\n".join(answer))
     if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
         return answer
-    reader = _Reader(notation)
     entries = list(_flattened(answer))
     lines = [reader.entry(entry, written) for entry in entries]
     # A last line that is what remains of the line before is shown without the cancelled terms.
@@ -142,8 +145,9 @@ def _is_line(part: object) -> bool:
 
 
 class _Reader:
-    def __init__(self, notation: Mapping[str, Any]) -> None:
-        self._parser = Parser(notation)
+    def __init__(self, notation: Mapping[str, Any], guess: Guesses) -> None:
+        self._parser, self._guess = Parser(notation, guess), guess
+        self._is_after_an_aside = False  # whether the latest chain stood within a sentence
         self._entries: list[Entry] = []
         self._passed_over: list[Entry] = []
         self._pair: tuple[int, int] | None = (
@@ -170,13 +174,15 @@ class _Reader:
         return lines or [entry]
 
     def read(self, text: str) -> list[Entry]:
-        rows = [self._row(line) for line in without_bullets(unescaped(text).splitlines())]
+        rows = [self._row(line) for line in without_bullets(unescaped(text).splitlines(), self._guess)]
         if not any(_has_relation(row.code) for row in rows):
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
         code = "\n".join(row.code for row in rows)
         self._reserve_names(code)
-        self._parser.omits_brackets = bool(re.search(r"(?<![A-Za-z])E ?[A-Z](?![A-Za-z])", code))
-        for row, following in pairwise([*_unwrapped(rows), _Row("", "", "")]):
+        self._parser.omits_brackets = bool(
+            re.search(r"(?<![A-Za-z])E(?: ?[A-Z]|[a-z](?=_))(?![A-Za-z])", code)
+        )
+        for row, following in pairwise([*_unwrapped(rows, self._guess), _Row("", "", "")]):
             try:
                 self._line(row, is_continued=following.code.lstrip().startswith(RELATIONS))
             except Unparsable:
@@ -186,7 +192,7 @@ class _Reader:
     def _row(self, line: str) -> _Row:
         """The line with its comment set apart. Words after a wide gap are a comment, even if a formula leads them."""
         code, _mark, comment = _COMMENT.sub("#", line).partition("#")
-        code = without_labels(code)
+        code = without_labels(code, self._guess)
         if gap := _GAP.search(code):
             reason = code[gap.end() :]
             if any(map(self._parser.is_prose, self._parser.tokens(normalised(reason)))):
@@ -289,7 +295,7 @@ class _Reader:
             else:
                 sides[-1] += group.tokens
         for at, side in reversed(list(enumerate(sides))):
-            if _REFERENCES.search("".join(side)) and len(sides) > 2:
+            if _REFERENCES.fullmatch("".join(side)) and len(sides) > 2:
                 del sides[at], relations[max(at, 1)]
         head = sides[0]
         rest = [
@@ -307,8 +313,9 @@ class _Reader:
             rest[0] = ("", rest[0][1])  # such as J'(w), which only says what the student calls the chain
         elif head:
             rest.insert(0, ("", self._parse(head)))
-        elif formula.prose:
+        elif formula.prose or self._is_after_an_aside:
             self._entries.append(LOOSE)
+        self._is_after_an_aside = bool(head and formula.prose)
         self._entries += [*rest[:-1], (*rest[-1], label)]
         return True
 
@@ -361,7 +368,7 @@ def _has_relation(code: str) -> bool:
     return bool(re.search("[=<>]", re.sub(r"_\{[^}]*\}", "", code)))
 
 
-def _unwrapped(rows: Sequence[_Row]) -> list[_Row]:
+def _unwrapped(rows: Sequence[_Row], guess: Guesses) -> list[_Row]:
     """The rows that are not blank, with each formula that runs over several rows put on one."""
     whole: list[_Row] = []
     for row in rows:
@@ -371,6 +378,8 @@ def _unwrapped(rows: Sequence[_Row]) -> list[_Row]:
         is_unclosed = sum(map(before.count, OPENERS)) > sum(map(before.count, OPENERS.values()))
         is_unclosed &= not code.startswith(RELATIONS)
         goes_on = code.startswith("+") or (code.startswith(("-", "*", "/")) and not _has_relation(code))
+        if before and code.startswith("-") and not goes_on:
+            goes_on = guess("wrapped at a minus", likely=False)
         if before and (goes_on or is_unclosed or before.endswith((*"+-*/", *RELATIONS))):
             whole[-1] = _Row(*map(" ".join, zip(whole[-1], row, strict=True)))
         else:

@@ -62,12 +62,29 @@ def test_margins_are_not_read_as_mathematics(layout):
         ("prove_rm_step", BOUNDS.replace("\n-2", "\n- 2")),
         ("prove_rm_step", BOUNDS.replace(" - 2 a_k", "\n- 2 a_k").replace(" + a_k", "\n+ a_k")),
         ("prove_minimum", "= (w - mu)^2/2 + (w - mu)  (0)\n= RHS"),
+        ("prove_gradient", "LHS\n= (1/2) E[w - X] (2)\n= w - E[X]"),
+        (
+            "prove_rm_step",
+            "We use:\n- E[eta_k] = 0" + BOUNDS.replace(" + a_k", "\n  + a_k").replace(" - 2", "\n  - 2"),
+        ),
+        ("prove_telescoping", "Given:\n- a_i y_i = W_{i+1} - W_i\nLHS = sum_i (W_i - W_{i+1}) = RHS"),
+        (
+            "prove_minimum",
+            "E[(w-X)^2/2]\n- E[(mu-X)^2/2] = (w^2 - 2 w mu + E[X^2])/2\n- (E[X^2] - mu^2)/2 = (w-mu)^2/2",
+        ),
         # Reasons and notes inside a line
         ("prove_gradient", "d/dw E[(w - X)^2/2]\n= { swap }\n  E[w - X]\n= { linearity }\n  w - E[X]"),
         ("prove_gradient", "LHS = (swap) E[w - X] =^{(b)} w - E[X]"),
         ("prove_gradient", "LHS =(1)= E[w - X] =(a) w - E[X]"),
         ("prove_minimum", r"= \tfrac12 (w-\mu)^2 + (w-\mu)\underbrace{E[\mu - X]}_{=0} = \boxed{RHS}"),
+        (
+            "prove_incremental_mean",
+            "LHS = (sum_{i=1}^{k-1} x_i + x_k)/k\nSubstituting sum_{i=1}^{k-1} x_i = (k-1) w_k, we get\n"
+            "= ((k-1) w_k + x_k)/k = RHS",
+        ),
         # Other spellings
+        ("prove_minimum", "E[w-X]^2/2 - E[X-mu]^2/2 = (w^2 - 2w mu + E[X^2])/2 - (E[X^2] - mu^2)/2 = RHS"),
+        ("prove_minimum", "= (w^2 - 2w EX + EX^2)/2 - (EX^2 - (EX)^2)/2 = E(w - X)^2/2 = RHS"),
         ("prove_gradient", r"∂_w E\{½‖w - X‖²\} ≡ E[2(w - X)÷2] = w - E[X]"),
         ("prove_minimum", "= 0,5 (w^2 - 2w w* + E[X^2]) - 0,5 V[X] = 0,5 (w - mu_X)^2"),
         ("prove_noise_unbiased", "∵ E[X_k] = E[X]\n∴ E[eta_k] = E[X] - E[X_k] = 0"),
@@ -83,6 +100,12 @@ def test_margins_are_not_read_as_mathematics(layout):
         ("prove_minimum", f"{MINIMUM}, which = 0 only at the mean"),
         ("prove_gradient", f"{GRADIENT}\nAt the optimum,\nw - E[X] = 0"),
         ("prove_minimum", f"{MINIMUM}\nw* = argmin_w {{J(w) : w ∈ ℝ}}"),
+        ("prove_gradient", f"{GRADIENT}\nSo w - E[X] = 0 gives the optimum.\nSo w - E[X] < 0\nleft of it."),
+        (
+            "prove_lowest_loss",
+            "LHS - RHS = (w - mu)^2/2 >= 0\nSo LHS < RHS is impossible.\nSo LHS = RHS\niff w = mu",
+        ),
+        ("prove_minimum", f"{HALVES}①-②得\nLHS = (w^2 - 2 w mu + mu^2)/2 = RHS"),
         # Parts that are worked out on the side
         ("prove_minimum", f"{HALVES}LHS = ((1) - (2))/2 = (w - mu)^2/2"),
         ("prove_minimum", f"{HALVES}(1) - (2) = w^2 - 2 w mu + mu^2 = (w - mu)^2\nLHS = RHS"),
@@ -115,6 +138,18 @@ def test_valid_proof_gets_full_marks(name, answer):
             "steps skipped",
         ),
         ("prove_minimum", "E[(w - X)^2] = E[(X - w)^2]\nLHS = RHS", "steps skipped"),
+        ("prove_minimum", "Var(X) = E[X^2] - E[X]^2\nLHS = RHS", "steps skipped"),
+        ("prove_plane_minimum", "E[(u-X)^2] = u^2 - 2 u E[X] + E[X^2]\nLHS = RHS", "steps skipped"),
+        ("prove_gradient", f"{GRADIENT}\nTherefore LHS = E[X] - w", "sign flipped"),
+        ("prove_gradient", f"{GRADIENT}\nanswer: = 2 (w - E[X])", "false line"),
+        ("prove_gradient", "LHS = E[w - X] = (2)-(1) w + X = RHS", "false line"),
+        ("prove_lowest_loss", "LHS - RHS = (w - mu)^2/2 >= 0\nSo LHS <= RHS", "inequality flipped"),
+        (
+            "prove_squares_bounded",
+            f"1 <= 1\nΣ_{{i=1}}^{{k+1}} 1/i² <= 2 - 1/k + {NEW} <= 2 - 1/(k+1)\nsince {NEW} >= 1/k - 1/(k+1)",
+            "inequality flipped",
+        ),
+        ("prove_minimum", "= E(w - X)^2/2 - E(mu - X)^2/2 = (w - mu)^2/2 - 0 = RHS", "steps skipped"),
         ("prove_lowest_loss", "w^2 >= 0\nLHS >= RHS", "steps skipped"),
         ("prove_minimum", "= E(w - X)^2/2 - E(mu - X)^2/2 + E(X^2) - E(X)^2", "square moved out of E"),
         ("prove_noise_unbiased", "E[E[X]] = E[X]\nLHS = 0", "steps skipped"),
