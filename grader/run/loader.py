@@ -181,8 +181,9 @@ class Workspace:
         """Let the watchers see the statement, if it could work out a part of an answer."""
         is_inert = statement.is_plain_function or isinstance(statement.node, ast.Import | ast.ImportFrom)
         with ExitStack() as stack:
-            for watcher in () if is_inert or statement in self.trial_code else WATCHERS:
-                stack.enter_context(watcher.over(namespace))
+            for watcher in () if is_inert else WATCHERS:
+                if watcher.cares_for(namespace) and statement not in self.trial_code:
+                    stack.enter_context(watcher)
             yield
 
     def _imports_only_what_is_loaded(self, statement: Statement) -> bool:

@@ -5,12 +5,14 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 
-class Watcher(Protocol):
+class Watcher(AbstractContextManager[object], Protocol):
+    """The context in which such a statement runs."""
+
     def forget(self) -> None:
         """Called before a module is loaded."""
 
-    def over(self, namespace: Mapping[str, object]) -> AbstractContextManager[object]:
-        """The context in which a statement with these globals runs."""
+    def cares_for(self, namespace: Mapping[str, object]) -> bool:
+        """Whether a statement with these globals could concern it."""
 
 
 WATCHERS: list[Watcher] = []

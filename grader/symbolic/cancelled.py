@@ -8,7 +8,7 @@ import inspect
 import operator
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -71,9 +71,8 @@ class Cancellations:
         watcher._by_value = dict(self._by_value)
         return watcher
 
-    def over(self, namespace: Mapping[str, object]) -> AbstractContextManager[object]:
-        has_symbols = any(issubclass(type(value), sp.Expr) for value in namespace.values())
-        return self if has_symbols else nullcontext()
+    def cares_for(self, namespace: Mapping[str, object]) -> bool:
+        return any(issubclass(type(value), sp.Expr) for value in namespace.values())
 
     def forget(self) -> None:
         self._by_id.clear()
