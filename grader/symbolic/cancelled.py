@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import sympy as sp
@@ -53,17 +53,14 @@ class Cancellations:
         self._by_id: dict[int, tuple[sp.Basic, sp.Basic]] = {}
         # For a 0 or a w, of which there is only one object, and for a line that has been through `expand` or the like.
         self._by_value: dict[sp.Expr, sp.Expr] = {}
-        self._replaced: list[list[Any]] = []  # the methods to put back, for each `with` that is open
 
     def __enter__(self) -> Self:
-        self._replaced.append([vars(kind)[method] for kind, method, _operation in _METHODS])
-        for (kind, method, operation), plain in zip(_METHODS, self._replaced[-1], strict=True):
-            setattr(kind, method, self._watched(plain, operation, is_reflected=method.startswith("__r")))
+        _wrap_sympy()
+        _watching.append(self)
         return self
 
     def __exit__(self, *_error: object) -> None:
-        for (kind, method, _operation), plain in zip(_METHODS, self._replaced.pop(), strict=True):
-            setattr(kind, method, plain)
+        _watching.pop()
 
     def for_one_call(self) -> Self:
         """A watcher that knows what this one does. What it notes for a 0 or a w does not reach the next call."""
@@ -103,19 +100,30 @@ class Cancellations:
             self._by_id[id(result)] = result, form if has_cancelled else result
         return result
 
-    def _watched(
-        self, plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
-    ) -> Callable[..., Any]:
-        def method(*operands: Any, **options: Any) -> Any:
-            result = plain(*operands, **options)
-            is_students = not sys._getframe(1).f_globals.get("__name__", "").startswith(_LIBRARIES)
-            if is_students and isinstance(result, sp.Expr | BooleanAtom):
-                with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
-                    parts = [*map(self._operand, operands)]
-                    return self._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
-            return result
 
-        return method
+_watching: list[Cancellations] = []  # the innermost last
+
+
+@cache
+def _wrap_sympy() -> None:
+    """The wrappers stay: to set them and take them off again would cost more than reading a proof does."""
+    for kind, method, operation in _METHODS:
+        setattr(kind, method, _watched(vars(kind)[method], operation, is_reflected=method.startswith("__r")))
+
+
+def _watched(
+    plain: Callable[..., Any], operation: Callable[..., sp.Expr], *, is_reflected: bool
+) -> Callable[..., Any]:
+    def method(*operands: Any, **options: Any) -> Any:
+        result = plain(*operands, **options)
+        is_students = _watching and not sys._getframe(1).f_globals.get("__name__", "").startswith(_LIBRARIES)
+        if is_students and isinstance(result, sp.Expr | BooleanAtom):
+            with suppress(Exception):  # Watching must not break arithmetic that works, as on matrices.
+                parts = [*map(_watching[-1]._operand, operands)]
+                return _watching[-1]._noted(result, operation(*(parts[::-1] if is_reflected else parts)))
+        return result
+
+    return method
 
 
 # Lines may be computed outside the function that returns them, so the loader watches top-level statements with this.

@@ -432,11 +432,10 @@ def test_cancelled_terms_do_not_depend_on_sympys_cache():
     assert not last.has(E(X**2))
 
 
-def test_sympy_is_left_as_it_was_when_a_proof_raises():
-    before = dict(vars(sp.Expr))
+def test_watching_ends_when_a_proof_raises():
     with pytest.raises(TypeError):
         proof_lines(lambda: [w + "1"])
-    assert dict(vars(sp.Expr)) == before
+    assert sp.Eq(w, w) is sp.true
 
 
 @pytest.mark.parametrize("line", [1 <= 2, w == LOWEST])
