@@ -16,6 +16,7 @@ _RELATION = "[=<>≤≥＝]"
 
 _RULE = re.compile(r"^\s*[-=_*~—─]{3,}\s*$")
 _BOLD = re.compile(r"(?<!\S)\*\*([^\W\d].*?)\*\*(?![\w(])")
+_ITALIC_REASON = re.compile(r"\s\*(\([^\W\d]{2}[^*]*\)|[^\W\d]{2}[\w\s,]*)\*\s*$")
 _LEFT = re.compile(
     rf"""^\s*(?:
         {_BRACKETED}(?:[.:：]|(?<=[）】])|(?=\s))
@@ -35,16 +36,18 @@ _DASH = re.compile(r"^\s*[-*+]\s")
 
 def without_bullets(lines: Sequence[str], guess: Guesses) -> list[str]:
     """The lines without the dashes of a list. A dash may be a minus, so this goes by the whole text."""
-    # A row that continues a formula has no relation of its own.
+    # A row that continues a formula follows a sign, or has no relation of its own.
     items = [
-        (before, dash[0], line[dash.end() :].lstrip())
+        (before.strip(), dash[0], line[dash.end() :].lstrip())
         for before, line in pairwise(["", *filter(str.strip, lines)])
-        if (dash := _DASH.match(line)) and re.search(_RELATION, line)
+        if (dash := _DASH.match(line))
+        and re.search(_RELATION, line)
+        and not re.search(rf"{_RELATION}\s*$", before)
     ]
     # A negative term mostly begins with a number.
     after = [before for before, _dash, rest in items if not rest[0].isdigit()]
-    likely = len(after) > 1 or any(before.rstrip().endswith((":", "：")) for before in after)
-    if not (items and guess("bullets", likely=likely)):
+    is_list = len(after) > 1 or any(before[-1:] in ("", ":", "：") for before in after)
+    if not (is_list and guess("bullets", likely=True)):
         return list(lines)
     bullets = tuple(dash for _before, dash, _rest in items)  # with their indents
     return [_DASH.sub("", line) if line.startswith(bullets) else line for line in lines]
@@ -54,5 +57,5 @@ def without_labels(line: str, guess: Guesses) -> str:
     """The line without a number before it, such as "(ii)" or "Step 2:", or a tag after it. A rule becomes empty."""
     if _RULE.match(line):
         return ""
-    line = _RIGHT.sub("", _LEFT.sub("", _BOLD.sub(r"\1", line)))
+    line = _RIGHT.sub("", _LEFT.sub("", _ITALIC_REASON.sub(r" \1", _BOLD.sub(r"\1", line))))
     return line[: tag.start()] if (tag := _CLOSE_RIGHT.search(line)) and guess("tags", likely=True) else line

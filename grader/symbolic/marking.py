@@ -1,7 +1,6 @@
 """Marks the chains of a proof against one claim, line by line."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from itertools import pairwise, product, starmap
 from operator import eq
 
@@ -24,8 +23,7 @@ from grader.symbolic.progress import (
     shows_a_part,
     works_out_a_part,
 )
-from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, OverBudget, Prover, Rules
-from grader.symbolic.remarks import is_remark
+from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import FACTORS, LINEARITY, MULTIPLY_OUT, SAMPLES
 from grader.symbolic.steps import (
     is_random,
@@ -90,9 +88,6 @@ class Marking:
                 self.fault = self.fault or chain.fault
             elif chain.fault and not (self.fault or self._is_proved):
                 raise chain.fault
-        for chain in waiting:
-            with suppress(OverBudget):
-                self._mark_afterword(chain.lines)
         if not (self.fault or self._is_reached or self._chains_join_up()):
             self.fault = self._unfinished()
 
@@ -104,18 +99,6 @@ class Marking:
     def _is_proved(self) -> bool:
         """Whether the rest is a remark, such as where the gradient is zero. A base case may go on to a lemma."""
         return self._is_reached and self._needs_work
-
-    def _mark_afterword(self, lines: Sequence[Line]) -> None:
-        """Find a false step, other than a remark, in a chain that follows the complete proof."""
-        words = " ".join(line.label for line in lines)
-        for before, line in pairwise(lines):
-            step, number = Claim(before.expr, line.relation, line.expr), len(self._shown) + 1
-            if self.fault or is_remark(step, words, self._claim, self._prover):
-                continue
-            if isinstance(fault := objection(step, number, self._prover, self._claim), Wrong):
-                self.fault, fault.evidence = fault, _excerpt(step, number)
-                self._show(before._replace(relation=""), valid=True)
-                self._show(line, valid=False)
 
     def _chains_join_up(self) -> bool:
         """Whether the chains prove the claim when added up, or when each continues the last by one valid step."""
@@ -249,9 +232,7 @@ class Marking:
         step = Claim(shown.right, line.relation, line.expr)
         if not self._prover.same(shown.right, goal) or self._is_true(step):
             return False
-        if line.is_loose:
-            return is_remark(step, line.label, self._claim, self._prover)
-        return self._is_true(step._replace(relation=f"{line.relation}="))
+        return line.is_loose or self._is_true(step._replace(relation=f"{line.relation}="))
 
     def _resumes(self, step: Claim, prover: Prover) -> bool:
         """Whether a line follows from the last sound one, so that the slip between them was not carried on."""
@@ -352,7 +333,7 @@ class Marking:
                 self._remainders.append((Claim(conclusion.right, claimed, goal), self._prover))
             if not (self.fault or self._is_reached):
                 # Two inequalities that were shown apart may be put together without a further line.
-                apart = sum(lemma.relation != "=" for lemma in (*self.lemmas, conclusion)) > 1
+                apart = sum(map(_is_estimate, (*self.lemmas, conclusion))) > 1
                 self._is_reached = informed.proves(
                     self._claim, frozenset({FACTORS, LEMMA, *[ESTIMATE] * apart})
                 )
@@ -404,6 +385,11 @@ class Marking:
         )
         if note:
             self._shown[-1]["note"] = note
+
+
+def _is_estimate(lemma: Claim) -> bool:
+    """Whether it is an inequality that says more than k >= 1 does."""
+    return lemma.relation != "=" and bool(lemma.left.args or lemma.right.args)
 
 
 def _names(rules: Rules, prover: Prover) -> list[str]:

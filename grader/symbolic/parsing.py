@@ -1,14 +1,13 @@
 """One formula, written as on paper, as a SymPy expression. This runs beside the student's code."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.guesses import Guesses
 from grader.symbolic.operators import LAST, LEFT_SIDE, RIGHT_SIDE, D, E, Kept, Random, Var
 from grader.symbolic.spelling import GREEK
 
@@ -49,14 +48,12 @@ class Definition(NamedTuple):
 class Parser:
     """Parses the formulas of one proof, and remembers the names that it defines."""
 
-    def __init__(self, notation: Mapping[str, Any], guess: Guesses) -> None:
+    def __init__(self, notation: Mapping[str, Any]) -> None:
         self.names: dict[str, Any] = {**_FUNCTIONS, LEFT_SIDE.name: LEFT_SIDE, RIGHT_SIDE.name: RIGHT_SIDE}
         for name, value in notation.items():
             if isinstance(value, sp.Expr | sp.FunctionClass):
                 self.names[name] = value
-        # Books that write EX for E[X] also write E(w - X)^2 for the mean of the square.
-        self.omits_brackets = False
-        self._guess = guess
+        self.is_mean_of_square: Callable[[], bool] = lambda: False  # asked of each E(w - X)^2
         self._tokens: list[str] = []
         self._at = 0
         self._in_bars = False
@@ -290,7 +287,7 @@ class Parser:
         else:
             arguments = self._arguments() if self._peek() in OPENERS else [self._power()]
             is_bare_square = function is E and self._peek() == "^" and arguments[0].is_Add
-            if is_bare_square and self._guess("mean of the square", likely=self.omits_brackets):
+            if is_bare_square and self.is_mean_of_square():
                 self._take("^")
                 arguments[0] **= self._power()
             value = function(*arguments)

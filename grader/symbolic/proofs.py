@@ -136,9 +136,8 @@ class Theorem:
     def _mark_induction(
         self, answer: object, k: sp.Symbol, prover: Prover, shown: list[ProofLine]
     ) -> Wrong | None:
-        base_chains, step_chains = self._parted(answer, k)
-        base = Marking(self.claim.replaced(k, sp.S.One), prover, shown, self._functions, needs_work=False)
-        base.mark(base_chains)
+        base_chains, step_chains = self._parted(answer, k, prover)
+        base = self._mark_base(base_chains, k, prover, shown)
         if base.fault and base.fault.mistake == "goal not reached":
             cause = N_(
                 "The base case is missing: write the claim for {k} = 1 as a line, even if it is given."
@@ -155,7 +154,14 @@ class Theorem:
             fault.credit = BASE_SHARE * (base.fault is None) + (1 - BASE_SHARE) * step.credit
         return fault
 
-    def _parted(self, answer: object, k: sp.Symbol) -> tuple[list[Chain], list[Chain]]:
+    def _mark_base(
+        self, chains: list[Chain], k: sp.Symbol, prover: Prover, shown: list[ProofLine]
+    ) -> Marking:
+        base = Marking(self.claim.replaced(k, sp.S.One), prover, shown, self._functions, needs_work=False)
+        base.mark(chains)
+        return base
+
+    def _parted(self, answer: object, k: sp.Symbol, prover: Prover) -> tuple[list[Chain], list[Chain]]:
         """The chains of the base case and of the step. Unless the answer says, those without k are the base."""
         base: list[Chain] = []
         step: list[Chain] = []
@@ -166,7 +172,13 @@ class Theorem:
                 )
             return with_values(base, {k: sp.S.One}), _counting_with(k, step)
         for chain in _counting_with(k, self._chains(answer)):
-            (step if chain.fault or k in _counts([chain]) else base).append(chain)
+            # Once the base case is complete and the step has begun, a chain without k is an aside or a remark.
+            is_step = (
+                chain.fault
+                or k in _counts([chain])
+                or (step and not self._mark_base(base, k, prover, []).fault)
+            )
+            (step if is_step else base).append(chain)
         return base, step
 
     def _ending_at_k_plus_one(self, chains: list[Chain], k: sp.Symbol) -> list[Chain]:

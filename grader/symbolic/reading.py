@@ -38,6 +38,8 @@ _DEFINES = re.compile(r"\b(?:let|write|put|set|define|denote)\b|令|记|(?<!假)
 _NAMING = re.compile(rf"(?:^|,|{_DEFINES.pattern})\s*([A-Za-z]+)\s*=", re.IGNORECASE | re.MULTILINE)
 _WHERE = re.compile(r"(?:\bwhere|其中)\s*(?P<name>[A-Za-z]+)\s*=(?P<value>[^=<>]+?)[\s.,。]*$")
 _PAIR = re.compile(r"(?<![{(,\w])(i ?(?P<sign>!?=) ?j|j ?!= ?i)\b")
+_BARE_MEAN = re.compile(r"(?<![A-Za-z])E(?: ?[A-Z]|[a-z](?=_))(?![A-Za-z])")
+_MEAN_OF_SQUARE = re.compile(r"E ?[(\[{](?:[^()\[\]=]|\([^()]*\))*?\((?:[^()]|\([^()]*\))*\) ?\^")
 _SIDES = (LEFT_SIDE, RIGHT_SIDE)
 _AND = (",", "and", ", and")
 _PUNCTUATION = (*',:;.?!"、。✓✔✅☑∎□■◻—', "..")
@@ -146,7 +148,7 @@ def _is_line(part: object) -> bool:
 
 class _Reader:
     def __init__(self, notation: Mapping[str, Any], guess: Guesses) -> None:
-        self._parser, self._guess = Parser(notation, guess), guess
+        self._parser, self._guess = Parser(notation), guess
         self._is_after_an_aside = False  # whether the latest chain stood within a sentence
         self._entries: list[Entry] = []
         self._passed_over: list[Entry] = []
@@ -179,9 +181,10 @@ class _Reader:
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
         code = "\n".join(row.code for row in rows)
         self._reserve_names(code)
-        self._parser.omits_brackets = bool(
-            re.search(r"(?<![A-Za-z])E(?: ?[A-Z]|[a-z](?=_))(?![A-Za-z])", code)
-        )
+        # Books that write EX for E[X] also leave out the outer brackets of E[(w - X)^2].
+        omits_brackets = bool(_BARE_MEAN.search(code))
+        is_doubtful = omits_brackets or not _MEAN_OF_SQUARE.search(code)
+        self._parser.is_mean_of_square = lambda: is_doubtful and self._guess("squares", likely=omits_brackets)
         for row, following in pairwise([*_unwrapped(rows, self._guess), _Row("", "", "")]):
             try:
                 self._line(row, is_continued=following.code.lstrip().startswith(RELATIONS))

@@ -8,7 +8,9 @@ GREEK = dict(zip("αβγδεηθλμπρστφΔ", _GREEK_NAMES.split(), strict=
 
 # In a string without the prefix r, Python has turned the start of \frac or \nabla into a control character.
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\r": "r", "\n": "n"}
-_ESCAPED = re.compile(r"[\a\b\f\v]|\t(?=imes|ext\{|frac|ag\{|ilde)|\r(?=ight|vert)|\n(?=abla|eq? )")
+_ESCAPED = re.compile(
+    r"[\a\b\f\v]|\t(?=imes|ext\{|frac|ag\{|ilde)|\r(?=ight|vert)|\n(?=abla|eq? |onumber|otag)"
+)
 
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"  # three deep
 
@@ -23,9 +25,11 @@ _SPELLINGS = [
         r"\\(left|right|[bB]igg?[lr]?|displaystyle|limits|q?quad|math[a-z]+|operatorname|text)(?![a-zA-Z])",
         " ",
     ),
-    (r"\\tag\{[\w.*]+\}|\ufe0f", " "),
+    (r"\\(tag|label)\*?\{[^{}]+\}|\\no(number|tag)|\ufe0f", " "),
     (r"\\[,;!\\ \[\]()]|[$&`]|\b(sp|sympy)\.", " "),
     (r"\\[dt]?frac ?(\d)(\w)", r"(\1/\2)"),
+    (r"(\\[dt]?frac) ?(\w)(?=\{)", r"\1{\2}"),
+    (rf"(\\[dt]?frac ?{_BRACED})(\w)", r"\1{\2}"),
     # Signs
     (r"\\(?:overset|underset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{([^{}]*)\}", r" \1 "),
     (rf"(?<=[=≤≥])(\^{_BRACED}|\([a-c\d]\)=|\([a-c]\)(?= ))", " "),  # a label on the sign

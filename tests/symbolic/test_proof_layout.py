@@ -14,6 +14,7 @@ GRADIENT = "d/dw E[(w - X)^2/2]\n= E[w - X]\n= w - E[X]"
 MINIMUM = "LHS = (w - mu)^2/2 + (w - mu) E[mu - X] = (w - mu)^2/2"
 HALVES = "E[(w - X)^2] = w^2 - 2 w mu + E[X^2]   (1)\nE[(mu - X)^2] = E[X^2] - mu^2   (2)\n"
 OPENED = "E[(w - X)^2] = w^2 - 2 w mu + E[X^2] = (w - mu)^2 + E[X^2] - mu^2\n"
+RATE = "e_1 = sigma^2\ne_{k+1} = k sigma^2/(k+1)^2 + sigma^2/(k+1)^2 = sigma^2/(k+1)"
 NEW = "1/(k+1)²"
 LAYOUTS = [
     *(
@@ -82,7 +83,14 @@ def test_margins_are_not_read_as_mathematics(layout):
             "LHS = (sum_{i=1}^{k-1} x_i + x_k)/k\nSubstituting sum_{i=1}^{k-1} x_i = (k-1) w_k, we get\n"
             "= ((k-1) w_k + x_k)/k = RHS",
         ),
+        ("prove_gradient", "LHS = E[d/dw (w-X)^2/2]  *(as D E = E D)*\n= E[w - X] *chain rule*\n= RHS"),
         # Other spellings
+        ("prove_gradient", "- d/dw E[(w - X)^2/2] = E[w - X] = RHS"),
+        (
+            "prove_gradient",
+            "LHS &= E[w - X] = E[w] \\nonumber \\\\\n&\\quad - E[X] \\label{eq:a} \\\\\n&= RHS",
+        ),
+        ("prove_mean_rate", RATE.replace("sigma^2/(k+1)^2 =", r"\frac1{(k+1)^2} \frac{sigma^2}1 =")),
         ("prove_minimum", "E[w-X]^2/2 - E[X-mu]^2/2 = (w^2 - 2w mu + E[X^2])/2 - (E[X^2] - mu^2)/2 = RHS"),
         ("prove_minimum", "= (w^2 - 2w EX + EX^2)/2 - (EX^2 - (EX)^2)/2 = E(w - X)^2/2 = RHS"),
         ("prove_gradient", r"∂_w E\{½‖w - X‖²\} ≡ E[2(w - X)÷2] = w - E[X]"),
@@ -106,6 +114,8 @@ def test_margins_are_not_read_as_mathematics(layout):
             "LHS - RHS = (w - mu)^2/2 >= 0\nSo LHS < RHS is impossible.\nSo LHS = RHS\niff w = mu",
         ),
         ("prove_minimum", f"{HALVES}①-②得\nLHS = (w^2 - 2 w mu + mu^2)/2 = RHS"),
+        ("prove_minimum", f"{MINIMUM}\nExample: w = E[X] + 2.\nSo LHS = 2."),
+        ("prove_mean_rate", f"{RATE}\nE.g. e_100 = sigma^2/100.\nIf sigma > 0, then sigma^2/2 > 0."),
         # Parts that are worked out on the side
         ("prove_minimum", f"{HALVES}LHS = ((1) - (2))/2 = (w - mu)^2/2"),
         ("prove_minimum", f"{HALVES}(1) - (2) = w^2 - 2 w mu + mu^2 = (w - mu)^2\nLHS = RHS"),
@@ -140,14 +150,18 @@ def test_valid_proof_gets_full_marks(name, answer):
         ("prove_minimum", "E[(w - X)^2] = E[(X - w)^2]\nLHS = RHS", "steps skipped"),
         ("prove_minimum", "Var(X) = E[X^2] - E[X]^2\nLHS = RHS", "steps skipped"),
         ("prove_plane_minimum", "E[(u-X)^2] = u^2 - 2 u E[X] + E[X^2]\nLHS = RHS", "steps skipped"),
-        ("prove_gradient", f"{GRADIENT}\nTherefore LHS = E[X] - w", "sign flipped"),
-        ("prove_gradient", f"{GRADIENT}\nanswer: = 2 (w - E[X])", "false line"),
         ("prove_gradient", "LHS = E[w - X] = (2)-(1) w + X = RHS", "false line"),
-        ("prove_lowest_loss", "LHS - RHS = (w - mu)^2/2 >= 0\nSo LHS <= RHS", "inequality flipped"),
         (
             "prove_squares_bounded",
-            f"1 <= 1\nΣ_{{i=1}}^{{k+1}} 1/i² <= 2 - 1/k + {NEW} <= 2 - 1/(k+1)\nsince {NEW} >= 1/k - 1/(k+1)",
-            "inequality flipped",
+            f"1 <= 1\nΣ_{{i=1}}^{{k+1}} 1/i² <= 2 - 1/k + {NEW}\nk >= 0",
+            "goal not reached",
+        ),
+        ("prove_gradient", "LHS =\n- E[w - X] = w - E[X]", "sign flipped"),
+        ("prove_rm_step", BOUNDS.replace("\n-2", "\n- 2").replace("<= -2", ">= - 2"), "inequality flipped"),
+        (
+            "prove_gradient",
+            "D(E((w - X)**2/2), w) = D(E(w - X)**2/2, w) = E(w - X) = RHS",
+            "constant changed inside D",
         ),
         ("prove_minimum", "= E(w - X)^2/2 - E(mu - X)^2/2 = (w - mu)^2/2 - 0 = RHS", "steps skipped"),
         ("prove_lowest_loss", "w^2 >= 0\nLHS >= RHS", "steps skipped"),
