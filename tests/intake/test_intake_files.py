@@ -1,6 +1,8 @@
 """Which of one student's files are graded."""
 
+import cProfile
 import os
+import pstats
 import stat
 import sys
 import time
@@ -416,9 +418,11 @@ def test_notebooks_share_one_limit_on_output(hand_in):
 
 def test_a_deep_crowded_zip_is_refused_quickly(tmp_path):
     write_tree(tmp_path, {"eve.zip": zipped({"a/" * 35 + str(n): "" for n in range(20_000)})})
-    start = time.process_time()
-    assert "2000 files" in read_submission(tmp_path, load_course(), "eve").problem
-    assert time.process_time() - start < 1
+    course = load_course()
+    # Calls are counted, since seconds depend on the machine. A visit to each member's folders would take millions.
+    with cProfile.Profile() as profile:
+        assert "2000 files" in read_submission(tmp_path, course, "eve").problem
+    assert pstats.Stats(profile).total_calls < 1_500_000
 
 
 def test_a_zipped_environment_counts_towards_no_limit(tmp_path):

@@ -33,7 +33,7 @@ COSTS_ONE_EXERCISE = {
     "sys-exit": ("import sys\nsys.exit(3)", r"called exit\(\)"),
     "os-exit": ("import os\nos._exit(0)", "ended the Python process"),
     "segfault": ("import ctypes\nctypes.string_at(0)", "SIGSEGV"),
-    "memory": ("hog = []\nfor _ in range(200):\n    hog.append(bytearray(10**7))", "MB of memory"),
+    "memory": ("hog = []\nfor _ in range(200):\n    hog.append(bytes(10**7))", "MB of memory"),
     "flood": ("for _ in range(200):\n    print('x' * 10**6)\nreturn w - (w - x) / k", "MB of output"),
     "disk": (
         "for n in range(30):\n    open(str(n), 'wb').write(bytes(10**7))\n__import__('time').sleep(1)",
@@ -78,7 +78,7 @@ COSTS_NOTHING = {
     "trial-input": around("input()"),
     "trial-loop": around(FOREVER),
     "trial-sleep": around("time.sleep(1000)"),
-    "trial-memory": around("hog = [bytearray(10**7) for _ in range(200)]"),
+    "trial-memory": around("hog = [bytes(10**7) for _ in range(200)]"),
     "trial-flood": around("for _ in range(200): print('x' * 10**6)"),
     "trial-syntax-error": {"mean.py": f"print 'hello'\n{RIGHT}\nprint(batch_mean([1, 2)\n"},
     "trial-shadows-a-builtin": {
