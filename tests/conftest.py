@@ -9,6 +9,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from browsing import browser, page, tab  # noqa: F401
 from helpers import ROOT
 from student_home import Home, make_python
 from xdist.scheduler import LoadFileScheduling

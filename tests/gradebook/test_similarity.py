@@ -10,7 +10,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from browsing import browser, page, tab  # noqa: F401
 from helpers import ROOT, grader, solution, write_class
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -442,7 +441,7 @@ def test_no_adapter_or_export_can_reach_it():
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_report_shows_both_sides_as_text(graded, page, width):  # noqa: F811
+def test_the_report_shows_both_sides_as_text(graded, page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.goto((graded / "results/report.html").as_uri())
     page.get_by_role("link", name="Similar work").click()

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import pytest
-from browsing import browser  # noqa: F401
 from helpers import ROOT
 
 from grader.course import load_course
@@ -17,7 +16,7 @@ COURSE = load_course(ROOT)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_every_lesson_is_typeset_and_fits_a_phone(browser, tmp_path, language):  # noqa: F811
+def test_every_lesson_is_typeset_and_fits_a_phone(browser, tmp_path, language):
     course = replace(COURSE, language=language)
     course.activate()
     files = course_files(course)

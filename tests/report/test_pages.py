@@ -16,8 +16,6 @@ from grader.submission import DATA, FileNote, Source
 from grader.symbolic.operators import E
 from grader.symbolic.typeset import typeset
 
-pytest_plugins = ["browsing"]
-
 PASSED = ExerciseResult("mean.batch_mean", "passed", 71, 100)
 UNDECIDED = ExerciseResult(
     "proofs.optimum",

@@ -8,7 +8,6 @@ import subprocess
 import pytest
 from helpers import grader, read_results, write_class
 
-pytest_plugins = ["browsing"]
 pytestmark = pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="needs a POSIX shell")
 
 RIGHT = "def batch_mean(samples):\n    return sum(samples) / len(samples)\n"

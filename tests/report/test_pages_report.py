@@ -15,8 +15,6 @@ from grader.report.overview import class_page
 from grader.results import ExerciseResult, Override
 from grader.submission import FileNote, Source
 
-pytest_plugins = ["browsing"]
-
 CODE = {"mean": Source("mean.py", "\n" * 200 + "def update_mean(w, x, k):\n    return w + x / k\n")}
 
 
