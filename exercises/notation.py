@@ -15,8 +15,9 @@ from typing import Any, TypeAlias
 import sympy as sp
 from sympy import Sum
 
+from grader.symbolic.answers import read_proof
 from grader.symbolic.operators import D, E, Kept, Random, Samples, Var
-from grader.symbolic.reading import SAMPLE_PROOF, read_proof
+from grader.symbolic.reading import SAMPLE_PROOF
 
 __all__ = [
     "C",

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import BooleanAtom
 
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
-from grader.symbolic.reading import HEADING, LOOSE, PASSED_OVER, RELATIONS, UNREADABLE
+from grader.symbolic.reading import HEADING, LOOSE, PASSED_OVER, READER_FAILED, RELATIONS, UNREADABLE
 from grader.symbolic.syntax import Claim, as_expression, substituted
 from grader.text import excerpt
 
@@ -41,8 +41,12 @@ class Chain(NamedTuple):
 
 def read_chains(answer: object) -> list[Chain]:
     """The chains of a list whose entries are `expression`, `(expression, label)` or `(relation, expression, label)`."""
-    if not isinstance(answer, list | tuple) or not answer or _is_labelled_line(answer):
+    if not isinstance(answer, list | tuple) or _is_labelled_line(answer):
         raise Wrong("not a proof", _("Return the proof as text, or as a list of lines."))
+    if not answer:
+        raise Wrong(
+            "not a proof", _("No line of a proof was found. Write formulas with =, <= or >= between them.")
+        )
     chains, is_loose = [Chain([])], False
     for entry in answer:
         if isinstance(entry, str) and entry in (HEADING, LOOSE):
@@ -111,6 +115,9 @@ def _is_labelled_line(entry: list[object] | tuple[object, ...]) -> bool:
 def _as_line(entry: object) -> Line:
     parts = list(entry) if isinstance(entry, list | tuple) else [entry]
     match parts:
+        case [str(mark), str(error)] if mark == READER_FAILED:
+            cause = N_("The checker failed with {error} while it read this proof. Try a simpler notation.")
+            raise Undecided(_(cause, error=excerpt(error, 60)))
         case [str(mark), str(source)] if mark == UNREADABLE:
             cause = _unreadable(source)
             # With its brackets in order, it may be fair notation that the parser lacks.

@@ -1,6 +1,7 @@
 """Marks the chains of a proof against one claim, line by line."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise, product, starmap
 from operator import eq
 
@@ -11,6 +12,7 @@ from grader.i18n import N_, _
 from grader.results import ProofLine
 from grader.symbolic.lines import Chain, Line, end_to_end, joined, named_rules, with_values
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE, D, E, Kept
+from grader.symbolic.phrases import PROMISES
 from grader.symbolic.polynomials import TooHard
 from grader.symbolic.progress import (
     factor_of,
@@ -88,6 +90,8 @@ class Marking:
                 self.fault = self.fault or chain.fault
             elif chain.fault and not (self.fault or self._is_proved):
                 raise chain.fault
+            if self._is_proved and not self.fault:
+                self._mark_ending(chain, waiting, chains)
         if not (self.fault or self._is_reached or self._chains_join_up()):
             self.fault = self._unfinished()
 
@@ -99,6 +103,28 @@ class Marking:
     def _is_proved(self) -> bool:
         """Whether the rest is a remark, such as where the gradient is zero. A base case may go on to a lemma."""
         return self._is_reached and self._needs_work
+
+    def _mark_ending(self, last: Chain, rest: Sequence[Chain], chains: Sequence[Chain]) -> None:
+        """Mark what follows a complete proof and is no remark, if it is not true.
+
+        That is the reason that "it remains to show" has promised, or a conclusion that is the claim turned round.
+        """
+        ending = list(rest[:1]) if any(PROMISES.search(line.label) for line in last.lines) else []
+        if self._claim.relation in ("<=", ">=") and not any(map(self._is_announcement, chains)):
+            ending += filter(self._is_turned_round, rest)
+        for lines, _fault in ending:
+            with suppress(Undecided):
+                steps = (Claim(before.expr, line.relation, line.expr) for before, line in pairwise(lines))
+                if not all(map(self._is_true, steps)):
+                    self._mark_chain(lines)
+
+    def _is_turned_round(self, chain: Chain) -> bool:
+        start, claimed, goal = self._claim
+        opposite = "<=" if claimed == ">=" else ">="
+        return [line[:2] for line in chain.lines] in (
+            [("", start), (opposite, goal)],
+            [("", goal), (claimed, start)],
+        )
 
     def _chains_join_up(self) -> bool:
         """Whether the chains prove the claim when added up, or when each continues the last by one valid step."""

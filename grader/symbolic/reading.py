@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from grader.symbolic.cancelled import AT_IMPORT
-from grader.symbolic.guesses import Guesses, read_every_way
+from grader.symbolic.guesses import Guesses
 from grader.symbolic.margins import without_bullets, without_labels
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
+from grader.symbolic.phrases import phrase_at_end
 from grader.symbolic.spelling import normalised, unescaped
 
 RELATIONS = ("=", "<=", "<", ">=", ">")
@@ -22,6 +22,7 @@ LOOSE = (
 )
 UNREADABLE = "unreadable"  # with the text, an entry that stands for a line that cannot be parsed
 PASSED_OVER = "passed over"  # with the text, an entry for a formula within a sentence that cannot be parsed
+READER_FAILED = "reader failed"  # with the name of the error, the only entry if reading raised one
 
 _HEADING = re.compile(
     r"\s*(base|(induct\w+ )?step\s*[:(.]|induct\w+ step|(归纳)?(基础|奠基)|归纳步|递推步)", re.IGNORECASE
@@ -36,12 +37,13 @@ _CONCLUDES = re.compile(
 )
 _DEFINES = re.compile(r"\b(?:let|write|put|set|define|denote)\b|令|记|(?<!假)设", re.IGNORECASE)
 _NAMING = re.compile(rf"(?:^|,|{_DEFINES.pattern})\s*([A-Za-z]+)\s*=", re.IGNORECASE | re.MULTILINE)
+_FURTHER_NAMING = re.compile(r"(?:\band|[和及且])\s*([A-Za-z]+)\s*=")
 _WHERE = re.compile(r"(?:\bwhere|其中)\s*(?P<name>[A-Za-z]+)\s*=(?P<value>[^=<>]+?)[\s.,。]*$")
 _PAIR = re.compile(r"(?<![{(,\w])(i ?(?P<sign>!?=) ?j|j ?!= ?i)\b")
 _BARE_MEAN = re.compile(r"(?<![A-Za-z])E(?: ?[A-Z]|[a-z](?=_))(?![A-Za-z])")
 _MEAN_OF_SQUARE = re.compile(r"E ?[(\[{](?:[^()\[\]=]|\([^()]*\))*?\((?:[^()]|\([^()]*\))*\) ?\^")
 _SIDES = (LEFT_SIDE, RIGHT_SIDE)
-_AND = (",", "and", ", and")
+_AND = (",", "and", ", and", "和", "及", "且", ", 且")
 _PUNCTUATION = (*',:;.?!"、。✓✔✅☑∎□■◻—', "..")
 
 # Made-up text with each kind of node. Reading it compiles the patterns and warms SymPy up.
@@ -52,7 +54,6 @@ SAMPLE_PROOF = """
 """
 
 Entry = Any
-_LINE = sp.Basic | int | float  # of a list, unless it is text
 
 
 class _Formula(NamedTuple):
@@ -69,87 +70,21 @@ class _Row(NamedTuple):
     comment: str
     source: str  # as the student wrote it
 
-
-def read_proof(prove: Callable[[], object], notation: Mapping[str, Any]) -> object:
-    """The function's answer with any text in it parsed. What is not text is left for the judge to accept or refuse."""
-    with AT_IMPORT.for_one_call() as cancellations:
-        answer = _computed(prove())
-    return read_every_way(lambda guess: _read(answer, cancellations.written, notation, guess))
+    def followed_by(self, other: "_Row") -> "_Row":
+        return _Row(*map(" ".join, zip(self, other, strict=True)))
 
 
-def _computed(answer: object) -> object:
-    """The answer with its generators run, and with a list around a part of an induction that is one bare line."""
-    if isinstance(answer, dict):
-        return {key: [part] if isinstance(part, _LINE) else _computed(part) for key, part in answer.items()}
-    return list(answer) if isinstance(answer, Iterator) else answer
-
-
-def _read(
-    answer: object, written: Callable[[Any], Any], notation: Mapping[str, Any], guess: Guesses
-) -> object:
-    if isinstance(answer, dict):
-        return {key: _read(part, written, notation, guess) for key, part in answer.items()}
-    reader = _Reader(notation, guess)
-    if isinstance(answer, str):
-        return reader.read(answer)
-    if not isinstance(answer, list | tuple):
-        return answer
-    if all(isinstance(entry, str) for entry in answer):
-        return reader.read("\n".join(answer))
-    if len(answer) == 2 and isinstance(answer[1], str):  # one line and its label, not a list of lines
-        return answer
-    entries = list(_flattened(answer))
-    lines = [reader.entry(entry, written) for entry in entries]
-    # A last line that is what remains of the line before is shown without the cancelled terms.
-    if len(entries) > 1 and (last := _expressions(entries[-1])) and last == _expressions(entries[-2]):
-        lines[-1] = reader.entry(entries[-1], lambda value: value)
-    return list(chain.from_iterable(lines))
-
-
-def _expressions(entry: Entry) -> list[sp.Expr]:
-    return [part for part in _parts(entry) if isinstance(part, sp.Expr)]
-
-
-def _parts(entry: Entry) -> tuple[Any, ...]:
+def parts_of(entry: Entry) -> tuple[Any, ...]:
     return tuple(entry) if isinstance(entry, list | tuple) else (entry,)
 
 
-def _flattened(entries: Sequence[Entry], sign: str | None = None) -> Iterator[Entry]:
-    """The entries, with a sign that stands alone put on the line after it, and each inner chain laid out."""
-    for entry in entries:
-        parts = _parts(entry)
-        if _is_sign(entry):
-            sign = entry
-            continue
-        if isinstance(entry, list) and _is_chain(entry):
-            yield from _flattened(entry, sign="")
-        elif last := max((at for at, part in enumerate(parts[:-1]) if _is_sign(part)), default=0):
-            yield from _flattened([*parts[:last], parts[last:]], sign="")  # as in (a, "<=", b, reason)
-        else:
-            yield entry if sign is None or any(map(_is_sign, parts[:1])) else (sign, *parts)
-        sign = None
+class Reader:
+    """Reads the text of one proof, and remembers the names that it defines."""
 
-
-def _is_sign(part: object) -> bool:
-    return isinstance(part, str) and part in RELATIONS
-
-
-def _is_chain(parts: list[Any]) -> bool:
-    """Whether a list holds several lines. A number after a reason, as in [line, "linearity", 2], is not one."""
-    match parts:
-        case [_line, str(reason), int()] if not _is_sign(reason):
-            return False
-    return sum(map(_is_line, parts)) > 1
-
-
-def _is_line(part: object) -> bool:
-    return any(map(_is_line, part)) if isinstance(part, list | tuple) else isinstance(part, _LINE)
-
-
-class _Reader:
     def __init__(self, notation: Mapping[str, Any], guess: Guesses) -> None:
         self._parser, self._guess = Parser(notation), guess
         self._is_after_an_aside = False  # whether the latest chain stood within a sentence
+        self._has_signs = True  # whether the text has any relation that is not in words
         self._entries: list[Entry] = []
         self._passed_over: list[Entry] = []
         self._pair: tuple[int, int] | None = (
@@ -158,7 +93,7 @@ class _Reader:
 
     def entry(self, entry: Entry, written: Callable[[Any], Any]) -> list[Entry]:
         """An entry of a list, whose expression may be text or a SymPy relation. `written` restores cancelled terms."""
-        parts = list(_parts(entry))
+        parts = list(parts_of(entry))
         signs = (
             [parts.pop(0)] if parts[1:] and isinstance(parts[0], str) and parts[0] in ("", *RELATIONS) else []
         )
@@ -173,11 +108,15 @@ class _Reader:
         lines = self.read(" ".join([*signs, parts[0]]))
         if lines and isinstance(lines[-1], tuple) and lines[-1][0] not in (UNREADABLE, PASSED_OVER):
             lines[-1] += tuple(parts[1:])
-        return lines or [entry]
+        return (
+            lines if lines or isinstance(entry, str) else [entry]
+        )  # Words alone, such as "QED", are no line.
 
     def read(self, text: str) -> list[Entry]:
         rows = [self._row(line) for line in without_bullets(unescaped(text).splitlines(), self._guess)]
-        if not any(_has_relation(row.code) for row in rows):
+        self._has_signs = any(_has_relation(row.code) for row in rows)
+        rows = self._joined_at_phrases(rows)
+        if not (self._has_signs or any(map(self._states_a_relation, rows))):
             rows = [row._replace(code=f"= {row.code}") for row in rows if self._begins_with_formula(row.code)]
         code = "\n".join(row.code for row in rows)
         self._reserve_names(code)
@@ -207,13 +146,42 @@ class _Reader:
 
     def _reserve_names(self, code: str) -> None:
         """A word that is given a value and used again, as in "floor = ...", is a name and not prose."""
-        for name in _NAMING.findall(code):
+        definitions = "\n".join(filter(_DEFINES.search, code.splitlines()))
+        for name in _NAMING.findall(code) + _FURTHER_NAMING.findall(definitions):
             if code.count(name) > 1 and not _CONCLUDES.fullmatch(name):
                 self._parser.names.setdefault(name, None)
 
     def _begins_with_formula(self, code: str) -> bool:
         formulas, _prose = self._formulas(code)
         return bool(formulas) and not formulas[0].prose
+
+    def _states_a_relation(self, row: _Row) -> bool:
+        formulas, _prose = self._formulas(row.code)
+        return any(token in RELATIONS for formula in self._signed(formulas) for token in formula.tokens)
+
+    def _joined_at_phrases(self, rows: Sequence[_Row]) -> list[_Row]:
+        """The rows that are not blank, with a bare formula put after the words that lead to it, such as "we get"."""
+        whole: list[_Row] = []
+        for row in (row for row in rows if row.code.strip()):
+            is_led_to = whole and not _has_relation(row.code) and phrase_at_end(whole[-1].code)
+            if is_led_to and self._guess("words before a row", likely=not self._has_signs):
+                row = whole.pop().followed_by(row)
+            whole.append(row)
+        return whole
+
+    def _signed(self, formulas: Sequence[_Formula]) -> list[_Formula]:
+        """The formulas, with a sign for the words that stand for one. Beside real signs, they are mostly talk."""
+        signed: list[_Formula] = []
+        for prose, tokens in formulas:
+            phrase = None if tokens[0] in RELATIONS else phrase_at_end(prose)
+            is_statement = phrase and phrase.left == "nothing" and _has_relation("".join(tokens))
+            if not phrase or is_statement or not self._guess(phrase.left, likely=not self._has_signs):
+                signed.append(_Formula(prose, tokens))
+            elif phrase.left == "formula" and signed:
+                signed[-1] = _Formula(signed[-1].prose, [*signed[-1].tokens, phrase.sign, *tokens])
+            else:
+                signed.append(_Formula(prose, [phrase.sign, *tokens]))
+        return signed
 
     def _line(self, row: _Row, *, is_continued: bool) -> None:
         code, comment, source = row
@@ -226,7 +194,7 @@ class _Reader:
         if pair := _PAIR.search(code):
             self._pair = (1, 1) if pair["sign"] == "=" else (1, 2)
         formulas, prose = self._formulas(code)
-        label = f"{prose} {comment}".strip()
+        formulas, label = self._signed(formulas), f"{prose} {comment}".strip()
         is_defining = False  # as in "let a = ..., b = ..."
         is_reason = False  # what follows a formula explains it, unless a word such as "so" comes first
         for position, formula in enumerate(formulas):
@@ -372,19 +340,17 @@ def _has_relation(code: str) -> bool:
 
 
 def _unwrapped(rows: Sequence[_Row], guess: Guesses) -> list[_Row]:
-    """The rows that are not blank, with each formula that runs over several rows put on one."""
+    """The rows, with each formula that runs over several put on one."""
     whole: list[_Row] = []
     for row in rows:
-        if not (code := row.code.strip()):
-            continue
-        before = whole[-1].code.rstrip() if whole else ""
+        code, before = row.code.strip(), whole[-1].code.rstrip() if whole else ""
         is_unclosed = sum(map(before.count, OPENERS)) > sum(map(before.count, OPENERS.values()))
         is_unclosed &= not code.startswith(RELATIONS)
         goes_on = code.startswith("+") or (code.startswith(("-", "*", "/")) and not _has_relation(code))
         if before and code.startswith("-") and not goes_on:
             goes_on = guess("wrapped at a minus", likely=False)
         if before and (goes_on or is_unclosed or before.endswith((*"+-*/", *RELATIONS))):
-            whole[-1] = _Row(*map(" ".join, zip(whole[-1], row, strict=True)))
+            whole[-1] = whole[-1].followed_by(row)
         else:
             whole.append(row)
     return whole

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 
-_GREEK_NAMES = "alpha beta gamma delta epsilon eta theta lambda mu pi rho sigma tau phi Delta"
-GREEK = dict(zip("αβγδεηθλμπρστφΔ", _GREEK_NAMES.split(), strict=True))
+# ξ is spelled ksi, since xi is the sample x_i.
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu ksi pi rho sigma tau phi chi psi Delta"
+)
+GREEK = dict(zip("αβγδεζηθκλμξπρστφχψΔ", _GREEK_NAMES.split(), strict=True))
 
 # In a string without the prefix r, Python has turned the start of \frac or \nabla into a control character.
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\r": "r", "\n": "n"}
@@ -67,10 +70,12 @@ _SPELLINGS = [
     (r"\\[dt]?frac\{d\}\{d ?(\w+)\}|\(d/d ?(\w+)\)|\bd ?/ ?d ?(w_k|[a-z])", r" ∇_{\1\2\3} "),
     (r"\\[dt]?frac\{d ?([^=]+?)\}\{d ?(\w+)\}", r" (∇_{\2} (\1)) "),
     (r"(?<![A-Za-z_])d ?((?:[(A-Z]|f\()[^=]*?) ?/ ?d ?(w_k|[a-z])\b", r" (∇_{\2} (\1)) "),
-    (r"\\nabla|\b(nabla|grad)(?![a-z])|\bD(?=_)", "∇"),
+    (r"\\nabla|\b(nabla|grad)(?![a-z])|\bD(?=_(?!\{?[ijkmn\d]))", "∇"),
     # Names
     (r"(\b|(?<=sum))(VAR|V(?=\[|\((?!w\))))", "Var"),
     (r"\b(cov|COV)(?=[(\[])", "Cov"),
+    (r"\\var(?=epsilon|theta|rho|phi)", " "),
+    (r"\\xi(?![a-z])", " ksi"),
     (r"sigma2\b", "sigma^2"),
     (r"delta_(ij|\{i,? ?j\})", " KroneckerDelta(i, j)"),
     (r"\\(bar|overline|hat|tilde) ?(?:\{(\w)\}|(\w))", r" \2\3\1 "),
