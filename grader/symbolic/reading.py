@@ -12,7 +12,7 @@ from grader.symbolic.guesses import Guesses
 from grader.symbolic.margins import without_bullets, without_labels
 from grader.symbolic.operators import LEFT_SIDE, RIGHT_SIDE
 from grader.symbolic.parsing import OPENERS, Parser, Unparsable
-from grader.symbolic.phrases import phrase_at_end
+from grader.symbolic.phrases import Phrase, phrase_at_end
 from grader.symbolic.spelling import normalised, unescaped
 
 RELATIONS = ("=", "<=", "<", ">=", ">")
@@ -170,18 +170,26 @@ class Reader:
         return whole
 
     def _signed(self, formulas: Sequence[_Formula]) -> list[_Formula]:
-        """The formulas, with a sign for the words that stand for one. Beside real signs, they are mostly talk."""
+        """The formulas, with a sign for the words that stand for one."""
         signed: list[_Formula] = []
         for prose, tokens in formulas:
-            phrase = None if tokens[0] in RELATIONS else phrase_at_end(prose)
-            is_statement = phrase and phrase.left == "nothing" and _has_relation("".join(tokens))
-            if not phrase or is_statement or not self._guess(phrase.left, likely=not self._has_signs):
+            phrase = phrase_at_end(prose, signed[-1].prose if signed else None)
+            if not (phrase and self._is_meant(phrase, tokens)):
                 signed.append(_Formula(prose, tokens))
-            elif phrase.left == "formula" and signed:
+            elif phrase.joins:
                 signed[-1] = _Formula(signed[-1].prose, [*signed[-1].tokens, phrase.sign, *tokens])
             else:
                 signed.append(_Formula(prose, [phrase.sign, *tokens]))
         return signed
+
+    def _is_meant(self, phrase: Phrase, tokens: Sequence[str]) -> bool:
+        """Whether to read the phrase before these tokens as its sign. "We get a = b" has none."""
+        is_statement = not (phrase.is_plain or phrase.joins) and _has_relation("".join(tokens))
+        if is_statement or tokens[0] in RELATIONS:
+            return False
+        if phrase.is_plain:
+            return self._guess("signs in words", likely=True)
+        return self._guess("loose subjects" if phrase.joins else "results", likely=not self._has_signs)
 
     def _line(self, row: _Row, *, is_continued: bool) -> None:
         code, comment, source = row

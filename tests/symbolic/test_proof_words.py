@@ -22,6 +22,9 @@ BOUND = "|eta_k|/(c1 |w_k - w*|)"
         "LHS equals {}, which is equal to {}, and this simplifies to RHS.",
         "Splitting the sum, we get {}.\nThe given fact yields {}.\nRearranging gives RHS.",
         "Splitting the sum, we get:\n{}\nWe are left with\n{}\nwhich equals\nRHS",
+        "Write S for {}. Then LHS equals S, which equals {}, which equals RHS.",
+        "Let S be {}.\nLHS = S = {} = RHS",
+        "LHS = {} = {}\n整理后只剩下右边。",
         "LHS = {}\nUsing the given, this equals {}, and we obtain RHS.",
         "左边等于 {}，代入已知得 {}，化简为右边。",
     ],
@@ -69,6 +72,17 @@ def test_any_name_may_be_defined_second(name, naming):
         ("prove_lowest_loss", f"{SQUARE}Therefore RHS >= LHS.", "inequality flipped"),
         ("prove_squares_bounded", f"{PROMISE}Indeed, 1/(k+1)^2 <= 1/(k+1) - 1/k.", "inequality flipped"),
         ("prove_squares_bounded", f"{PROMISE}Indeed, 1/k - 1/(k+1) = 1/(k+1)^2.", "false line"),
+        (
+            "prove_squares_bounded",
+            f"{STEP}Since 1/(k+1)^2 is greater than 1/(k (k+1)), this is at most 2 - 1/(k+1).",
+            "inequality flipped",
+        ),
+        ("prove_gradient", "LHS = E[d/dw (w - X)^2/2]\n由链式法则，上式等于 E[X - w]。", "sign flipped"),
+        (
+            "prove_lowest_loss",
+            "LHS = RHS + (w - mu)^2/2, which is strictly greater than RHS",
+            "inequality not strict",
+        ),
         ("prove_incremental_mean", "Rearranging LHS, we get RHS.", "steps skipped"),
     ],
 )
