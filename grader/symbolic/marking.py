@@ -109,7 +109,10 @@ class Marking:
 
         That is the reason that "it remains to show" has promised, or a conclusion that is the claim turned round.
         """
-        ending = list(rest[:1]) if any(PROMISES.search(line.label) for line in last.lines) else []
+        # Only a single step, as written, awaits a reason: a longer chain is its own.
+        is_one_step = any(chain.lines[1:] == last.lines[-1:] for chain in chains)
+        is_promised = is_one_step and PROMISES.search(last.lines[-1].label)
+        ending = list(rest[:1]) if is_promised else []
         if self._claim.relation in ("<=", ">=") and not any(map(self._is_announcement, chains)):
             ending += filter(self._is_turned_round, rest)
         for lines, _fault in ending:

@@ -47,6 +47,7 @@ def test_words_stand_for_an_equals_sign(layout):
         ("prove_lowest_loss", ["By the result above", LOWEST + (w - mu) ** 2 / 2, (">=", LOWEST), "QED"]),
         ("prove_lowest_loss", f"{SQUARE}Therefore LHS >= RHS.\nSo LHS <= RHS only at the mean."),
         ("prove_squares_bounded", f"{PROMISE}Indeed, 1/(k+1)^2 <= 1/k - 1/(k+1)."),
+        ("prove_gradient", "We need to show this: LHS = E[w - X] = RHS\nAt the optimum,\nw - E[X] = 0"),
         ("prove_squares_bounded", f"{PROMISE}Indeed, k (k+1) <= (k+1)^2."),
     ],
 )
