@@ -34,6 +34,7 @@ def pytest_xdist_auto_num_workers():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
     """A file's tests stay in one worker, so that the class which they share is graded once."""
+    config.option.loadscopereorder = False  # It would leave the files with a few slow tests until last.
     return LoadFileScheduling(config, log)
 
 
@@ -100,8 +101,16 @@ def student_python(tmp_path_factory):
     return make_python(tmp_path_factory.mktemp("python"))
 
 
+@pytest.fixture(scope="session")
+def used_handout(tmp_path_factory, student_python):
+    """A handout whose engine is unpacked and compiled, as it is after a student's first command."""
+    home = Home(tmp_path_factory.mktemp("handout"), student_python)
+    write_folder(load_course(ROOT), home.folder)
+    home.grader("--help")
+    home.run("-m", "compileall", ".grader_cache")
+    return home.folder
+
+
 @pytest.fixture
-def home(tmp_path, student_python):
-    folder = tmp_path / "第六讲 handout"
-    write_folder(load_course(ROOT), folder)
-    return Home(folder, student_python)
+def home(tmp_path, used_handout, student_python):
+    return Home(shutil.copytree(used_handout, tmp_path / "第六讲 handout"), student_python)

@@ -13,6 +13,8 @@ from grader.course import load_course
 from grader.publish.stubs import read_solution
 
 NAME = "lecture6"
+# As `python -m nbgrader`, without jsonschema's optional parser of web addresses, which doubles the time to start.
+NBGRADER = "import sys; sys.modules['rfc3987_syntax'] = None; import nbgrader.__main__"
 # Two have partial credit, one has provisional public checks, and one can be undecided.
 POINTS = {
     "mean.batch_mean": 2,
@@ -39,7 +41,7 @@ def nbgrader(folder, *arguments, check=True, prefix=()):
     home = Path(folder).parent / "home"
     environment = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
     done = subprocess.run(
-        [*prefix, sys.executable, "-m", "nbgrader", *map(str, arguments)],
+        [*prefix, sys.executable, "-c", NBGRADER, *map(str, arguments)],
         cwd=folder,
         env={**os.environ, **environment, "IPYTHONDIR": str(home)},
         stdout=subprocess.PIPE,

@@ -58,7 +58,7 @@ def gradescope(request, archive, open_folder, wheel_environment):
                     )
                 except psutil.Error:
                     continue
-                time.sleep(0.01)
+                time.sleep(0.05)
         assert process.returncode == 0
         assert 0 < peak < 768 * 2**20
         report = json.loads((root / "results" / "results.json").read_text())

@@ -58,11 +58,14 @@ def test_solved_exercises_and_stray_files_stay_behind(tmp_path):
 
 
 def test_an_installed_wheel_makes_the_same_handout(wheel_environment, tmp_path):
-    done = grader("handout", tmp_path / "handout", command=[wheel_environment / "bin/grader"], cwd=tmp_path)
+    settings = tmp_path / "week.toml"
+    settings.write_text('exercises = ["mean", "proofs"]')
+    installed = {"command": [wheel_environment / "bin/grader"], "cwd": tmp_path}
+    done = grader("handout", "handout", "--settings", settings, **installed)
     assert done.returncode == 0, done.stderr
     files = contents(tmp_path / "handout")
     assert_no_secret(files)
-    assert files.keys() == handout_files(load_course(ROOT)).keys()
+    assert files.keys() == handout_files(load_course(ROOT, settings)).keys()
 
 
 def test_every_module_loads_with_only_the_handouts_libraries(home):

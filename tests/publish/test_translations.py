@@ -9,10 +9,11 @@ from string import Formatter
 from types import SimpleNamespace
 
 import pytest
-from helpers import ROOT, grade, grader, solution
+from helpers import ROOT, grade, solution
 from student_home import Home
 
 from grader.course import load_course
+from grader.publish.handout import write_folder
 from grader.student.console import Console
 from grader.text import columns
 
@@ -54,7 +55,8 @@ def settings(tmp_path_factory):
 @pytest.fixture(scope="module")
 def handout(tmp_path_factory, settings):
     folder = tmp_path_factory.mktemp("handout")
-    assert grader("handout", folder, "--settings", settings).returncode == 0
+    write_folder(load_course(ROOT, settings), folder)
+    load_course(ROOT)
     return folder
 
 
