@@ -29,7 +29,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Imports and syntax trees make many objects that last. By default, they are searched for garbage at every 700th.
     gc.set_threshold(20_000)
     try:
-        arguments = _parser().parse_args(argv)
+        arguments, extra = _parser().parse_known_args(argv)
+        if extra:
+            advice = (
+                "See its --help."
+                if extra[0].startswith("-")
+                else "A value with spaces needs quotes around it."
+            )
+            raise UserError(f"{arguments.command} does not take {' '.join(extra)!r}. {advice}")
         if arguments.command in _FOR_STUDENTS and (script := _handouts_own_script()):
             return _hand_over(script, sys.argv[1:] if argv is None else argv)
         with running_course_code():

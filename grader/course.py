@@ -3,10 +3,12 @@
 import importlib
 import inspect
 import math
+import re
 import sys
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from gettext import NullTranslations
 from importlib.machinery import ModuleSpec
@@ -28,6 +30,13 @@ ARCHIVE = "course.pyz"
 CACHE = ".grader_cache"
 COURSE_KEYS = ("name", "title", "source", "language", "libraries", "support", "data", "modules", "points")
 SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
+# What a line that TOML refuses often has, and the remedy.
+_TOML_SLIPS = (
+    (r"=\s*\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?!:)", "A time needs its seconds, as in 2026-10-09 23:59:00."),
+    (r"[“”‘’，＝：【】［］]", 'Type the plain marks " , = : [ ] in place of curly or full-width ones.'),
+    (r"=\s*(True|False|TRUE|FALSE)\b", "Write true or false in small letters."),
+    (r"=[\s\[]*([^\W\d]|[\d.]+\s*%|\d+[-/.]\d+[-/.])", "Put the value in double quotes."),
+)
 
 
 @dataclass(frozen=True)
@@ -132,8 +141,19 @@ class Course:
                 _("More than one exercise is named {name}. Choose from {ids}.", name=name, ids=ids)
             )
         if not found:
-            raise UserError(f"The course has no exercise {name!r}. Ids look like {self.exercises[0].id}.")
+            meant = self.nearest(name)
+            advice = (
+                f"Did you mean {self.short_id(meant.id)}?"
+                if meant
+                else f"Ids look like {self.exercises[0].id}."
+            )
+            raise UserError(f"The course has no exercise {name!r}. {advice}")
         return found[0]
+
+    def nearest(self, name: str) -> Exercise | None:
+        """The exercise whose name or id is spelled most like this, if any comes close."""
+        known = {spelling.lower(): e for e in self.exercises for spelling in (e.name, e.id)}
+        return next(map(known.get, get_close_matches(name.lower()[:200], known, 1, 0.8)), None)
 
     def short_id(self, id: str) -> str:
         """The exercise's name, or its whole id if another module has an exercise of that name."""
@@ -292,11 +312,16 @@ def _apply_settings(course: Course, path: Path) -> Course:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text := path.read_text("utf-8-sig"))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else text.rpartition("\n")[2]
+        remedy = next((f" {remedy}" for slip, remedy in _TOML_SLIPS if re.search(slip, line[:500])), "")
+        raise UserError(f"{path} is not valid TOML: {error}.{remedy}") from error
     except ValueError as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+        raise UserError(f"{path} is not in UTF-8: {error}.") from error
 
 
 def _text(data: dict[str, Any], path: Path, key: str, default: str) -> str:

@@ -63,12 +63,16 @@ class Doubt:
     adjustment  The adjustment whose reason is `subject` no longer fits.
     file        The flagged file `subject` may hold answers to exercises that are not started.
     lost        An earlier submission had work in the module `subject`, and this one has none.
+    unset       No exercise is started, but the module `subject` has answers to some that are not set.
     time        The late rule needs to know when the work came.
+    extension   There is a late penalty, and an extension whose id is nobody's.
     unstarted   Nobody in the class started some module.
     unclaimed   The student seems absent, but there is work that belongs to nobody on the roster.
     """
 
-    kind: Literal["undecided", "override", "adjustment", "file", "lost", "time", "unstarted", "unclaimed"]
+    kind: Literal[
+        "undecided", "override", "adjustment", "file", "lost", "unset", "time", "extension", "unstarted", "unclaimed"
+    ]  # fmt: skip
     subject: str = ""
 
 
@@ -211,6 +215,11 @@ class StudentResult:
     @property
     def provisional(self) -> bool:
         return bool(self.doubts)
+
+    @property
+    def may_be_on_time(self) -> bool:
+        """Whether the late rule waits for a time, and the platform has not called the work late."""
+        return Doubt("time") in self.doubts and not self.late
 
     def to_json(self) -> dict[str, Any]:
         """The student's fields in results.json, apart from the exercises, whose JSON the gradebook keeps."""

@@ -1,6 +1,7 @@
 """The instructor's rules for turning points into a grade: scaling, late work and absence."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -92,8 +93,8 @@ def _late_rule(table: object) -> LateRule:
     numbers = {"max_percent": 100, "grace_minutes": 0, **table}
     return LateRule(
         deadline,
-        percent_per_day=_number(numbers, "percent_per_day", 0, 100),
-        max_percent=_number(numbers, "max_percent", 0, 100),
+        percent_per_day=_percentage(numbers, "percent_per_day"),
+        max_percent=_percentage(numbers, "max_percent"),
         grace=timedelta(minutes=_number(numbers, "grace_minutes", 0, _MINUTES_A_YEAR)),
         extensions=extensions,
     )
@@ -129,6 +130,17 @@ def _number(table: Mapping[str, Any], key: str, least: float, most: float) -> fl
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
         raise UserError(f"{key} must be a number from {least:g} to {most:,.0f}, not {value!r}.")
     return float(value)
+
+
+def _percentage(table: Mapping[str, Any], key: str) -> float:
+    """A number of percent, or a text such as "10%"."""
+    if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?%", str(table[key])):
+        return _number({key: float(match[1])}, key, 0, 100)
+    if 0 < (value := _number(table, key, 0, 100)) < 1:
+        raise UserError(
+            f'{key} = {value:g} could mean "{100 * value:g}%" or "{value:g}%". Write one, with the quotes.'
+        )
+    return value
 
 
 def _as_json(value: object) -> object:

@@ -51,9 +51,11 @@ def require_time(text: str, what: str) -> datetime:
     except _Ambiguous as error:
         raise UserError(f"Cannot read {what}, {text!r}: {error}.") from error
     except ValueError as error:
-        raise UserError(
-            f'Write {what} as "2026-10-09 21:30", with the year first or the month by name, not {text!r}.'
-        ) from error
+        if re.search(r"[\dMm] [A-Z]{3,4}$", text) and read_time(text.rpartition(" ")[0]):
+            cause = 'as "2026-10-09T21:30-08:00", with an offset in place of the zone\'s name'
+        else:
+            cause = 'as "2026-10-09 21:30", with the year first, or with the year and the month by name'
+        raise UserError(f"Write {what} {cause}, not {text!r}.") from error
 
 
 def _read(text: str) -> datetime:

@@ -87,6 +87,15 @@ def add_by_option(parser: ArgumentParser) -> None:
     parser.add_argument("--by", metavar="NAME", help="who decided, for the history (default: your login)")
 
 
+def number(text: str) -> float:
+    """An option's number, written as it may be in a sheet."""
+    from grader.sheets import grid
+
+    if (value := grid.number(text)) is None:
+        raise ArgumentTypeError(f"{text!r} is not a number")
+    return value
+
+
 def add_jobs_option(parser: ArgumentParser) -> None:
     def count(text: str) -> int:
         if not text.isdecimal() or int(text) < 1:

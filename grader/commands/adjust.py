@@ -2,16 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 
-from grader.commands import add_by_option, add_out_option, add_student_argument, chosen_gradebook
+from grader.commands import add_by_option, add_out_option, add_student_argument, chosen_gradebook, number
 
 
 def configure(parser: ArgumentParser) -> None:
     add_student_argument(parser)
     change = parser.add_mutually_exclusive_group(required=True)
     change.add_argument(
-        "--add", type=float, metavar="N", help="add this to the total, or take it off with -N"
+        "--add", type=number, metavar="N", help="add this to the total, or take it off with -N"
     )
-    change.add_argument("--scale", type=float, metavar="FACTOR", help="multiply the total, as by 0.9")
+    change.add_argument(
+        "--scale", type=_factor, metavar="FACTOR", help="multiply the total, as by 0.9 or 90%%"
+    )
     change.add_argument("--remove", action="store_true", help="withdraw the adjustment that has this reason")
     parser.add_argument(
         "--reason",
@@ -20,6 +22,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_by_option(parser)
     add_out_option(parser)
+
+
+def _factor(text: str) -> float:
+    return number(text[:-1]) / 100 if text.endswith("%") else number(text)
 
 
 def run(arguments: Namespace) -> int:

@@ -15,9 +15,10 @@ def run(arguments: Namespace) -> int:
     from grader.report.history import describe_change
 
     with chosen_gradebook(arguments) as book:
-        changes = [change for change in book.history if arguments.student in (None, change.student)]
-        if arguments.student is not None and not changes:
-            book.find(arguments.student)
+        id = arguments.student
+        if id is not None and all(change.student != id for change in book.history):
+            id = book.find(id)
+        changes = [change for change in book.history if id in (None, change.student)]
     for change in changes:
         words = describe_change(change) + (f": {change.reason}" if change.reason else "")
         print(

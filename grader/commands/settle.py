@@ -77,7 +77,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _for_class(decide: "Decisions", arguments: Namespace) -> "list[Change]":
-    from grader.grades import Doubt
     from grader.store.terms import CLASS, ON_TIME
 
     book = decide.book
@@ -88,9 +87,7 @@ def _for_class(decide: "Decisions", arguments: Namespace) -> "list[Change]":
     if arguments.unstarted:
         changes = [decide.mark(CLASS, "seen", module) for module in book.unstarted]
     elif arguments.on_time:
-        # Those whom the platform calls late are never among them.
-        waiting = [s.id for s in book.results() if Doubt("time") in s.doubts and not s.late]
-        changes = [decide.time(id, ON_TIME) for id in waiting]
+        changes = [decide.time(s.id, ON_TIME) for s in book.results() if s.may_be_on_time]
     else:
         raise UserError("Say which student: grader settle STUDENT ...")
     if not changes:
@@ -103,7 +100,8 @@ def _for_student(decide: "Decisions", arguments: Namespace) -> "list[Change]":
 
     id = arguments.student
     if arguments.undo:
-        return decide.undo(id)
+        # Work that was given to its owner has left its first id, which the gradebook then no longer lists.
+        return decide.undo(id if decide.book.changes(id) else decide.book.find(id))
     if arguments.seen is not None:
         return list(decide.seen(id, arguments.seen))
     if arguments.use is not None:

@@ -12,7 +12,7 @@ from grader.intake.groups import GROUP_WORD
 from grader.intake.metadata import holds_typed_work, latest, read_receipt, read_submitters, shown_time
 from grader.intake.student import Student
 from grader.intake.walk import Upload
-from grader.submission import FileNote
+from grader.submission import FileNote, Submission
 
 
 @dataclass(frozen=True)
@@ -187,6 +187,20 @@ def named_alone(entry: Entry) -> Student | None:
             students, _notes = Download(platform, [item], None, []).students()
             return students[0]
     return None
+
+
+def is_earlier_attempt(one: Submission, other: Submission) -> bool:
+    """Whether the platform shows that `one` was handed in first. Canvas gives no time, but numbers its uploads."""
+    if one.late is not None and other.late is not None:
+        ours, theirs = _upload_numbers(one), _upload_numbers(other)
+        return bool(ours and theirs) and max(ours) < min(theirs)
+    ours_at, theirs_at = one.submitted_at or "", other.submitted_at or ""
+    return ours_at != theirs_at and latest({ours_at, theirs_at}) == {theirs_at}
+
+
+def _upload_numbers(submission: Submission) -> list[int]:
+    pattern = rf"_{re.escape(submission.id)}_(\d{{1,20}})_"
+    return [int(match[1]) for note in submission.files if (match := re.search(pattern, note.path))]
 
 
 def _student(items: list[Item], platform: Platform) -> Student:

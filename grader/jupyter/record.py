@@ -20,8 +20,8 @@ from grader.submission import Source
 # release_feedback finds its way back to the student by these.
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 # Kinds of doubt: about the exercises that are not started, and about no cell in particular.
-_OF_BLANKS = ("file", "lost", "unstarted")
-_OF_THE_TOTAL = ("time", "unclaimed")
+_OF_BLANKS = ("file", "lost", "unset", "unstarted")
+_OF_THE_TOTAL = ("time", "extension", "unclaimed")
 
 
 @contextmanager

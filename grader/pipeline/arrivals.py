@@ -13,11 +13,12 @@ from grader.intake import Intake, read_submissions
 from grader.intake.code import CodeFile
 from grader.intake.entries import Entry
 from grader.intake.layout import FOLDERS
+from grader.intake.platforms import is_earlier_attempt
 from grader.intake.student import Student, read_student
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.store.gradebook import Gradebook
-from grader.store.records import Receipt, Record, version, work_digest
+from grader.store.records import Receipt, Record, StoredRow, version, work_digest
 from grader.submission import Submission
 
 
@@ -115,9 +116,13 @@ def departures(book: Gradebook, arrivals: Arrivals, origin: str) -> set[str]:
     return members.difference(arrivals.ids) if is_main and is_whole else set()
 
 
-def is_superseded(receipt: Receipt, new: Submission, request: Request) -> bool:
-    """Whether a download brings back what a repair, or a file sent another way, has replaced."""
-    return request.student is None and _is_elsewhere(receipt, request) and version(new) in receipt.replaced
+def is_superseded(stored: StoredRow, new: Submission, request: Request) -> bool:
+    """Whether a download brings what a later attempt, a repair or a file sent another way has replaced."""
+    receipt = stored.receipt()
+    if request.student is not None or not _is_elsewhere(receipt, request):
+        return False
+    old = Record.from_row(stored, whole=False).submission
+    return version(new) in receipt.replaced or is_earlier_attempt(new, old)
 
 
 def _is_elsewhere(receipt: Receipt, request: Request) -> bool:

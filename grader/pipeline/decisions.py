@@ -17,6 +17,7 @@ from grader.text import one_line, points
 from grader.times import require_time
 
 _LARGEST_FACTOR = 2
+_LONGEST_ASSIGNMENT = timedelta(days=183)
 _FOLLOW_THE_WORK = ("override", "add", "scale", "time", "seen", "choice")
 
 
@@ -97,11 +98,14 @@ class Decisions:
         # It may be tomorrow already in the class's zone.
         if moment and moment.date() > date.today() + timedelta(days=1):
             raise UserError(f"{text!r} is in the future, so the work cannot have come then.")
+        rule = self.book.course.policy.late
+        if moment and rule and moment.date() < rule.deadline.date() - _LONGEST_ASSIGNMENT:
+            raise UserError(f"{text!r} is over half a year before the deadline. Is the year right?")
         change = self._change(student.id, "time", "", moment.isoformat() if moment else ON_TIME)
         return replace(change, replaced=student.submitted_at)
 
     def seen(self, id: str, name: str) -> Iterator[Change]:
-        """The instructor has looked at a flagged file, or knows that a module's earlier work no longer counts."""
+        """The instructor has looked at a flagged file, or knows that the work in a module does not count."""
         if id == CLASS:
             if name not in (note.path for note in self.book.strays):
                 raise UserError(f"No stray file is called {name!r}. If it is a student's, give their id too.")
@@ -109,7 +113,8 @@ class Decisions:
             return
         student = self._student(id)
         flags = [note for note in student.files if note.fate == "flagged"]
-        if name in self.book.receipt(student.id).started_before and not _named(flags, name):
+        receipt = self.book.receipt(student.id)
+        if name in (*receipt.started_before, *receipt.written_instead) and not _named(flags, name):
             yield self._change(student.id, "seen", name, "yes")
             return
         for note in _require_named(flags, name, "flagged file"):
@@ -210,6 +215,8 @@ def _login() -> str:
 def _require_reason(reason: str | None) -> str:
     if not (reason or "").strip():
         raise NoReason("Say why, with --reason TEXT.")
+    if reason == "TEXT":
+        raise UserError("Put your reason in place of TEXT. The student sees it.")
     return one_line(reason or "", 2000)
 
 

@@ -1,19 +1,23 @@
 """A sheet of scores, adjustments and times, as an assistant fills one in."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
+from grader.course import Course
 from grader.errors import UserError
 from grader.grades import Change
 from grader.pipeline.decisions import Decisions, NoReason
 from grader.sheets import TableLine, read_table
 from grader.sheets.ids import name_key
 from grader.text import count
+from grader.times import read_time
 
 # Each column, and its other headings. An exercise's name is a heading too.
 _COLUMNS = {
-    "exercise": ("question", "problem", "练习", "题目"),
+    "exercise": ("question", "problem", "task", "function", "练习", "题目", "题号", "函数"),
     "score": ("points", "mark", "grade", "override", "分数", "得分", "成绩"),
     "total": ("总分",),
     "add": ("bonus", "adjustment", "加分"),
@@ -99,6 +103,8 @@ def _changes(
     ]
     if entry["score"] and entry.cells.get("exercise") == "":
         raise UserError('the score has no exercise. Name one, or write "total" there.')
+    if entry["score"] and "exercise" not in entry.cells:
+        _require_no_exercise(entry, decide.book.course)
     if entry["score"]:
         scores.append(
             (None if entry["exercise"].lower() in _TOTAL else entry["exercise"], entry.number("score"))
@@ -120,7 +126,33 @@ def _changes(
     if factor is not None and (factor != 1 or ("scale", reason) in decide.book.changes(id)):
         yield decide.scale(id, factor, reason)
     if entry["time"]:
-        yield decide.time(id, entry["time"])
+        yield _given_time(entry, decide)
+
+
+def _require_no_exercise(entry: TableLine, course: Course) -> None:
+    """Refuse to take a score for the total, if a column that is not read seems to say which exercise it is for."""
+    for heading, cell in entry.unread.items():
+        is_misspelt = get_close_matches(heading.lower(), ["exercise", *_COLUMNS["exercise"]], cutoff=0.75)
+        if is_misspelt or course.nearest(cell) or re.fullmatch(r"(?i)(q|ex)\W*(\d*|no\W*)", heading):
+            raise UserError(
+                f'{heading!r} seems to name the exercise. Head it "exercise", or head the scores "total".'
+            )
+
+
+def _given_time(entry: TableLine, decide: Decisions) -> Change:
+    """A sheet's time. Work cannot have come after the platform had it, so a later one is that of something else."""
+    book, change = decide.book, decide.time(entry.id, entry["time"])
+    rule, given = book.course.policy.late, read_time(str(change.value))
+    submission = book.record(change.student, whole=False).submission
+    stamped = read_time(submission.submitted_at or "")
+    if rule and given and (stamped or submission.late is False):
+        extension = book.terms(change.student).extension
+        if rule.days_late(extension, given) > (rule.days_late(extension, stamped) if stamped else 0):
+            raise UserError(
+                f"{entry['time']!r} makes the work later than the platform says it was. If {entry.headings['time']!r} "
+                "is when it was marked, delete that column. To overrule the platform, use grader settle --time."
+            )
+    return change
 
 
 def _missing_time(entry: TableLine, decide: Decisions) -> Iterator[Change]:

@@ -103,9 +103,7 @@ def folder_facts(book: Gradebook, students: Sequence[StudentResult]) -> FolderFa
         unstarted=book.unstarted,
         unlisted=tuple(book.unlisted),
         has_roster=bool(book["roster"]),
-        unused_extensions=tuple(
-            key for id, key in (book["extensions"] or {}).items() if id not in book["ids"]
-        ),
+        unused_extensions=tuple(book.unused_extensions),
         changes=tuple(change for change in book.history if change.student not in ids),
         similar=similar_work(book),
         compared=(book["similar"] or {}).get("compared", {}),

@@ -6,7 +6,7 @@ row, at once, so that an interrupted run loses nothing.
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -14,7 +14,7 @@ from typing import Literal, get_args
 
 from grader.course import Course, Exercise
 from grader.i18n import _
-from grader.pipeline.arrivals import Arrival, Arrivals, is_superseded, succeed
+from grader.pipeline.arrivals import Arrival, Arrivals, is_superseded, succeed, written_modules
 from grader.pipeline.marker import Marker
 from grader.pipeline.outputs import write_page
 from grader.pipeline.pool import Pool
@@ -165,7 +165,7 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
     receipt = task.earlier and task.earlier.receipt()
     new = task.arrival.read(run.course) if task.arrival else None
     done = _Done(task.id, work=work_digest(new) if new else "")
-    if new and receipt and is_superseded(receipt, new, run.request):
+    if new and task.earlier and is_superseded(task.earlier, new, run.request):
         new, done = None, replace(done, is_superseded=True)
     if receipt and run.is_current(receipt) and (new is None or receipt.submission == digest(new)):
         return done
@@ -179,7 +179,7 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
         outcome = "graded again" if receipt and not receipt.absent else "graded"
     else:
         outcome = "unchanged"
-    record = _concluded(record, run.checks)
+    record = _concluded(record, run)
     done = replace(done, outcome=outcome, row=(row := record.row()))
     # A page that cannot be written is tried again, and reported, with the class's files.
     with suppress(OSError):
@@ -223,14 +223,16 @@ def _damaged(id: str) -> Record:
     return Record(submission, Receipt(work_digest(submission)))
 
 
-def _concluded(record: Record, checks: Mapping[str, str]) -> Record:
+def _concluded(record: Record, run: _Run) -> Record:
     """The record, with a receipt that describes its results. After a fault of the machine, the next run tries again."""
     is_settled = not any(result.is_machine_fault for result in record.results.values())
+    started = started_modules(record.results)
     receipt = replace(
         record.receipt,
         checks=record.receipt.checks if is_settled else "",
         is_graded=record.reason is None,
-        started=started_modules(record.results),
+        started=started,
+        written_instead=[] if started else sorted(written_modules(run.course, record.submission)),
         group_flags=[flag_name(note) for note in record.submission.files if note.topic == "group"],
     )
-    return replace(record, receipt=receipt, fingerprints={id: checks[id] for id in record.results})
+    return replace(record, receipt=receipt, fingerprints={id: run.checks[id] for id in record.results})

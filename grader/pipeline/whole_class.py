@@ -148,7 +148,8 @@ def _enrol(book: Gradebook, arrivals: Arrivals, roster: Roster, request: Request
     if rule := book.course.policy.late:
         extensions = match_roster({key: key for key in rule.extensions}, ids)
         now = datetime.now(UTC)
-        awaited = [id for id in names if now < rule.due(extensions.get(id, id)) + rule.grace]
+        # Without a roster, an extension is all that is known of a student who has still to hand in.
+        awaited = [id for id in names or extensions if now < rule.due(extensions.get(id, id)) + rule.grace]
         book.update(extensions=extensions, awaited=awaited)
     else:
         book.update(extensions={}, awaited=[])

@@ -21,6 +21,10 @@ _DOUBTS = {
     "lost": N_(
         "An earlier submission had work in these modules, and this one has none. Your instructor will look at both."
     ),
+    "unset": N_(
+        "Your files answer only exercises that were not set. If you handed in the wrong files, tell your instructor."
+    ),
+    "extension": N_("Your instructor has still to confirm the late penalty."),
     "time": N_("The late rule has not been applied yet, because it is not known when you handed in."),
     "unstarted": N_("Your instructor has still to confirm which exercises count."),
     "unclaimed": N_(

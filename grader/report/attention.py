@@ -1,6 +1,6 @@
 """What needs the instructor, each thing once, with the commands that settle it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -62,8 +62,8 @@ _KINDS = {
     ),
     "time": (
         "No time of submission",
-        "The late rule needs one, so the total is provisional. `grader import FILE` reads many times from a sheet, "
-        "such as Moodle's grading worksheet.",
+        "The late rule needs one, so the total is provisional. To give many, run grader import on Moodle's grading "
+        "worksheet, or on any sheet with the columns id and time.",
     ),
     "unlisted": (
         "Not on the roster",
@@ -89,14 +89,16 @@ _KINDS = {
 
 def needs_attention(course: Course, students: Iterable[StudentResult], facts: FolderFacts) -> list[Concerns]:
     found: dict[str, list[Concern]] = defaultdict(list)
-    unlisted, waiting = set(facts.unlisted), 0
+    unlisted, waiting, may_be_on_time = set(facts.unlisted), Counter[str](), False
     for student in students:
-        waiting += Doubt("unstarted") in student.doubts
+        waiting.update({doubt.kind for doubt in student.doubts})
+        may_be_on_time |= student.may_be_on_time
         for kind, concern in _of_student(student, facts, student.id in unlisted):
             found[kind].append(concern)
     for kind, concern in _of_class(course, facts, waiting):
         found[kind].append(concern)
-    for_all = {"time": (Way("All that are left were on time", command(facts.out, "settle", on_time=True)),)}
+    on_time = Way("All that have no late mark were on time", command(facts.out, "settle", on_time=True))
+    for_all = {"time": (on_time,)} if may_be_on_time else {}
     return [
         Concerns(title, advice, found[kind], for_all.get(kind, ()))
         for kind, (title, advice) in _KINDS.items()
@@ -104,18 +106,23 @@ def needs_attention(course: Course, students: Iterable[StudentResult], facts: Fo
     ]
 
 
-def _of_class(course: Course, facts: FolderFacts, waiting: int) -> Iterator[tuple[str, Concern]]:
+def _of_class(course: Course, facts: FolderFacts, waiting: Counter[str]) -> Iterator[tuple[str, Concern]]:
+    """`waiting` counts the students who have each kind of doubt."""
+
+    def effect(kind: str) -> str:
+        return f" {count(waiting[kind], 'total')} will be provisional until you act." if waiting[kind] else ""
+
     settle = partial(command, facts.out, "settle")
     if facts.unstarted:
-        effect = f" {count(waiting, 'total')} will be provisional until you act." if waiting else ""
         way = Way("They were set, and count as zero", settle(unstarted=True))
-        yield "unstarted", Concern(f"{', '.join(facts.unstarted)}.{effect}", ways=(way,))
+        yield "unstarted", Concern(f"{', '.join(facts.unstarted)}.{effect('unstarted')}", ways=(way,))
     for note in facts.strays:
         if note.fate != "ignored":
             way = Way("It is nobody's work", settle(seen=note.path))
             yield "stray", Concern(one_line(note.reason), path=note.path, ways=(way,))
     for id in facts.unused_extensions:
-        yield "settings", Concern(f"There is an extension for {one_line(id)}, and no student has that id.")
+        detail = f"There is an extension for {one_line(id)}, and no student has that id."
+        yield "settings", Concern(detail + effect("extension"))
     if course.policy.zero_if_absent and not facts.has_roster:
         yield "settings", Concern("zero_if_absent needs --roster FILE, to know who is absent.")
     for path, renew in facts.outdated.items():
@@ -172,6 +179,9 @@ def _of_student(student: StudentResult, facts: FolderFacts, unlisted: bool) -> I
         elif doubt.kind == "lost":
             detail = f"An earlier submission had work in {id}, and this one has none. Both may be meant."
             yield "held", concern(detail, Way("Only this one counts", settle(seen=id)))
+        elif doubt.kind == "unset":
+            detail = f"No exercise that is set is started, but {id} has answers to others. It may be the wrong upload."
+            yield "held", concern(detail, Way("It counts as it is", settle(seen=id)))
         elif doubt.kind == "time":
             detail = "The platform says late, but not when." if student.late else "The download gives none."
             yield "time", concern(detail, Way("Give the time", settle(time="YYYY-MM-DD HH:MM")))

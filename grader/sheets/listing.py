@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from grader.errors import UserError
 from grader.sheets.grid import Grid, Row, label
-from grader.sheets.ids import pair_ids, require_intact, tidy_id
+from grader.sheets.ids import require_intact, tidy_id
 from grader.sheets.layouts import NAME_HEADINGS, SheetLayout
+from grader.student_ids import pair_ids
 from grader.text import one_line
 
 _SUMMARY = re.compile(

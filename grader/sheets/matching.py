@@ -6,9 +6,10 @@ from grader.errors import UserError
 from grader.grades import StudentResult
 from grader.intake import same_person
 from grader.sheets.grid import Grid, label, readings, without_brackets
-from grader.sheets.ids import name_key, pair_ids, tidy_id
+from grader.sheets.ids import name_key, tidy_id
 from grader.sheets.layouts import HEADER_WITHIN
 from grader.sheets.listing import Listed
+from grader.student_ids import pair_ids
 
 _RUNNING_NUMBER = ("", "序号", "序", "no", "nr", "number", "row", "index")
 

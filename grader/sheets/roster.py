@@ -9,9 +9,9 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.sheets.files import open_sheets
 from grader.sheets.grid import Grid, Row, label
-from grader.sheets.ids import pair_ids
 from grader.sheets.layouts import NAME_HEADINGS, SheetLayout, find_layouts
 from grader.sheets.listing import Listed, id_form, list_students
+from grader.student_ids import pair_ids
 from grader.text import count, one_line
 
 _NUMBER_THEN_NAME = re.compile(r"(\d{4,}) (\D+)")

@@ -7,10 +7,10 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.sheets.files import open_sheets
 from grader.sheets.grid import label, number, readings
-from grader.sheets.ids import pair_ids
 from grader.sheets.layouts import SheetLayout, find_layouts
 from grader.sheets.listing import Listed, is_summary, list_students
 from grader.sheets.workbook import WorkbookFile
+from grader.student_ids import pair_ids
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,9 @@ class Search:
             is_telling = not is_team and self.scales.is_telling(Work.unpack(self._load(authors[0])))
             sides: dict[object, list[Author]] = defaultdict(list)
             for author in authors:
-                sides[author.earlier, is_telling or author.group or (author.id,)].append(author)
+                # Works that agree in every mark would each be listed in the same cases.
+                marks = tuple(self._outlines[author].marks) if authors[1:] else ()
+                sides[author.earlier, is_telling or author.group or marks].append(author)
             yield from sides.values()
 
     def _candidates(self, sides: Sequence[list[Author]]) -> list[Case]:

@@ -19,6 +19,7 @@ from grader.shell import command
 from grader.store.database import FORMAT, checksum, connect, damaged, format_of, transaction
 from grader.store.records import Receipt, Record, StoredRow
 from grader.store.terms import CLASS, Terms, grade_of, in_force
+from grader.student_ids import pair_ids
 from grader.submission import FileNote
 from grader.text import visible
 
@@ -134,8 +135,14 @@ class Gradebook:
         is_shared = any(("seen", flag) not in self.changes(id) for id, flag in self["group_flags"] or ())
         return is_shared or bool(self.unlisted) or any(note.fate != "ignored" for note in self.strays)
 
+    @cached_property
+    def unused_extensions(self) -> list[str]:
+        """The ids in the settings that have an extension, and are no student's."""
+        known = set(self["ids"] or ())
+        return [id for id in self["extensions"] or () if id not in known]
+
     def _forget_class(self) -> None:
-        for name in ("ids", "unlisted", "strays", "unstarted", "_has_unclaimed_work"):
+        for name in ("ids", "unlisted", "strays", "unstarted", "unused_extensions", "_has_unclaimed_work"):
             vars(self).pop(name, None)
 
     # Records and grades
@@ -160,9 +167,12 @@ class Gradebook:
 
     def find(self, id: str) -> str:
         """The id as the gradebook spells it, given as the instructor typed it."""
-        if visible(id) not in self["ids"]:
-            raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
-        return visible(id)
+        typed = visible(id)
+        if typed in self["ids"]:
+            return typed
+        if found := pair_ids([typed.strip()], self["ids"]):
+            return found[typed.strip()]
+        raise UserError(f"No student in {self.folder} has the id {id!r}. The ids are in grades.csv.")
 
     def receipt(self, id: str) -> Receipt:
         return self.row(id).receipt()
@@ -184,13 +194,15 @@ class Gradebook:
         return dict(self._db.execute("SELECT id, checksum FROM students"))
 
     def terms(self, id: str) -> Terms:
+        awaited = self["awaited"] or ()
         return Terms(
             history=tuple(self._histories.get(id, ())),
             listed_name=self.names.get(id, ""),
             extension=(self["extensions"] or {}).get(id, id),
-            awaited=id in (self["awaited"] or ()),
+            awaited=id in awaited,
             unstarted=self.unstarted,
             unclaimed=self._has_unclaimed_work,
+            has_stray_extension=any(other not in awaited for other in self.unused_extensions),
         )
 
     def result(self, id: str, *, whole: bool = True) -> StudentResult:

@@ -48,6 +48,9 @@ class Receipt:
     submission: str = ""
     started: list[str] = field(default_factory=list)  # modules
     started_before: list[str] = field(default_factory=list)  # in the student's earlier submissions
+    written_instead: list[str] = field(
+        default_factory=list
+    )  # modules, if none of the set exercises is started
     group_flags: list[str] = field(default_factory=list)  # files of a group whose other members are unknown
     replaced: list[str] = field(default_factory=list)  # versions that a repair or a late file has replaced
 

@@ -50,6 +50,7 @@ class Terms:
     awaited: bool  # whether their deadline was still to come at the latest run
     unstarted: tuple[str, ...]  # the modules that nobody in the class started
     unclaimed: bool  # whether there is work that belongs to nobody on the roster
+    has_stray_extension: bool  # whether the settings give one to an id that may be mistyped
 
     @cached_property
     def changes(self) -> Mapping[tuple[ChangeKind, str], Change]:
@@ -203,12 +204,16 @@ def _questions(course: Course, student: StudentResult, record: Record, terms: Te
         yield Doubt("unclaimed")
     blank = _blank_modules(student.exercises)
     yield from _file_doubts(student)
-    for module in sorted(
-        blank.intersection(record.receipt.started_before).difference(record.receipt.started)
-    ):
-        if not ((change := terms.changes.get(("seen", module))) and change.work == record.receipt.work):
-            yield Doubt("lost", module)
+    receipt = record.receipt
+    lost = sorted(blank.intersection(receipt.started_before).difference(receipt.started))
+    unset = receipt.written_instead if blank and not student.points else []
+    for doubt in [*(Doubt("lost", module) for module in lost), *(Doubt("unset", module) for module in unset)]:
+        if not ((change := terms.changes.get(("seen", doubt.subject))) and change.work == receipt.work):
+            yield doubt
     if blank.intersection(terms.unstarted):
         yield Doubt("unstarted")
     if course.policy.late and student.points and not student.lateness:
         yield Doubt("time")
+    late = student.lateness
+    if terms.has_stray_extension and student.points and late and late.percent and not late.extended:
+        yield Doubt("extension")

@@ -193,6 +193,7 @@ def test_short_answers_that_are_typed_alike_to_the_last_remark_are_listed(reader
     honest = {str(n): schedules(usual[0], f"1 / (k + {n // 2})", *usual[2:]) for n in range(2, 10)}
     assert found(reader, {"a": schedules(*own), **honest}) == []
     assert found(reader, {"a": schedules(*own), "b": schedules(*own), **honest}) == ["ab"]
+    assert found(reader, {**dict.fromkeys("abc", schedules(*own)), **honest}) == ["abc"]
 
 
 PROOF = '''def prove_minimum():

@@ -147,6 +147,25 @@ def test_one_file_leaves_the_other_modules_and_a_folder_that_lacks_one_is_asked_
     assert grades()["1001"] == "5"
 
 
+@pytest.mark.parametrize("platform", ["Blackboard", "Canvas"])
+def test_an_older_download_undoes_no_later_attempt(platform):
+    def attempt(name, day, files):
+        if platform == "Blackboard":
+            return timed_download(name, {"101": (files, f"2024-10-0{day}-12-00-00")} | others)
+        names = {f"examplea_101_{day}00_mean.py": files, "exampleb_102_50_mean.py": RIGHT}
+        Path(name).write_bytes(zipped({file: own["mean.py"] for file, own in names.items()}))
+        return name
+
+    others = {"102": (RIGHT, "2024-10-01-12-00-00")}
+    grade(attempt("new.zip", 5, RIGHT))
+    shown = grade(attempt("old.zip", 2, WRONG))
+    assert grades()["101"] == "5"
+    run(*offered(shown, "--student"))
+    assert grades()["101"] == "2"
+    grade(attempt("newer.zip", 7, revised(RIGHT)))
+    assert grades()["101"] == "5"
+
+
 def test_a_chaoxing_repair_is_the_same_student_and_survives():
     twice = {"mean.py": RIGHT["mean.py"], "mean (1).py": WRONG["mean.py"]}
     people = [Person("2023010109", "张三", twice), Person("2023010110", "李四", RIGHT)]
@@ -443,6 +462,14 @@ def test_a_kept_student_gets_no_final_zero_for_an_exercise_that_comes_to_count(b
     assert grades()["pdf"] == grades()["plain"] == "5"
     grade(settings=scale + before)
     assert not any("provisional" in total for total in grades().values())
+
+
+def test_the_wrong_weeks_work_is_no_final_zero():
+    shown = grade(folder("class", {"1001": RIGHT, "1002": ROOTS, "1003": WRONG | ROOTS}))
+    assert grades() == {"1001": "5", "1002": "0 (provisional)", "1003": "2"}
+    assert "the wrong files" in page("1002")
+    run(*offered(shown, "--seen"))
+    assert grades()["1002"] == "0"
 
 
 def test_a_class_that_started_none_of_a_module_waits():
