@@ -364,8 +364,8 @@ GENERATOR = [
     ),
     Slip(
         N_(
-            "rng.integers(stop) takes a count, and gives a number from 0 to stop - 1. That range must not "
-            "be empty."
+            "The range of rng.integers is empty here. It takes a count, and already leaves out its upper end: "
+            "rng.integers(stop) gives a number from 0 to stop - 1."
         ),
         r"high <= 0|low >= high|integers\(\) takes",
         r"\.integers\(",

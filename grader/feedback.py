@@ -70,8 +70,8 @@ class Departure:
     location: Location | None = None  # of the call `used`, or else of a line that worked the number out
     through: str = ""  # what that line gave, unless it is the number itself
     variables: str = ""  # those of that line, just before it ran
-    rounds: int | None = None  # if that line begins a loop, how often the loop went round
-    remark: str = ""  # why that line is shown, if it was found from the function's text
+    rounds: int | None = None  # if that line begins or ends a loop, how often the loop went round
+    remark: str = ""  # why that line is shown, unless it is for the number that it gave
     unused: str = ""  # a variable that is set and never read
 
     def parts(self) -> Iterator[Part]:

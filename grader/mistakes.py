@@ -4,6 +4,7 @@ from grader.i18n import N_
 
 SYNTAX_ERROR = N_("syntax error")
 CHANGES_AN_ARGUMENT = N_("changes an argument")
+NOTHING_RETURNED = N_("nothing returned")
 WRONG_TYPE = N_("wrong type")
 WRONG_SHAPE = N_("wrong shape")
 WRONG_VALUE = N_("wrong value")

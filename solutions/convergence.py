@@ -273,16 +273,16 @@ def names_the_failures(answer: object) -> None:
     wrong = [letter for letter in SET_UPS if given[letter] != expected[letter]]
     if not wrong:
         return
-    misjudged = Counter(name for letter in wrong for name in given[letter] ^ expected[letter])
-    worst = max(CONDITIONS, key=lambda name: misjudged[name])
     # Credit starts above what the best blanket answer gets right.
     by_luck = max(Counter(expected.values()).values())
-    raise Wrong(
-        f"{worst} condition misjudged",
-        _(REMINDERS[worst]),
-        evidence=_("These set-ups are not right yet: {letters}.", letters=", ".join(wrong)),
-        credit=max(0.0, 1 - len(wrong) / (len(SET_UPS) - by_luck)),
-    )
+    credit = max(0.0, 1 - len(wrong) / (len(SET_UPS) - by_luck))
+    if 2 * sum(given[letter] == set(CONDITIONS) - expected[letter] for letter in SET_UPS) > len(SET_UPS):
+        cause = _("You have listed the conditions that hold. List those that fail.")
+        raise Wrong("conditions that hold", cause, credit=credit)
+    misjudged = Counter(name for letter in wrong for name in given[letter] ^ expected[letter])
+    worst = max(CONDITIONS, key=lambda name: misjudged[name])
+    evidence = _("These set-ups are not right yet: {letters}.", letters=", ".join(wrong))
+    raise Wrong(f"{worst} condition misjudged", _(REMINDERS[worst]), evidence=evidence, credit=credit)
 
 
 @exercise(
@@ -295,6 +295,7 @@ def names_the_failures(answer: object) -> None:
         mistake("squares condition misjudged", '"C": []', '"C": ["squares"]'),
         mistake("unbiased condition misjudged", '"I": ["unbiased"]', '"I": []'),
         mistake("variance condition misjudged", '["variance"]', "[]"),
+        mistake("conditions that hold", "return {", "failing = {", "}", "}\nreturn {s: {'slope', 'sum', 'squares', 'unbiased', 'variance'} - {*failing[s]} for s in failing}"),
         mistake("blanket answer", "return {}"),
         mistake("blanket answer", "return dict.fromkeys('ABCDEFGHIJ', ['slope'])"),
         mistake("unknown condition", '"unbiased"', '"bias"'),

@@ -197,6 +197,7 @@ def prove_gradient() -> Proof:
     ],
     mistakes=[
         mistake("random optimum", "return X"),
+        mistake("random optimum", "return Sum(x[i], (i, 1, n)) / n"),
         mistake("gradient not zero", "return E(X) / 2"),
         mistake("gradient not zero", "return 0"),
         mistake("wrong symbol", "return w"),
@@ -388,7 +389,8 @@ def mean_as_rm() -> tuple[sp.Expr, sp.Expr]:
         mistake("g is random", "E(D(f(w, X), w))", "D(f(w, X), w)"),
         mistake("biased noise", "E(D(f(w, X), w))", "D(f(w, E(X)), w)"),
         mistake("noise has the wrong sign", "D(f(w, x[k]), w) - g", "g - D(f(w, x[k]), w)"),
-        mistake("parts do not add up", "return w - E(X), E(X) - x[k]"),
+        mistake("loss left out", "return w - E(X), E(X) - x[k]"),
+        mistake("parts do not add up", "D(f(w, x[k]), w) - g", "0"),
     ],
     hints=[
         "How did you find g in mean_as_rm? The same idea works here.",

@@ -8,7 +8,7 @@ import numpy as np
 from exercises.checks.batches import Draws, identify, pool_suspicions, possible_batches
 from exercises.checks.paths import same_path, same_waking_path
 from grader.checks import Array, Call, Run, Suspicion, Wrong, as_array, close, show, side_by_side, tolerance
-from grader.i18n import _
+from grader.i18n import N_, _
 
 
 def read_distances(call: Call, value: Any) -> dict[int, Array]:
@@ -26,6 +26,12 @@ def read_distances(call: Call, value: Any) -> dict[int, Array]:
             "one distance missing",
             _("There are n distances, not n + 1. The start has one, and so has each update."),
         )
+    for m in call.sizes:
+        if (shape := as_array(value[m]).shape) not in ((call.n + 1,), (call.n + 1, 1)):
+            cause = N_(
+                "For m = {m} the distances have shape {shape}. The path has {count} points, and each has one."
+            )
+            raise Wrong("wrong shape", _(cause, m=m, shape=shape, count=call.n + 1))
     return {m: as_array(value[m], (call.n + 1,)) for m in call.sizes}
 
 

@@ -34,6 +34,7 @@ from grader.i18n import N_, _
 from grader.symbolic.formulas import Formula, Mistake
 from grader.symbolic.operators import At, Kept
 from grader.symbolic.proofs import Theorem
+from grader.symbolic.typeset import text
 
 # The lessons call a step size by both letters.
 STEP_NAMES = (alpha_k, alpha, a[k], sp.Symbol("a_k", real=True))
@@ -131,7 +132,7 @@ prove_batch_one_step = proof_of(
 
 def _not_random(formula: Formula, mistake: Mistake) -> None:
     evidence = N_("With {setting}, it is {found}, but its mean is {wanted}.")
-    formula.require(formula.expr, E(formula.expr), evidence, mistake)
+    formula.require(formula.expr, E(formula.expr), evidence, mistake, blames_symbols=False)
 
 
 def _gradient_vanishes(answer: object) -> None:
@@ -197,7 +198,9 @@ def _splits(answer: object, observation: sp.Expr, *names: object) -> None:
     if not isinstance(answer, list | tuple | sp.Tuple) or len(answer) != 2:
         raise Wrong("not a pair", _("Return a pair (g, eta)."))
     g = Formula(answer[0], w, x, k, X, *names, part="g")
-    eta = Formula(answer[1], w, x, k, X, *names, part="eta")
+    eta = Formula(answer[1], w, x, k, X, *names, part=f"g = {text(g.expr)}, eta")
+    if observation.has(f) and not (g.expr + eta.expr).has(f):
+        raise Wrong("loss left out", _("Your answer does not use f. It must hold for any loss."))
     _not_random(g, Mistake("g is random", N_("g comes first, and must be the same whatever is drawn.")))
     eta.require(
         g.expr + eta.expr,
@@ -266,7 +269,10 @@ def _variances_add(answer: object) -> None:
     variance.require(
         At(of_total, m, m + 1) - of_total,
         single,
-        N_("With {setting}, one more sample would add {found} to the variance of the sum, not {wanted}."),
+        N_(
+            "With {setting}, your formula implies that one more sample adds {found} to the variance of "
+            "the samples' sum, not {wanted}."
+        ),
         Mistake("wrong rate", N_("Variances of independent samples add. A factor c scales one by c**2.")),
         [(variance.expr, m * single, of_sum), (variance.expr, single, unchanged)],
     )

@@ -70,6 +70,8 @@ def _crowding(values: Array) -> float:
 
 def fills_the_square(runs: Sequence[Run]) -> Iterator[Suspicion]:
     points = _on_unit_square(runs)
+    if (points == points[:, :1]).all():
+        raise Wrong("one point repeated", _("All n points are the same. Each needs a draw of its own."))
     for (call, _value), one in zip(runs, points, strict=True):
         rim = np.count_nonzero(np.abs(one - 0.5).max(axis=1) > 0.49)
         cause = _("With side = {side}, the points do not reach the edges of the square.", side=call.side)

@@ -25,6 +25,7 @@ Array = NDArray[np.float64]
 
 # Relative to the largest value compared. Any order of operations fits in it, even in single precision.
 TOLERANCE = 1e-6
+ARGUMENT_DIGITS = 12  # enough to repeat a call
 _SEQUENCES = (list, tuple, deque, np.ndarray)
 _SHOWN = 6
 
@@ -78,6 +79,9 @@ def _shaped(array: NDArray[Any], shape: tuple[int, ...] | None) -> NDArray[Any]:
     # An empty list cannot say how long its rows would be.
     if has_spare_axis or (shape[:1] == array.shape[:1] == (0,) and 1 in (len(shape), array.ndim)):
         return array.reshape(shape)
+    if not shape:
+        cause = _("The result has shape {yours}, and should be one number.", yours=array.shape)
+        raise Wrong(mistakes.WRONG_SHAPE, cause)
     raise Wrong(
         mistakes.WRONG_SHAPE,
         _(
@@ -89,7 +93,7 @@ def _shaped(array: NDArray[Any], shape: tuple[int, ...] | None) -> NDArray[Any]:
 
 
 def _nothing_returned() -> Wrong:
-    return Wrong("nothing returned", _("It returned None. Is a return statement missing?"))
+    return Wrong(mistakes.NOTHING_RETURNED, _("It returned None. Is a return statement missing?"))
 
 
 def type_name(value: object) -> str:
@@ -273,6 +277,7 @@ def literal(value: Any, digits: int = 9, limit: int = 80) -> str:
         name = getattr(value, "__name__", f"{type(value).__name__}(...)")
         return excerpt(name if text.startswith("<") else text, limit)
     opening, closing = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"
+    closing = ",)" if closing == ")" and len(items) == 1 else closing
     return excerpt(opening + show(items)[1:-1] + closing, limit)
 
 
@@ -309,7 +314,7 @@ def _listed(arguments: Mapping[str, Any]) -> str:
         if isinstance(value, Rng)
         else value.describe(name)
         if hasattr(value, "describe")
-        else f"{name} = {literal(value, 12, 1000)}"
+        else f"{name} = {literal(value, ARGUMENT_DIGITS, 1000)}"
         for name, value in arguments.items()
     )
 

@@ -14,6 +14,7 @@ import numpy as np
 from grader.checks import tolerance
 from grader.checks.derived import Working
 from grader.feedback import Departure, Location
+from grader.i18n import _
 from grader.judge.history import History, are_among, locate_line, written
 from grader.run.trace import Input, Trace, numbers_in
 from grader.submission import Source
@@ -38,6 +39,9 @@ def find_departure(trace: Trace, expected: Any, working: Working, source: Source
     if used and min(used.surely) < first and history.is_nested(used.line):
         used = None
     lacks_argument = lacking is not None and lacking.arguments is None
+    if used and lacking and (wasted := _wasted_call(trace.inputs, used, lacking)):
+        remark = _("This call gave {call}, which never reaches your result.", call=_shown(wasted))
+        return Departure(location=locate_line(source, wasted.line), remark=remark)
     found = history.odd_loop() if lacking and not used else None
     if (differing := lacking or used) and "[" in differing.name:
         found = found or history.narrowing(differing.name.partition("[")[0])
@@ -48,9 +52,21 @@ def find_departure(trace: Trace, expected: Any, working: Working, source: Source
         found = Departure(location=call)
     if not (found or used or lacking):
         return None
+    if found and not used and (found.remark or (found.through and lacks_argument)):
+        # The input is lost only through the fault that was found, as when a step of 1 cancels the start.
+        lacking = None
     return replace(
         found or Departure(), yours=wrong, expected=wanted, used=_shown(used), needed=_shown(lacking)
     )
+
+
+def _wasted_call(inputs: Sequence[Input], used: Input, lacking: Input) -> Input | None:
+    """A call on another line that took the random value which was needed, so that the same call gave another."""
+    for one in inputs:
+        is_same_call = one.arguments is not None and numbers_in(one.arguments) == numbers_in(used.arguments)
+        if is_same_call and one.line != used.line and not one.possibly and _alike(one, lacking):
+            return one
+    return None
 
 
 def _is_at_fault(used: Input, place: int, call: Location, origin: Departure | None) -> bool:

@@ -106,6 +106,8 @@ def find_fault(plan: Plan, runner: Runner, trial: Trial, verdict: Verdict, line:
         return (
             text.calling(runner.sources[place.module], place.line) if place.module in runner.sources else None
         )
+    if wrong.mistake == mistakes.NOTHING_RETURNED and (found := text.printing()):
+        return found
     if isinstance(trial.check, Statistical):
         generators = (name for name, value in trial.calls[0].all_arguments() if isinstance(value, Rng))
         found = text.drawing(next(generators, ""))

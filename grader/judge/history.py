@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.values import literal
+from grader.checks.values import ARGUMENT_DIGITS, literal
 from grader.feedback import Departure, Location
 from grader.i18n import _
 from grader.run.trace import MAX_ROWS, Shift, Trace, numbers_in
@@ -55,8 +55,16 @@ class History:
         usual = {*self._counts} - {*suspect}
         for frame, line in dict.fromkeys((step.frame, step.line) for step in self._steps):
             is_loop = re.fullmatch(r"\s*(for|while) .*:", self._lines[line])
-            if is_loop and self._counts and (rounds := self._rounds(frame, line)) not in usual:
-                return Departure(location=locate_line(self._source, line), rounds=rounds)
+            if not (is_loop and self._counts):
+                continue
+            rounds, last = self._rounds(frame, line)
+            is_left = re.search(r"(^|:)\s*(break|return)\b", self._lines[last])
+            if rounds in usual and not (is_left and rounds - 1 in suspect):
+                continue
+            if is_left:
+                remark = _("This line ended the loop in round {rounds}.", rounds=rounds)
+                return Departure(location=locate_line(self._source, last), rounds=rounds, remark=remark)
+            return Departure(location=locate_line(self._source, line), rounds=rounds)
         return None
 
     def is_nested(self, line: int) -> bool:
@@ -195,8 +203,9 @@ class History:
                 continue
             is_elsewhere = self._is_assignment(at) and self._steps[at].line != line
             setter = is_elsewhere and locate_line(self._source, self._steps[at].line)
+            digits = 5 if at else ARGUMENT_DIGITS
             variables.append(
-                f"{name} = {written(self._steps[at].changed[name])}"
+                f"{name} = {written(self._steps[at].changed[name], digits)}"
                 + (f" ({setter.line_name})" if setter else "")
             )
         return Departure(
@@ -276,7 +285,9 @@ class History:
             for value in step.changed.values() if step.line else ():
                 held = numbers_in(value)
                 may_be_result = isinstance(value, list) or (
-                    np.ndim(value) and len(held) == len(self._trace.numbers)
+                    isinstance(value, tuple | np.ndarray)
+                    and _form(value)
+                    and len(held) == len(self._trace.numbers)
                 )
                 if may_be_result and len(held) >= len(numbers) and _are_close(held[: len(numbers)], numbers):
                     return index
@@ -305,15 +316,15 @@ class History:
         line = self._steps[index].line
         return line > 0 and not self._lines[line].lstrip().startswith("for ")
 
-    def _rounds(self, frame: int, header: int) -> int:
-        """How often a loop's body began, the first time that the loop was reached."""
+    def _rounds(self, frame: int, header: int) -> tuple[int, int]:
+        """How often a loop's body began, the first time that the loop was reached, and its last line to run."""
         ran = [step.line for step in self._steps if step.frame == frame]
-        rounds = 0
+        rounds, last = 0, header
         for before, line in pairwise(ran[ran.index(header) :]):
             if line != header and _depth(self._lines[line]) <= _depth(self._lines[header]):
                 break
-            rounds += before == header != line
-        return rounds
+            rounds, last = rounds + (before == header != line), line
+        return rounds, last
 
 
 def _holds(name: str, value: Any, number: float) -> bool:
@@ -322,7 +333,11 @@ def _holds(name: str, value: Any, number: float) -> bool:
 
 
 def _form(value: Any) -> object:
-    return [*value] if isinstance(value, dict) else np.shape(value)
+    """A value's keys or shape. A list or tuple of unlike parts, such as a helper may return, has only a length."""
+    try:
+        return [*value] if isinstance(value, dict) else np.shape(value)
+    except ValueError:
+        return (len(value),)
 
 
 def _are_close(ones: Any, others: Any) -> bool:

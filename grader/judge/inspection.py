@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from grader.feedback import Departure
+from grader.feedback import Departure, Location
 from grader.i18n import _
 from grader.judge.history import locate_line
 from grader.statements import STARTS_STATEMENT, UNPARSABLE, source_lines
@@ -34,10 +34,20 @@ class Inspection:
                     location=locate_line(self._source, node.lineno),
                     remark=_("The value that this line works out is neither stored nor returned."),
                 )
+        if found and found.yours and not found.remark and self._has_floor_division(found.location):
+            return replace(found, remark=_("// rounds down to a whole number."))
         for variable in self._unused_variables():
             if location := locate_line(self._source, variable.lineno):
                 return replace(found or Departure(), unused=f"{variable.id} ({location.line_name})")
         return found
+
+    def printing(self) -> Departure | None:
+        """The last line, if it prints what a function that returns nothing has worked out."""
+        match self._function:
+            case ast.FunctionDef(body=[*_earlier, ast.Expr(ast.Call(ast.Name("print"))) as last]):
+                remark = _("print only shows a value. To hand it back, return it.")
+                return Departure(location=locate_line(self._source, last.lineno), remark=remark)
+        return None
 
     def drawing(self, generator: str) -> Departure | None:
         """The line that uses the argument with this name, if there is just one."""
@@ -56,6 +66,10 @@ class Inspection:
         lines = {node.lineno for node in self._nodes if isinstance(node, ast.Name) and node.id == name}
         location = locate_line(self._source, lines.pop()) if len(lines) == 1 else None
         return Departure(location=location, remark=remark) if location else None
+
+    def _has_floor_division(self, line: Location | None) -> bool:
+        divisions = (n for n in self._nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.FloorDiv))
+        return any(line == locate_line(self._source, division.lineno) for division in divisions)
 
     def _unused_variables(self) -> Iterator[ast.Name]:
         """Only in a function: what a class or a global variable holds may be read elsewhere."""

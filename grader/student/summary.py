@@ -55,7 +55,7 @@ def progress(console: Console, course: Course, results: Sequence[ExerciseResult]
             names=names(waiting),
         )
         yield from console.wrap(line)
-    for notice in notices(course):
+    for notice in notices(course, results):
         yield from (console.paint(line, "yellow") for line in console.wrap(notice))
 
 

@@ -66,11 +66,13 @@ class Formula:
         evidence: str,
         mistake: Mistake,
         lookalikes: Sequence[tuple[sp.Expr, sp.Expr, Mistake]] = (),
+        *,
+        blames_symbols: bool = True,
     ) -> None:
         """Raise unless two sides are equal.
 
         `evidence` is marked with N_ and may use {setting}, {found} and {wanted}. The first lookalike whose
-        own two sides are equal names the mistake.
+        own two sides are equal names the mistake. Failing that, with `blames_symbols`, a symbol that has no place does.
         """
         if equal(found, wanted):
             return
@@ -86,7 +88,7 @@ class Formula:
         shown = _("You returned {formula}", formula=formula) + "\n"
         shown += _(evidence, setting=example.setting, found=example.left, wanted=example.right)
         known = next((known for left, right, known in lookalikes if equal(left, right)), None)
-        if known is None and (stray := self._stray_name()):
+        if known is None and blames_symbols and (stray := self._stray_name()):
             cause = _("{name} has no place in this formula. The docstring lists its symbols.", name=stray)
             wrong = Wrong("wrong symbol", cause, evidence=shown)
         else:

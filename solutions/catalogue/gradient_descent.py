@@ -134,6 +134,7 @@ sample_square = [
     mistake("outside the square", UNIFORM, "rng.normal(0, side / 12**0.5, (n, 2))"),
     mistake("not centred", "-side / 2, side / 2", "0, side"),
     mistake("square too small", "side / 2", "side / 4"),
+    mistake("one point repeated", "(n, 2))", "(1, 2)).repeat(n, axis=0)"),
     mistake("square too small", "-side / 2, side / 2", "-(side // 2), side // 2"),
     mistake("not uniform", UNIFORM, "(rng.beta(0.5, 0.5, (n, 2)) - 0.5) * side"),
     mistake("coordinates not independent", "(n, 2))", "(n, 1)).repeat(2, axis=1)"),

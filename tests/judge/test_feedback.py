@@ -203,6 +203,40 @@ def test_an_unforeseen_mistake_gets_its_line(trying, name, body, line, used, nee
             "return robbins",
             "arose there",
         ),
+        (
+            "sgd",
+            loop("w = 0.9 * w - step(k) * grad(w, draw())", before="w, _ = (lambda: (w1, np.zeros(2)))()"),
+            "w = 0.9",
+            "the first wrong value",
+        ),
+        ("update_mean", "return w + (x - w) // k", "return w", "// rounds down"),
+        ("update_mean", "mean = w + (x - w) / k\nprint(mean)", "print(mean)", "return it"),
+        (
+            "sgd",
+            loop("w = w - step(k) * grad(w, draw())", "return np.array([*path, w])"),
+            "return",
+            "in round 1",
+        ),
+        ("sgd", loop("if k > 1: break", "w = w - step(k) * grad(w, draw())"), "if k", "ended the loop"),
+        (
+            "robbins_monro",
+            loop("print(observe(w))", "w = w - step(k) * observe(w)"),
+            "print(observe",
+            "never reaches your result",
+        ),
+        (
+            "mean_by_rm",
+            loop("w = w - step(k) * (w - draw())", before="np.shape(draw())"),
+            "np.shape",
+            "draw() = 4",
+        ),
+        (
+            "relative_error",
+            "return round(np.linalg.norm(noisy - true) / np.linalg.norm(true), 4)",
+            "return",
+            "ran: noisy = 1.000005",
+        ),
+        ("relative_error", "return abs(noisy - true) / abs(true)", "return", "should be one number"),
     ],
 )
 def test_the_line_shown_is_where_the_fault_began(trying, name, body, line, said):
@@ -250,6 +284,13 @@ def test_the_call_shown_can_be_worked_by_hand(trying):
 def test_a_mistake_is_not_named_from_some_cases_alone(trying):
     assert trying("squared_loss_grad", "return x - w").mistake == "wrong sign"
     assert trying("squared_loss_grad", "return abs(w - x)").mistake == "wrong value"
+
+
+def test_an_argument_that_a_wrong_value_cancels_is_not_blamed(trying):
+    found = trying(
+        "dvoretzky", loop("a = min(alpha(k), 1.0)", "w = (1 - a) * w + beta(k) * noise()")
+    ).feedback.departure
+    assert (found.through, found.needed) == ("a = 1", "")
 
 
 def test_rounding_is_named_with_its_unit_only_if_nothing_else_is_wrong(trying):

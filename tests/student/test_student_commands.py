@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from helpers import all_solutions, grader, read_results, solution
+from platforms import as_bytes, notebook
 from student_home import LIKE_WINDOWS, make_python
 
 HELPED = "from exercises.tools import average\nreturn average(samples)"
@@ -58,6 +59,13 @@ def test_hints_grow_and_start_from_the_next_to_fix(home):
     assert "Recover the old total" in second and "one k-th" not in second
     assert "That was the last hint." in home.grader("hint", "mean.update_mean", "--level", 9).stdout
     assert "Did you mean update_mean?" in home.grader("hint", "updatemean").stderr
+
+
+def test_answers_in_a_notebook_are_not_passed_over_in_silence(home):
+    (home.folder / "exercises/work.ipynb").write_bytes(as_bytes(notebook(solution("mean"))))
+    (home.folder / "plots.ipynb").write_bytes(as_bytes(notebook("print(1)")))
+    output = home.grader("submit").stdout
+    assert "work.ipynb is neither checked nor handed in" in output and "plots.ipynb" not in output
 
 
 def test_finished_work_is_packed_and_gets_full_marks(home, tmp_path):
