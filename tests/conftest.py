@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import site
 import subprocess
 import sys
@@ -23,6 +24,8 @@ from grader.run.launch import core_count
 
 # As in an activated environment: nbgrader looks for its own commands on the path.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# A shell's background job ignores Ctrl+C, and so would every process that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(optionalhook=True)
