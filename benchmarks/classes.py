@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grader.course import Course, load_course, read_toml
+from grader.course import Course, load_course
 from grader.publish.stubs import read_solution, stub_head
 from grader.solution_file import STUB_BODY
+from grader.toml_file import read_toml
 
 ANSWERS = Path(__file__).with_name("answers")
 

@@ -3,9 +3,7 @@
 import importlib
 import inspect
 import math
-import re
 import sys
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -22,6 +20,7 @@ from grader.i18n import LANGUAGE_CODE, LANGUAGES, _, find_catalogue, use_catalog
 from grader.lessons import headings_above_exercises
 from grader.policy import POLICY_KEYS, Policy, read_policy
 from grader.solution_file import declared_points
+from grader.toml_file import read_toml
 
 ENGINE = Path(__file__).resolve().parent
 # A zip under another ending, so that intake does not search it for answers.
@@ -30,13 +29,6 @@ ARCHIVE = "course.pyz"
 CACHE = ".grader_cache"
 COURSE_KEYS = ("name", "title", "source", "language", "libraries", "support", "data", "modules", "points")
 SETTINGS = ("title", "language", "exercises", "points", *POLICY_KEYS)
-# What a line that TOML refuses often has, and the remedy.
-_TOML_SLIPS = (
-    (r"=\s*\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?!:)", "A time needs its seconds, as in 2026-10-09 23:59:00."),
-    (r"[“”‘’，＝：【】［］]", 'Type the plain marks " , = : [ ] in place of curly or full-width ones.'),
-    (r"=\s*(True|False|TRUE|FALSE)\b", "Write true or false in small letters."),
-    (r"=[\s\[]*([^\W\d]|[\d.]+\s*%|\d+[-/.]\d+[-/.])", "Put the value in double quotes."),
-)
 
 
 @dataclass(frozen=True)
@@ -308,20 +300,6 @@ def _apply_settings(course: Course, path: Path) -> Course:
         has_settings=True,
         policy=policy,
     )
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text := path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except tomllib.TOMLDecodeError as error:
-        number = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(number[1]) - 1] if number else text.rpartition("\n")[2]
-        remedy = next((f" {remedy}" for slip, remedy in _TOML_SLIPS if re.search(slip, line[:500])), "")
-        raise UserError(f"{path} is not valid TOML: {error}.{remedy}") from error
-    except ValueError as error:
-        raise UserError(f"{path} is not in UTF-8: {error}.") from error
 
 
 def _text(data: dict[str, Any], path: Path, key: str, default: str) -> str:

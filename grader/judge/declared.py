@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from grader.checks.declaring import Declaration
-from grader.course import Course, Exercise, read_toml
+from grader.course import Course, Exercise
 from grader.errors import UserError
 from grader.judge import stored
 from grader.judge.reference import join_to_reference
 from grader.solution_file import declared_points, parse_solution
+from grader.toml_file import read_toml
 
 
 def declaration(course: Course, exercise: Exercise, *, secrets: bool = True) -> Declaration:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.checks.declaring import Declaration
-from grader.course import Course, Exercise, read_toml
+from grader.course import Course, Exercise
 from grader.errors import running_course_code
 from grader.i18n import DOMAIN, _
 from grader.judge import stored
@@ -26,6 +26,7 @@ from grader.lessons import linked_files
 from grader.pipeline.pool import PlainPool
 from grader.run.launch import core_count
 from grader.run.signatures import SIGNATURES_FILE, signatures_file
+from grader.toml_file import read_toml
 
 Files = dict[str, bytes]  # by path, with forward slashes
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from grader.course import COURSE_KEYS, SETTINGS, Course, read_toml
+from grader.course import COURSE_KEYS, SETTINGS, Course
 from grader.i18n import LANGUAGE_CODE
 from grader.lessons import EXERCISE_MARKER, linked_files, without_code
+from grader.toml_file import read_toml
 from grader.verify.findings import did_you_mean
 
 _KNOWN_ENTRIES = {
