@@ -9,8 +9,8 @@ from helpers import ROOT
 # Each may import only from those before it.
 ORDER = """
     errors text times shell student_ids toml_file i18n mistakes submission statements cells feedback results grades
-    policy solution_file lessons course versions catalogue intake run checks symbolic judge store similarity report sheets
-    pipeline publish student jupyter nbgrader gradescope verify commands cli __main__
+    policy solution_file lessons course versions catalogue intake run checks symbolic judge store similarity report
+    sheets pipeline publish student jupyter nbgrader gradescope verify commands cli __main__
 """
 
 

@@ -32,7 +32,7 @@ from exercises.notation import (
 from grader.checks import Check, Wrong, symbolic
 from grader.i18n import N_, _
 from grader.symbolic.formulas import Formula, Mistake
-from grader.symbolic.operators import At, Kept
+from grader.symbolic.operators import At, Kept, Var
 from grader.symbolic.proofs import Theorem
 from grader.symbolic.typeset import text
 
@@ -54,7 +54,10 @@ def minimum(parameter: sp.Expr, variable: sp.Expr) -> list[Theorem]:
     apart = Theorem(
         E(here) - E(lowest),
         gap,
-        milestones=[gap + term for term in cross_terms(parameter, variable)],
+        milestones=[
+            *(gap + term for term in cross_terms(parameter, variable)),
+            *by_variance(parameter, variable),
+        ],
         synonyms=AS_MEANS,
     )
     return [apart, Theorem(E(here - lowest), gap)]
@@ -71,6 +74,13 @@ def cross_terms(parameter: sp.Expr, variable: sp.Expr) -> list[sp.Expr]:
         offset * Kept(0),
         -offset * Kept(0),
     ]
+
+
+def by_variance(parameter: sp.Expr, variable: sp.Expr) -> list[sp.Expr]:
+    """The start of prove_minimum, after E(Z**2) = Var(Z) + E(Z)**2 has been used on the error Z of the parameter."""
+    errors = (parameter - variable, variable - parameter)
+    means = (*map(E, errors), parameter - E(variable))
+    return [(Var(error) + mean**2 - Var(variable)) / 2 for error in errors for mean in means]
 
 
 def loss(parameter: sp.Expr, sample: sp.Expr) -> sp.Expr:

@@ -28,12 +28,12 @@ def shows_a_part(line: sp.Expr, claim: Claim, prover: Prover) -> bool:
     def written(terms: Iterable[sp.Expr]) -> set[tuple[Monomial, Coefficient]]:
         return {item for term in terms for item in plain.read(term).terms.items()}
 
-    terms, goal = list(_written_terms(line)), list(_written_terms(claim.right))
+    terms, goal = list(written_terms(line)), list(written_terms(claim.right))
     # A square that is copied from the goal counts only as a whole: the student has not written its terms.
     copied = [term for term in goal if term in terms and term.has(sp.Add)]
     try:
         shown = written(term for term in terms if term not in copied)
-        old = {monomial for monomial, _number in written([*_written_terms(claim.left), *goal])}
+        old = {monomial for monomial, _number in written([*written_terms(claim.left), *goal])}
         worked = [
             (full.read(part) - plain.read(whole)).terms
             for part in (parts if len(parts) > 1 else ())
@@ -68,7 +68,7 @@ def _as_written(line: sp.Expr) -> sp.Expr:
     """The line with unknowns for what algebra would drop: a written 0 such as mu - mu, and a Kronecker delta."""
     line = line.replace(sp.KroneckerDelta, lambda one, other: _WRITTEN_DELTA((one - other) ** 2))
     written = (part for part in line.atoms(Kept, sp.Add) if part.has(Kept))
-    zeros = (part for part in written if sp.Add(*_written_terms(part)) == 0)
+    zeros = (part for part in written if sp.Add(*written_terms(part)) == 0)
     # SymPy has multiplied 2*(mu - mu) out.
     return line.xreplace({zero: zero.primitive()[0] * _WRITTEN_ZERO for zero in zeros})
 
@@ -130,7 +130,7 @@ def works_out_a_part(lemma: Claim, claim: Claim, prover: Prover) -> bool:
         gaps = [_monic(linear.read(part) - multiplied.read(part)) for part in parts]
         is_found = _gap(lemma, linear) in (gap for gap in gaps if gap.terms)
         shown, wanted = (
-            [_monic(linear.read(term)) for term in _written_terms(side) if term.has(sp.Add)]
+            [_monic(linear.read(term)) for term in written_terms(side) if term.has(sp.Add)]
             for side in (lemma.right, claim.right)
         )
         return is_found and lemma.relation == "=" and len(parts) > 1 and any(term in wanted for term in shown)
@@ -188,11 +188,12 @@ def _parts(expr: sp.Expr, prover: Prover) -> list[sp.Expr]:
     return [number * E(term) for term in sp.Add.make_args(rest.args[0])] if isinstance(rest, E) else [expr]
 
 
-def _written_terms(expr: sp.Expr) -> Iterator[sp.Expr]:
+def written_terms(expr: sp.Expr) -> Iterator[sp.Expr]:
+    """The terms of a line, with those that cancel."""
     for term in sp.Add.make_args(expr):
         number, rest = term.as_coeff_Mul()
         if isinstance(rest, Kept):
-            yield from (number * inner for inner in _written_terms(rest.meaning))
+            yield from (number * inner for inner in written_terms(rest.meaning))
         else:
             yield term
 

@@ -1,5 +1,6 @@
 """One step of a proof: the rules by which it follows, or else what is wrong with it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations
@@ -9,8 +10,9 @@ import sympy as sp
 from grader.checks.verdicts import Undecided, Wrong
 from grader.i18n import N_, _
 from grader.symbolic.counterexamples import Counterexample, refute, require_value
-from grader.symbolic.operators import D, E
+from grader.symbolic.operators import D, E, Kept, Random
 from grader.symbolic.polynomials import Ring, TooHard
+from grader.symbolic.progress import written_terms
 from grader.symbolic.prover import BOUND, CITED, ESTIMATE, HYPOTHESIS, LEMMA, Prover, Rules
 from grader.symbolic.rewriting import (
     CONSTANTS,
@@ -26,6 +28,7 @@ from grader.symbolic.syntax import Claim, Given
 from grader.symbolic.typeset import text
 
 MAX_IDEAS = 2  # rules in one step, beside the routine ones
+_MEAN_OF_A_SQUARE = N_("E(X**2) is not E(X)**2: the mean of a product is not the product of the means.")
 
 # In the order in which a proof usually needs them.
 _IDEAS = {
@@ -123,23 +126,51 @@ def _is_positive(expr: sp.Expr) -> bool:
 
 
 def require_no_luck(step: Claim, number: int, prover: Prover) -> None:
-    """Refuse a step that turns one constant under D into another. Both have derivative 0, so it is true by luck."""
-    before, _relation, after = step
-    if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
-        return
-    rules = prover.everything(step) - {"differentiate"}
-    rewriter = Rewriter(Ring(), rules, prover.facts.given)
-    old, new = (rewriter.read(side.args[0]) for side in (before, after))
-    swapped = old.terms.keys() - new.terms.keys() and new.terms.keys() - old.terms.keys()
-    if (
-        swapped
-        and prover.proves(step, prover.routine)
-        and not prover.proves(step, frozenset({"differentiate"}))
-    ):
+    """Refuse a step that is true only because a mistake in it has no effect."""
+    if _changes_a_constant_under_d(step, prover):
         cause = N_(
             "Line {line} is true only by luck. A term inside D has turned into a different one, which D then drops."
         )
         raise Wrong("constant changed inside D", _(cause, line=number))
+    if _takes_each_term_at_the_mean(step, prover):
+        cause = _(
+            "Line {line} is true only by luck: the same mistake is made twice, and cancels.", line=number
+        )
+        raise Wrong("square moved out of E", f"{cause} {_(_MEAN_OF_A_SQUARE)}")
+
+
+def _takes_each_term_at_the_mean(step: Claim, prover: Prover) -> bool:
+    """Whether a true step writes E(X) for X in every term under E, although that is false of some of the terms."""
+    if not step.right.has(Kept):
+        return False
+    means = {mean: mean for mean in step.left.atoms(E)}
+    means |= {variable: E(variable) for variable in step.left.atoms(Random)}
+    pairs = []  # each term of the line before, with what that mistake makes of it
+    for term in written_terms(step.left):
+        number, rest = term.as_coeff_Mul()
+        inner = written_terms(rest.args[0]) if isinstance(rest, E) else ()
+        pairs += [(number * E(part), number * part.xreplace(means)) for part in inner] or [(term, term)]
+    return (
+        Counter(written_terms(step.right)) == Counter(after for _before, after in pairs)
+        and all(after != 0 for _before, after in pairs)  # A written 0 may be any term that vanishes.
+        and prover.proves(step, prover.routine)
+        and not all(prover.proves(Claim(before, "=", after), prover.routine) for before, after in pairs)
+    )
+
+
+def _changes_a_constant_under_d(step: Claim, prover: Prover) -> bool:
+    before, _relation, after = step
+    if not (isinstance(before, D) and isinstance(after, D) and before.args[1:] == after.args[1:]):
+        return False
+    rules = prover.everything(step) - {"differentiate"}
+    rewriter = Rewriter(Ring(), rules, prover.facts.given)
+    old, new = (rewriter.read(side.args[0]) for side in (before, after))
+    swapped = old.terms.keys() - new.terms.keys() and new.terms.keys() - old.terms.keys()
+    return (
+        bool(swapped)
+        and prover.proves(step, prover.routine)
+        and not prover.proves(step, frozenset({"differentiate"}))
+    )
 
 
 def objection(step: Claim, number: int, prover: Prover, claim: Claim) -> Wrong | Undecided:
@@ -216,8 +247,7 @@ def _likely_cause(step: Claim, prover: Prover) -> tuple[str, str]:
         return "false line", ""
     if is_random(after) != is_random(before):
         return "random quantity moved out of E", _("Only what is not random can move into or out of E.")
-    hint = _("E(X**2) is not E(X)**2: the mean of a product is not the product of the means.")
-    return "square moved out of E", hint
+    return "square moved out of E", _(_MEAN_OF_A_SQUARE)
 
 
 def is_random(expr: sp.Expr) -> bool:

@@ -100,3 +100,26 @@ def test_an_error_in_the_parser_is_not_the_students(monkeypatch, name):
     monkeypatch.delattr(Parser, "parse")
     verdict = outcome(name, "LHS = RHS")
     assert isinstance(verdict, Undecided) and "AttributeError" in str(verdict)
+
+
+OPENED = "E[w^2 - 2wX + X^2]/2 - E[mu^2 - 2 mu X + X^2]/2"
+
+
+def test_a_mistake_that_cancels_itself_is_named():
+    lucky = outcome(
+        "prove_minimum", f"LHS = {OPENED} = (w^2 - 2w mu + mu^2)/2 - (mu^2 - 2 mu^2 + mu^2)/2 = RHS"
+    )
+    assert lucky.mistake == "square moved out of E" and lucky.credit < 1
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        f"{OPENED} = (w^2 - 2w mu)/2 - (mu^2 - 2 mu^2)/2",
+        f"{OPENED} = (w^2 - 2w mu + mu^2)/2 + (mu^2 - mu^2)/2",
+        "(Var(w - X) + E[w - X]^2)/2 - Var(X)/2 = (Var(X) + (w - mu)^2)/2 - Var(X)/2",
+        "(Var(X - w) + (mu - w)^2 - Var(X))/2",
+    ],
+)
+def test_the_mean_of_the_square_may_cancel_unseen(middle):
+    assert all(line["valid"] for line in outcome("prove_minimum", f"LHS = {middle} = RHS")["lines"])
