@@ -133,7 +133,8 @@ class Course:
                 _("More than one exercise is named {name}. Choose from {ids}.", name=name, ids=ids)
             )
         if not found:
-            meant = self.nearest(name)
+            known = {spelling.lower(): e for e in self.exercises for spelling in (e.name, e.id)}
+            meant = next(map(known.get, get_close_matches(name.lower()[:200], known, 1, 0.8)), None)
             advice = (
                 f"Did you mean {self.short_id(meant.id)}?"
                 if meant
@@ -141,11 +142,6 @@ class Course:
             )
             raise UserError(f"The course has no exercise {name!r}. {advice}")
         return found[0]
-
-    def nearest(self, name: str) -> Exercise | None:
-        """The exercise whose name or id is spelled most like this, if any comes close."""
-        known = {spelling.lower(): e for e in self.exercises for spelling in (e.name, e.id)}
-        return next(map(known.get, get_close_matches(name.lower()[:200], known, 1, 0.8)), None)
 
     def short_id(self, id: str) -> str:
         """The exercise's name, or its whole id if another module has an exercise of that name."""

@@ -63,15 +63,17 @@ class Doubt:
     adjustment  The adjustment whose reason is `subject` no longer fits.
     file        The flagged file `subject` may hold answers to exercises that are not started.
     lost        An earlier submission had work in the module `subject`, and this one has none.
+    older       The work seems to be an earlier attempt than one that was graded before.
     unset       No exercise is started, but the module `subject` has answers to some that are not set.
     time        The late rule needs to know when the work came.
-    extension   There is a late penalty, and an extension whose id is nobody's.
+    extension   There is a late penalty or a zero for absence, and an extension whose id is nobody's.
     unstarted   Nobody in the class started some module.
     unclaimed   The student seems absent, but there is work that belongs to nobody on the roster.
     """
 
     kind: Literal[
-        "undecided", "override", "adjustment", "file", "lost", "unset", "time", "extension", "unstarted", "unclaimed"
+        "undecided", "override", "adjustment", "file", "lost", "older", "unset",
+        "time", "extension", "unstarted", "unclaimed",
     ]  # fmt: skip
     subject: str = ""
 

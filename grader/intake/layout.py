@@ -1,6 +1,7 @@
 """Whether a folder is one submission or a class, and which entries are whose."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice, tee
@@ -21,6 +22,15 @@ ONE, FOLDERS = "one submission", "folders"
 _MAX_CLASS_INDEX = 4 * MAX_ZIP_INDEX
 _MAX_WRAPPERS = 3
 _TIMESTAMP = "timestamp.txt"
+_OF_NBGRADER = (
+    "source",
+    "release",
+    "autograded",
+    "feedback",
+    "sa-grader",
+    "gradebook.db",
+    "nbgrader_config.py",
+)
 
 # Names that people give to a part of their own work, and to a whole class.
 _PART = re.compile(
@@ -91,7 +101,11 @@ def _layout_of(root: Entry, entries: list[Entry], course: Course, wrappers: int)
     if len(wrapped) == 1 and wrappers < _MAX_WRAPPERS and not clutter(wrapped[0], names):
         inner = _wrapped_class(root, wrapped[0], course, wrappers)
         if inner and not (loose and inner.name == FOLDERS):
-            inner.strays += [_stray(entry) for entry in entries if entry is not wrapped[0]]
+            beside = [_stray(entry) for entry in entries if entry is not wrapped[0]]
+            inner.strays += [
+                replace(note, fate="ignored") if is_nbgrader_course and note.path in _OF_NBGRADER else note
+                for note in beside
+            ]
             return inner
 
     if not loose and not _is_nbgrader(root, bundles) and (layout := _of_sections(entries, course, wrappers)):
@@ -189,23 +203,41 @@ def _is_nbgrader(root: Entry, bundles: list[Entry]) -> bool:
 
 
 def _as_nbgrader(layout: Layout, course: Course) -> Layout:
-    # Copied into another course, the notebooks lie under an assignment of another name.
-    by_name = any(course.name in names_in(student.uploads[0].entry) for student in layout.students)
-    for student in layout.students:
-        inside = peek(student.uploads[0].entry) if len(student.uploads) == 1 else []
-        folders = [entry for entry in inside if entry.kind == "folder" and not tool_clutter(entry)]
-        other = [
-            entry
-            for entry in folders
-            if (entry.name != course.name if by_name else modules_in(entry, course, first_only=True) == set())
-        ]
-        ours = [entry for entry in folders if entry not in other]
+    contents = [
+        peek(student.uploads[0].entry) if len(student.uploads) == 1 else [] for student in layout.students
+    ]
+    chosen = _assignments([entry for inside in contents for entry in _folders(inside)], course)
+    for student, inside in zip(layout.students, contents, strict=True):
+        ours = [entry for entry in _folders(inside) if entry.name in chosen]
+        other = [entry for entry in _folders(inside) if entry not in ours]
         if other:
             student.uploads = [Upload(entry) for entry in inside if entry not in other]
             student.notes = [FileNote(entry.name, "ignored", _("another assignment")) for entry in other]
         stamps = [entry for entry in peek(ours[0]) if entry.name == _TIMESTAMP] if len(ours) == 1 else []
         student.submitted_at = shown_time(first_line(stamps[0])) if stamps else None
     return replace(layout, name="nbgrader")
+
+
+def _folders(entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.kind == "folder" and not tool_clutter(entry)]
+
+
+def _assignments(folders: list[Entry], course: Course) -> set[str]:
+    """The names of the assignments to read. A renamed one, or a second homework, is known by its modules."""
+
+    def holds(name: str, modules: Collection[str]) -> bool:
+        found = (modules_in(entry, course) for entry in folders if entry.name == name)
+        return any(held is None or not held.isdisjoint(modules) for held in found)
+
+    names = {entry.name for entry in folders}
+    if holds(course.name, course.modules):
+        return {course.name}
+    with_set_work = {name for name in names if holds(name, course.modules)}
+    return (
+        with_set_work
+        or names & {course.name}
+        or {name for name in names if holds(name, course.offered_modules)}
+    )
 
 
 def _with_bundles(students: list[Student], bundles: list[Entry]) -> list[Student]:

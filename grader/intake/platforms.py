@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC
 from itertools import takewhile
 
 from grader.i18n import _
@@ -13,6 +14,7 @@ from grader.intake.metadata import holds_typed_work, latest, read_receipt, read_
 from grader.intake.student import Student
 from grader.intake.walk import Upload
 from grader.submission import FileNote, Submission
+from grader.times import read_time
 
 
 @dataclass(frozen=True)
@@ -189,18 +191,16 @@ def named_alone(entry: Entry) -> Student | None:
     return None
 
 
-def is_earlier_attempt(one: Submission, other: Submission) -> bool:
-    """Whether the platform shows that `one` was handed in first. Canvas gives no time, but numbers its uploads."""
-    if one.late is not None and other.late is not None:
-        ours, theirs = _upload_numbers(one), _upload_numbers(other)
-        return bool(ours and theirs) and max(ours) < min(theirs)
-    ours_at, theirs_at = one.submitted_at or "", other.submitted_at or ""
-    return ours_at != theirs_at and latest({ours_at, theirs_at}) == {theirs_at}
+def attempt_rank(submission: Submission) -> float:
+    """A number that is larger for a student's later attempt, or 0 if the platform shows no order.
 
-
-def _upload_numbers(submission: Submission) -> list[int]:
-    pattern = rf"_{re.escape(submission.id)}_(\d{{1,20}})_"
-    return [int(match[1]) for note in submission.files if (match := re.search(pattern, note.path))]
+    It is the time. Canvas gives none, but numbers its uploads.
+    """
+    if moment := read_time(submission.submitted_at or ""):
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    pattern = rf"_{re.escape(submission.id)}_(\d{{1,15}})_"
+    numbers = (re.search(pattern, note.path) for note in submission.files if submission.late is not None)
+    return min((int(match[1]) for match in numbers if match), default=0)
 
 
 def _student(items: list[Item], platform: Platform) -> Student:

@@ -21,7 +21,7 @@ from grader.submission import Source
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 # Kinds of doubt: about the exercises that are not started, and about no cell in particular.
 _OF_BLANKS = ("file", "lost", "unset", "unstarted")
-_OF_THE_TOTAL = ("time", "extension", "unclaimed")
+_OF_THE_TOTAL = ("older", "time", "extension", "unclaimed")
 
 
 @contextmanager

@@ -63,7 +63,8 @@ def write_notebooks(course: Course, folder: Path) -> str | None:
         if path.exists() and path.read_bytes() != content:
             raise UserError(
                 f"{path} differs from what would be written, so nothing was changed. "
-                f"To start afresh, move {source} away."
+                f"To keep it as an assignment of its own, rename {source}. To start afresh, move it away. "
+                "Once nbgrader has graded an assignment, its points can change but its exercises cannot."
             )
     source.mkdir(parents=True, exist_ok=True)
     for path, content in files.items():

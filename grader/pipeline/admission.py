@@ -99,7 +99,11 @@ def _another_assignment(
     same = {id for id in old if _is_same_upload(earlier, course, old[id], new[id])}
     # Work that could not be graded says nothing: whatever follows it is a repair.
     old = {id: submission for id, submission in old.items() if submission.sources}
-    changed = [id for id in old if id not in same and version(new[id]) not in known[id].replaced]
+    changed = [
+        id
+        for id in old
+        if id not in same and version(new[id]) not in (*known[id].replaced, *known[id].outdone)
+    ]
     is_same_work = 2 * len(changed) < len(old)
 
     started = {module for receipt in known.values() for module in receipt.started}

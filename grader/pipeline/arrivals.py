@@ -13,12 +13,12 @@ from grader.intake import Intake, read_submissions
 from grader.intake.code import CodeFile
 from grader.intake.entries import Entry
 from grader.intake.layout import FOLDERS
-from grader.intake.platforms import is_earlier_attempt
+from grader.intake.platforms import attempt_rank
 from grader.intake.student import Student, read_student
 from grader.pipeline.request import Request
 from grader.sheets import match_roster
 from grader.store.gradebook import Gradebook
-from grader.store.records import Receipt, Record, StoredRow, version, work_digest
+from grader.store.records import Receipt, Record, version, work_digest
 from grader.submission import Submission
 
 
@@ -46,6 +46,7 @@ class Arrival:
     id: str  # as the gradebook spells it
     student: Student
     choices: list[Change]  # of the files that count, the latest last
+    is_in_class: bool  # whether it came with the others' work
 
     def read(self, course: Course) -> Submission:
         submission = read_student(self.student, course)
@@ -86,7 +87,7 @@ class Arrivals:
         if not (self._intake and id in self):
             return None
         choices = [change for change in self._book.changes(id).values() if change.kind == "choice"]
-        return Arrival(id, self._intake.students[self._own_ids[id]], choices)
+        return Arrival(id, self._intake.students[self._own_ids[id]], choices, self.is_class)
 
     def read(self, id: str) -> Submission:
         arrival = self.get(id)
@@ -116,13 +117,9 @@ def departures(book: Gradebook, arrivals: Arrivals, origin: str) -> set[str]:
     return members.difference(arrivals.ids) if is_main and is_whole else set()
 
 
-def is_superseded(stored: StoredRow, new: Submission, request: Request) -> bool:
-    """Whether a download brings what a later attempt, a repair or a file sent another way has replaced."""
-    receipt = stored.receipt()
-    if request.student is not None or not _is_elsewhere(receipt, request):
-        return False
-    old = Record.from_row(stored, whole=False).submission
-    return version(new) in receipt.replaced or is_earlier_attempt(new, old)
+def is_superseded(receipt: Receipt, new: Submission, request: Request) -> bool:
+    """Whether a download brings back what a repair, or a file sent another way, has replaced."""
+    return request.student is None and _is_elsewhere(receipt, request) and version(new) in receipt.replaced
 
 
 def _is_elsewhere(receipt: Receipt, request: Request) -> bool:
@@ -130,10 +127,13 @@ def _is_elsewhere(receipt: Receipt, request: Request) -> bool:
     return not Path(receipt.origin).is_relative_to(request.origin)
 
 
-def succeed(course: Course, earlier: Record | None, new: Submission, request: Request) -> Record:
+def succeed(
+    course: Course, earlier: Record | None, new: Submission, request: Request, *, is_in_class: bool
+) -> Record:
     """The record, still without results, that new work starts."""
+    rank = attempt_rank(new)
     if earlier is None or earlier.receipt.absent:
-        return Record(new, Receipt(work_digest(new), origin=request.origin))
+        return Record(new, Receipt(work_digest(new), origin=request.origin, latest_rank=rank))
     old, receipt = earlier.submission, earlier.receipt
     if request.is_one_file and old.sources and new.sources:
         new = _laid_over(old, new)
@@ -141,15 +141,27 @@ def succeed(course: Course, earlier: Record | None, new: Submission, request: Re
     if work_digest(new) == receipt.work:
         if new.submitted_at is None and new.late is None:
             new = replace(new, submitted_at=old.submitted_at, late=old.late)
-        return Record(new, receipt)
-    displaced = [version(old)] if _is_elsewhere(receipt, request) else []
-    replaced = {*receipt.replaced, *displaced} - {version(new)}
+        return Record(new, replace(receipt, latest_rank=max(rank, receipt.latest_rank)))
+    # Either the download is an old one, or the student has gone back to an earlier attempt. Only a person can tell.
+    seems_older = request.student is None and (
+        0 < rank < receipt.latest_rank or version(new) in receipt.outdone
+    )
+    replaced, outdone = set(receipt.replaced), set(receipt.outdone)
+    if _is_elsewhere(receipt, request) and not seems_older:
+        is_unpacked = Path(request.origin).is_dir() and receipt.origin.lower().endswith(".zip")
+        (outdone if is_in_class and not is_unpacked else replaced).add(version(old))
     unset = written_modules(course, old) - {result.module for result in earlier.results.values()}
     before = sorted({*receipt.started_before, *receipt.started, *unset})
-    return Record(
-        new,
-        Receipt(work_digest(new), origin=request.origin, started_before=before, replaced=sorted(replaced)),
+    receipt = Receipt(
+        work_digest(new),
+        origin=request.origin,
+        started_before=before,
+        replaced=sorted(replaced - {version(new)}),
+        outdone=sorted(outdone - {version(new)}),
+        latest_rank=max(rank, receipt.latest_rank, attempt_rank(old)),
+        seems_older=seems_older,
     )
+    return Record(new, receipt)
 
 
 def written_modules(course: Course, submission: Submission) -> set[str]:

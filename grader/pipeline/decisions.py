@@ -11,7 +11,7 @@ from grader.pipeline.outputs import folder_facts, publish
 from grader.report.terminal import print_changed
 from grader.store.gradebook import Gradebook
 from grader.store.records import Record
-from grader.store.terms import CLASS, ON_TIME, TOTAL, flag_name, flagged_digests
+from grader.store.terms import CLASS, OLDER, ON_TIME, TOTAL, flag_name, flagged_digests
 from grader.submission import FileNote
 from grader.text import one_line, points
 from grader.times import require_time
@@ -105,7 +105,7 @@ class Decisions:
         return replace(change, replaced=student.submitted_at)
 
     def seen(self, id: str, name: str) -> Iterator[Change]:
-        """The instructor has looked at a flagged file, or knows that the work in a module does not count."""
+        """The instructor has looked at a flagged file, or accepts a doubt about a module or about the attempt."""
         if id == CLASS:
             if name not in (note.path for note in self.book.strays):
                 raise UserError(f"No stray file is called {name!r}. If it is a student's, give their id too.")
@@ -114,7 +114,8 @@ class Decisions:
         student = self._student(id)
         flags = [note for note in student.files if note.fate == "flagged"]
         receipt = self.book.receipt(student.id)
-        if name in (*receipt.started_before, *receipt.written_instead) and not _named(flags, name):
+        subjects = [*receipt.started_before, *receipt.written_instead, *[OLDER] * receipt.seems_older]
+        if name in subjects and not _named(flags, name):
             yield self._change(student.id, "seen", name, "yes")
             return
         for note in _require_named(flags, name, "flagged file"):
@@ -215,8 +216,6 @@ def _login() -> str:
 def _require_reason(reason: str | None) -> str:
     if not (reason or "").strip():
         raise NoReason("Say why, with --reason TEXT.")
-    if reason == "TEXT":
-        raise UserError("Put your reason in place of TEXT. The student sees it.")
     return one_line(reason or "", 2000)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 
 from grader.course import Course
@@ -31,6 +30,9 @@ _COLUMNS = {
 _MOODLE_TIME = "Last modified (submission)"
 _MOODLE_COLUMNS = {_MOODLE_TIME: ("最后修改（学生）", "最後修改（學生）", "最後修改的(作業)")}
 _TOTAL = ("", "total", "总分")
+_ABOUT_THE_STUDENT = re.compile(
+    r"(?i)^(no\.?|#|序号)$|name|class|section|group|team|mail|major|date|姓名|班|组|专业|院|系|年级|性别|邮|日期"
+)
 
 
 def read_marksheet(path: Path, decide: Decisions, reason: str | None) -> tuple[list[Change], list[str]]:
@@ -103,8 +105,8 @@ def _changes(
     ]
     if entry["score"] and entry.cells.get("exercise") == "":
         raise UserError('the score has no exercise. Name one, or write "total" there.')
-    if entry["score"] and "exercise" not in entry.cells:
-        _require_no_exercise(entry, decide.book.course)
+    if entry["score"] and entry.cells.keys().isdisjoint(["exercise", _MOODLE_TIME]):
+        _require_plain_total(entry, decide.book.course)
     if entry["score"]:
         scores.append(
             (None if entry["exercise"].lower() in _TOTAL else entry["exercise"], entry.number("score"))
@@ -129,29 +131,29 @@ def _changes(
         yield _given_time(entry, decide)
 
 
-def _require_no_exercise(entry: TableLine, course: Course) -> None:
-    """Refuse to take a score for the total, if a column that is not read seems to say which exercise it is for."""
-    for heading, cell in entry.unread.items():
-        is_misspelt = get_close_matches(heading.lower(), ["exercise", *_COLUMNS["exercise"]], cutoff=0.75)
-        if is_misspelt or course.nearest(cell) or re.fullmatch(r"(?i)(q|ex)\W*(\d*|no\W*)", heading):
-            raise UserError(
-                f'{heading!r} seems to name the exercise. Head it "exercise", or head the scores "total".'
-            )
+def _require_plain_total(entry: TableLine, course: Course) -> None:
+    """Refuse to take a score for the total, if the rest of its row could say that it is for one exercise."""
+    words = set(re.findall(r"\w+", entry["reason"], re.ASCII))
+    signs = [repr(heading) for heading in entry.unread if not _ABOUT_THE_STUDENT.search(heading)]
+    signs += [exercise.name for exercise in course.exercises if exercise.name in words]
+    if signs:
+        raise UserError(
+            f"beside {signs[0]}, the score could be an exercise's or the total. "
+            'Name the exercise in a column "exercise", or head the scores "total".'
+        )
 
 
 def _given_time(entry: TableLine, decide: Decisions) -> Change:
-    """A sheet's time. Work cannot have come after the platform had it, so a later one is that of something else."""
+    """A sheet's time. Work cannot have come after it was recorded, so a later one is the time of something else."""
     book, change = decide.book, decide.time(entry.id, entry["time"])
     rule, given = book.course.policy.late, read_time(str(change.value))
-    submission = book.record(change.student, whole=False).submission
-    stamped = read_time(submission.submitted_at or "")
-    if rule and given and (stamped or submission.late is False):
-        extension = book.terms(change.student).extension
-        if rule.days_late(extension, given) > (rule.days_late(extension, stamped) if stamped else 0):
-            raise UserError(
-                f"{entry['time']!r} makes the work later than the platform says it was. If {entry.headings['time']!r} "
-                "is when it was marked, delete that column. To overrule the platform, use grader settle --time."
-            )
+    recorded, terms = book.result(change.student, whole=False).lateness, book.terms(change.student)
+    is_new = _essence(change) not in map(_essence, terms.history)
+    if is_new and rule and given and recorded and rule.days_late(terms.extension, given) > recorded.days:
+        raise UserError(
+            f"{entry['time']!r} makes the work later than it is on record. If {entry.headings['time']!r} is "
+            "when it was marked, delete that column. To overrule the record, use grader settle --time."
+        )
     return change
 
 

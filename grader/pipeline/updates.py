@@ -165,7 +165,7 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
     receipt = task.earlier and task.earlier.receipt()
     new = task.arrival.read(run.course) if task.arrival else None
     done = _Done(task.id, work=work_digest(new) if new else "")
-    if new and task.earlier and is_superseded(task.earlier, new, run.request):
+    if new and receipt and is_superseded(receipt, new, run.request):
         new, done = None, replace(done, is_superseded=True)
     if receipt and run.is_current(receipt) and (new is None or receipt.submission == digest(new)):
         return done
@@ -192,8 +192,8 @@ def _update(run: _Run, task: _Task, complete: Callable[[Record, list[str]], Reco
 def _still_valid(run: _Run, task: _Task, new: Submission | None) -> Record:
     """The student's record from now on, with those of the earlier results that need not be made again."""
     earlier = task.earlier and Record.from_row(task.earlier)
-    if new:
-        record = succeed(run.course, earlier, new, run.request)
+    if new and task.arrival:
+        record = succeed(run.course, earlier, new, run.request, is_in_class=task.arrival.is_in_class)
     elif earlier and not earlier.receipt.absent:
         record = earlier
     else:

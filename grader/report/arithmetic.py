@@ -24,7 +24,8 @@ _DOUBTS = {
     "unset": N_(
         "Your files answer only exercises that were not set. If you handed in the wrong files, tell your instructor."
     ),
-    "extension": N_("Your instructor has still to confirm the late penalty."),
+    "older": N_("Your instructor has still to confirm which of your attempts counts."),
+    "extension": N_("Your instructor has still to confirm your deadline."),
     "time": N_("The late rule has not been applied yet, because it is not known when you handed in."),
     "unstarted": N_("Your instructor has still to confirm which exercises count."),
     "unclaimed": N_(

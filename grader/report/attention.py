@@ -10,6 +10,7 @@ from grader.course import Course
 from grader.grades import Adjustment, Doubt, FolderFacts, StudentResult
 from grader.results import Override
 from grader.shell import command
+from grader.store.terms import OLDER
 from grader.submission import FileNote
 from grader.text import count, one_line, points
 
@@ -60,6 +61,11 @@ _KINDS = {
         "Work that may be missing from the grade",
         "The total is provisional until you score the exercises that are not started, or say that you have looked.",
     ),
+    "older": (
+        "Work that seems older than what it replaced",
+        "If this was an old download, grade the newest again. Until then, or until you accept it, the total is "
+        "provisional.",
+    ),
     "time": (
         "No time of submission",
         "The late rule needs one, so the total is provisional. To give many, run grader import on Moodle's grading "
@@ -82,7 +88,7 @@ _KINDS = {
         "Their zero is provisional while there is work that belongs to nobody on the roster.",
     ),
     "flagged": ("Flagged files", "Check that the right work was graded."),
-    "settings": ("Settings that have no effect", "Correct them, and grade again."),
+    "settings": ("Settings to look at", "Correct or delete them, and grade again."),
     "outdated": ("Exports that are out of date", "Grades have changed since. Export and upload them again."),
 }
 
@@ -93,7 +99,7 @@ def needs_attention(course: Course, students: Iterable[StudentResult], facts: Fo
     for student in students:
         waiting.update({doubt.kind for doubt in student.doubts})
         may_be_on_time |= student.may_be_on_time
-        for kind, concern in _of_student(student, facts, student.id in unlisted):
+        for kind, concern in _of_student(course, student, facts, student.id in unlisted):
             found[kind].append(concern)
     for kind, concern in _of_class(course, facts, waiting):
         found[kind].append(concern)
@@ -129,7 +135,9 @@ def _of_class(course: Course, facts: FolderFacts, waiting: Counter[str]) -> Iter
         yield "outdated", Concern("Do not upload it.", path=path, ways=(Way("Export again", renew),))
 
 
-def _of_student(student: StudentResult, facts: FolderFacts, unlisted: bool) -> Iterator[tuple[str, Concern]]:
+def _of_student(
+    course: Course, student: StudentResult, facts: FolderFacts, unlisted: bool
+) -> Iterator[tuple[str, Concern]]:
     settle = partial(command, facts.out, "settle", student.id)
 
     def concern(detail: str, *ways: Way, exercise: str | None = None, path: str | None = None) -> Concern:
@@ -141,7 +149,7 @@ def _of_student(student: StudentResult, facts: FolderFacts, unlisted: bool) -> I
     def choose(note: FileNote) -> Way:
         return Way(f"Grade {one_line(note.choice)}", settle(use=note.choice))
 
-    if student.status == "not graded" and student.absent and student.zero_if_absent:
+    if student.status == "not graded" and student.absent and course.policy.zero_if_absent:
         yield "not graded", concern("Their deadline had not passed at the last run.", score("Set the total"))
     elif student.status == "not graded":
         kind = "absent" if student.absent else "not graded"
@@ -182,6 +190,9 @@ def _of_student(student: StudentResult, facts: FolderFacts, unlisted: bool) -> I
         elif doubt.kind == "unset":
             detail = f"No exercise that is set is started, but {id} has answers to others. It may be the wrong upload."
             yield "held", concern(detail, Way("It counts as it is", settle(seen=id)))
+        elif doubt.kind == "older":
+            detail = "A later attempt was graded before. The student may have gone back to this one."
+            yield "older", concern(detail, Way("This one counts", settle(seen=OLDER)))
         elif doubt.kind == "time":
             detail = "The platform says late, but not when." if student.late else "The download gives none."
             yield "time", concern(detail, Way("Give the time", settle(time="YYYY-MM-DD HH:MM")))

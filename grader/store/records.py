@@ -53,6 +53,9 @@ class Receipt:
     )  # modules, if none of the set exercises is started
     group_flags: list[str] = field(default_factory=list)  # files of a group whose other members are unknown
     replaced: list[str] = field(default_factory=list)  # versions that a repair or a late file has replaced
+    outdone: list[str] = field(default_factory=list)  # versions that another download has replaced
+    latest_rank: float = 0  # of the latest attempt that has been seen: see attempt_rank
+    seems_older: bool = False  # than work that was graded before it
 
 
 class StoredRow(NamedTuple):

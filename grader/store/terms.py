@@ -17,6 +17,7 @@ from grader.times import read_time
 TOTAL = ""  # stands for the exercise in an override of the total
 CLASS = ""  # stands for the student in a change that concerns the class
 ON_TIME = "on time"  # in place of a time
+OLDER = "older-attempt"  # in place of a file that has been seen
 
 
 def in_force(history: Iterable[Change]) -> dict[tuple[ChangeKind, str], Change]:
@@ -207,13 +208,19 @@ def _questions(course: Course, student: StudentResult, record: Record, terms: Te
     receipt = record.receipt
     lost = sorted(blank.intersection(receipt.started_before).difference(receipt.started))
     unset = receipt.written_instead if blank and not student.points else []
-    for doubt in [*(Doubt("lost", module) for module in lost), *(Doubt("unset", module) for module in unset)]:
-        if not ((change := terms.changes.get(("seen", doubt.subject))) and change.work == receipt.work):
-            yield doubt
+
+    def is_seen(subject: str) -> bool:
+        return (change := terms.changes.get(("seen", subject))) is not None and change.work == receipt.work
+
+    yield from (Doubt("lost", module) for module in lost if not is_seen(module))
+    yield from (Doubt("unset", module) for module in unset if not is_seen(module))
+    if receipt.seems_older and not is_seen(OLDER):
+        yield Doubt("older")
     if blank.intersection(terms.unstarted):
         yield Doubt("unstarted")
     if course.policy.late and student.points and not student.lateness:
         yield Doubt("time")
     late = student.lateness
-    if terms.has_stray_extension and student.points and late and late.percent and not late.extended:
+    is_penalised = student.absent or (student.points and late and late.percent and not late.extended)
+    if terms.has_stray_extension and is_penalised:
         yield Doubt("extension")

@@ -148,7 +148,7 @@ def test_one_file_leaves_the_other_modules_and_a_folder_that_lacks_one_is_asked_
 
 
 @pytest.mark.parametrize("platform", ["Blackboard", "Canvas"])
-def test_an_older_download_undoes_no_later_attempt(platform):
+def test_an_older_attempt_is_asked_about(platform):
     def attempt(name, day, files):
         if platform == "Blackboard":
             return timed_download(name, {"101": (files, f"2024-10-0{day}-12-00-00")} | others)
@@ -158,12 +158,34 @@ def test_an_older_download_undoes_no_later_attempt(platform):
 
     others = {"102": (RIGHT, "2024-10-01-12-00-00")}
     grade(attempt("new.zip", 5, RIGHT))
-    shown = grade(attempt("old.zip", 2, WRONG))
+    grade(attempt("old.zip", 2, WRONG))
+    assert grades() == {"101": "2 (provisional)", "102": "5"}
+    grade("new.zip")
     assert grades()["101"] == "5"
-    run(*offered(shown, "--student"))
+    grade(write("mean.py", revised(RIGHT)["mean.py"]), "--student", "101")
+    shown = grade(attempt("new.zip", 3, WRONG))
+    assert grades()["101"] == "2 (provisional)"
+    run(*offered(shown, "--seen"))
+    grade("new.zip")
     assert grades()["101"] == "2"
-    grade(attempt("newer.zip", 7, revised(RIGHT)))
-    assert grades()["101"] == "5"
+
+
+@pytest.mark.parametrize("platform", ["Moodle", "Chaoxing"])
+def test_where_a_platform_shows_no_order_the_last_download_counts(platform):
+    def total_after(name, files):
+        people = [Person("2023001", "Example A", files), Person("2023002", "Example B", RIGHT)]
+        grade(download(Path(name), platform, people))
+        return grades()["2023001"]
+
+    steps = [
+        ("1.zip", WRONG),
+        ("2.zip", RIGHT),
+        ("1.zip", WRONG),
+        ("2.zip", RIGHT),
+        ("3.zip", revised(WRONG)),
+    ]
+    assert [total_after(*step) for step in steps] == ["2", "5", "2 (provisional)", "5", "2"]
+    assert total_after("4.zip", RIGHT) == "5 (provisional)"
 
 
 def test_a_chaoxing_repair_is_the_same_student_and_survives():
@@ -472,6 +494,25 @@ def test_the_wrong_weeks_work_is_no_final_zero():
     assert grades()["1002"] == "0"
 
 
+@pytest.mark.parametrize("first", ["lecture6", "hw1"])
+def test_each_homework_of_an_nbgrader_course_is_found_by_its_modules(first):
+    files = {f"{first}/mean.py": RIGHT["mean.py"], "hw2/robbins_monro.py": ROOTS["robbins_monro.py"]}
+    files |= {
+        f"{first}/timestamp.txt": "2024-10-01 00:00:00 UTC",
+        "hw2/timestamp.txt": "2024-10-11 00:00:00 UTC",
+    }
+    folder("course/submitted", {"1001": files, "1002": files})
+    write("course/nbgrader_config.py", "")
+    assert "no student" not in grade("course", settings=LATE)
+    grade(
+        "course",
+        "--out",
+        "hw2",
+        settings=LATE.replace(WEEK_1, 'exercises = ["robbins_monro.robbins_monro"]\n'),
+    )
+    assert (grades()["1001"], grades("hw2")["1001"]) == ("5", "4.5")
+
+
 def test_a_class_that_started_none_of_a_module_waits():
     shown = grade(folder("class", CLASS), settings=BOTH)
     assert set(grades().values()) == {"5 (provisional)", "2 (provisional)"}
@@ -552,8 +593,10 @@ def test_an_extension_that_is_still_running_is_no_zero_and_no_student_hears_of_i
         "zero_if_absent = true\n" + LATE + "[late.extensions]\nada.example = 2999-01-01\nnobody = 2999-01-01"
     )
     shown = grade(folder("class", {"1001": RIGHT}), *roster("1001", "1002", "ada.example"), settings=policy)
-    assert (grades()["1002"], grades()["ada.example"]) == ("0", "not graded")
-    assert "extension for nobody" in shown
+    assert (grades()["1002"], grades()["ada.example"]) == ("0 (provisional)", "not graded")
+    assert "extension for nobody" in shown and "had not passed" in shown
+    grade(settings=policy.rpartition("\n")[0])
+    assert grades()["1002"] == "0"
     run("handout", "handout", "--settings", "settings.toml")
     public = [
         *Path("handout").rglob("*.toml"),

@@ -74,6 +74,7 @@ class Term(RuleBasedStateMachine):
     @rule(id=ids, is_right=st.booleans(), late=days)
     def hand_in_on_the_platform(self, id, is_right, late):
         self.uploads += 1
+        late = max(late, self.platform.get(id, [0])[-1])  # Time does not run backwards.
         self.work[id] = self.platform[id] = (self.uploads, is_right, late)
         self.download()
 

@@ -33,7 +33,6 @@ def test_ids_and_numbers_are_read_as_in_a_sheet(graded):
     ("command", "cause"),
     [
         ("override 0123 updatemean --score 1 --reason x", "Did you mean update_mean?"),
-        ("override 0123 update_mean --score 1 --reason TEXT", "in place of TEXT"),
         ("override 0123 update_mean --score 1 --reason Appeal granted", "needs quotes"),
         ("settle 0123 --time 2024-10-12 08:30", "needs quotes"),
         ("settle 0123 --time 2023-10-12", "Is the year right?"),
@@ -74,11 +73,16 @@ def test_a_percentage_may_have_its_sign(graded):
     assert grades()["0123"] == "4.98"
 
 
-@pytest.mark.parametrize("column", ["Excercise,2", "Q,2", "Q.,2", "Which,update_mean", "项,Update Mean"])
+@pytest.mark.parametrize(
+    "column", ["Excercise,2", "Q,2", "小题,2", "out of,3", "Which,update_mean", "项,Update Mean"]
+)
 def test_an_exercises_score_is_never_taken_for_the_total(graded, column):
     heading, cell = column.split(",")
     sheet = write("marks.csv", f"id,{heading},score,reason\n0123,{cell},2,Appeal")
-    assert f"{heading!r} seems to name the exercise" in refused("import", sheet)
+    assert f"beside {heading!r}" in refused("import", sheet)
+    assert "beside update_mean" in refused(
+        "import", write("marks.csv", "id,score,reason\n0123,2,update_mean: k")
+    )
     run("import", write("marks.csv", "id,section,score,reason\n0123,2,3,Appeal"))
     assert grades()["0123"] == "3"
 
@@ -99,6 +103,9 @@ def test_a_sheets_time_cannot_make_late_what_canvas_had_in_time():
     assert "line 2" in refused("import", write("marks.csv", "id,time\n101,2024-10-11\n102,2024-10-11"))
     run("import", write("marks.csv", "id,time\n102,2024-10-11"))
     assert grades() == {"101": "5", "102": "4.5"}
+    assert "on record" in refused("import", write("later.csv", "id,time\n102,2024-10-20"))
+    run("settle", "102", "--on-time")
+    assert "The later change stands" in run("import", "marks.csv")
 
 
 @pytest.mark.parametrize(
