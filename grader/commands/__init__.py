@@ -92,7 +92,7 @@ def number(text: str) -> float:
     from grader.sheets import grid
 
     if (value := grid.number(text)) is None:
-        raise ArgumentTypeError(f"{text!r} is not a number")
+        raise UserError(f"{text!r} is not a number.")
     return value
 
 
