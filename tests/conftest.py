@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -24,6 +25,8 @@ from grader.run.launch import core_count
 
 # As in an activated environment: nbgrader looks for its own commands on the path.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# As the `grader` command does, for the tests that call the engine in this process.
+gc.set_threshold(20_000)
 # A shell's background job ignores Ctrl+C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -13,8 +13,8 @@ from grader.course import load_course
 from grader.publish.stubs import read_solution
 
 NAME = "lecture6"
-# As `python -m nbgrader`, without jsonschema's optional parser of web addresses, which doubles the time to start.
-NBGRADER = "import sys; sys.modules['rfc3987_syntax'] = None; import nbgrader.__main__"
+# As `python -m nbgrader`, but it starts in half the time without garbage collection and jsonschema's parser of URLs.
+NBGRADER = "import gc, sys; gc.disable(); sys.modules['rfc3987_syntax'] = None; import nbgrader.__main__"
 # Two have partial credit, one has provisional public checks, and one can be undecided.
 POINTS = {
     "mean.batch_mean": 2,

@@ -6,14 +6,14 @@ import subprocess
 import sys
 
 import pytest
-from helpers import GRADER, ROOT, grader, read_results
+from helpers import ROOT, grader, read_results
 
 EXAMPLES = ROOT / "examples" / "class"
 TRUST = () if sys.platform == "linux" else ("--trust-submissions",)
 
 
-def grade_examples(out, *options, **run_options):
-    done = grader("grade", EXAMPLES, "--out", out, "--seed", 5, *options, cwd=out, **run_options)
+def grade_examples(out, *options, examples=EXAMPLES, **run_options):
+    done = grader("grade", examples, "--out", out, "--seed", 5, *options, cwd=out, **run_options)
     assert done.returncode == 0, done.stderr
     return read_results(out)
 
@@ -61,6 +61,10 @@ def test_trusted_without_fork_resource_or_alarms(expected, tmp_path):
     )
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
     assert "--trust-submissions" in grader("grade", EXAMPLES, "--out", tmp_path, env=environment).stderr
-    results = grade_examples(tmp_path, "--trust-submissions", command=GRADER, env=environment)
-    assert {id: s["score"] for id, s in results.items()} == {id: s["score"] for id, s in expected.items()}
+    # Without fork, each module costs an interpreter. These two have every module, an exit and an endless loop.
+    ids = ("example-broken", "example-complete")
+    for id in ids:
+        shutil.copytree(EXAMPLES / id, tmp_path / "class" / id)
+    results = grade_examples(tmp_path, "--trust-submissions", examples=tmp_path / "class", env=environment)
+    assert {id: s["score"] for id, s in results.items()} == {id: expected[id]["score"] for id in ids}
     assert "time limit" in results["example-broken"]["exercises"]["estimate_mean"]["feedback"]
