@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import warm_start
 
 from grader.course import load_course
 from grader.intake.student import read_student
@@ -18,11 +19,15 @@ ROOT = Path(__file__).resolve().parent.parent
 GRADER = [sys.executable, "-m", "grader"]
 
 
-def grader(*arguments, command=GRADER, **options):
+def grader(*arguments, command=None, **options):
     """Run the command. A traceback is a failure, whatever the test is about."""
-    done = subprocess.run(
-        [*command, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300, **options
-    )
+    words = [*map(str, arguments)]
+    if warm_start.IS_POSSIBLE and command is None and options.keys() <= {"cwd"}:
+        done = warm_start.run(words, options.get("cwd", "."), timeout=300)
+    else:
+        done = subprocess.run(
+            [*(command or GRADER), *words], capture_output=True, encoding="utf-8", timeout=300, **options
+        )
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

@@ -192,7 +192,7 @@ def wait_for_pages(process, out, count):
 
 def test_one_worker_gives_the_same_files(undisturbed, tmp_path):
     submissions, expected = undisturbed
-    grader("grade", submissions, "--out", tmp_path, "--seed", 1, "--jobs", 1)
+    grader("grade", submissions, "--out", tmp_path, "--seed", 1, "--jobs", 1, command=GRADER)
     assert outputs(tmp_path) == expected
 
 

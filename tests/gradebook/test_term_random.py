@@ -36,7 +36,7 @@ class Term(RuleBasedStateMachine):
         self.work = {"1001": (0, True, 0), "1002": (0, False, 1), "1003": (0, False, 2)}
         self.platform = dict(self.work)
         write("roster.csv", "\n".join(["id", *IDS]))
-        self.download("--roster", "roster.csv")
+        self.download("--roster", "roster.csv", "--no-similarity")
 
     # What the instructor does
 

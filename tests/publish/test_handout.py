@@ -6,7 +6,7 @@ import io
 import shutil
 import zipfile
 
-from helpers import ROOT, all_solutions, grader, solution
+from helpers import GRADER, ROOT, all_solutions, grader, solution
 from student_home import Home
 
 from grader.course import load_course
@@ -50,7 +50,7 @@ def test_solved_exercises_and_stray_files_stay_behind(tmp_path):
     for name in (*strays.split(), "__pycache__/mean.pyc", "settings.toml"):
         (course / "exercises" / name).parent.mkdir(exist_ok=True)
         (course / "exercises" / name).write_text(f"# {SECRET}")
-    assert grader("handout", tmp_path / "handout", "--course", course).returncode == 0
+    assert grader("handout", tmp_path / "handout", "--course", course, command=GRADER).returncode == 0
     files = contents(tmp_path / "handout")
     assert_no_secret(files)
     clean = handout_files(load_course(ROOT))

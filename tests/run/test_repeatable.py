@@ -48,7 +48,7 @@ def test_order_and_load_change_nothing(tmp_path):
 
     forwards = run("forwards", range(9), "--jobs", 1)
     assert forwards[1]["own_schedule"]["status"] == forwards[8]["slope_bounds"]["status"] == "passed"
-    assert run("backwards", range(8, -1, -1), "--jobs", 1) == forwards
+    assert run("backwards", range(8, -1, -1), "--jobs", 1, command=GRADER) == forwards
     with ExitStack() as load:
         for _ in range(4):
             spin = "import time\nend = time.time() + 200\nwhile time.time() < end: pass"
