@@ -1,7 +1,6 @@
 """Whether a folder is one submission or a class, and which entries are whose."""
 
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice, tee
@@ -225,19 +224,16 @@ def _folders(entries: list[Entry]) -> list[Entry]:
 def _assignments(folders: list[Entry], course: Course) -> set[str]:
     """The names of the assignments to read. A renamed one, or a second homework, is known by its modules."""
 
-    def holds(name: str, modules: Collection[str]) -> bool:
+    def holds_set_work(name: str) -> bool:
         found = (modules_in(entry, course) for entry in folders if entry.name == name)
-        return any(held is None or not held.isdisjoint(modules) for held in found)
+        return any(held and not held.isdisjoint(course.modules) for held in found)
 
     names = {entry.name for entry in folders}
-    if holds(course.name, course.modules):
+    if holds_set_work(course.name):
         return {course.name}
-    with_set_work = {name for name in names if holds(name, course.modules)}
-    return (
-        with_set_work
-        or names & {course.name}
-        or {name for name in names if holds(name, course.offered_modules)}
-    )
+    with_set_work = set(filter(holds_set_work, names))
+    # Where nothing that is set was found, each student is told what their own files lack.
+    return with_set_work or names & {course.name} or names
 
 
 def _with_bundles(students: list[Student], bundles: list[Entry]) -> list[Student]:

@@ -31,7 +31,8 @@ _MOODLE_TIME = "Last modified (submission)"
 _MOODLE_COLUMNS = {_MOODLE_TIME: ("最后修改（学生）", "最後修改（學生）", "最後修改的(作業)")}
 _TOTAL = ("", "total", "总分")
 _ABOUT_THE_STUDENT = re.compile(
-    r"(?i)^(no\.?|#|序号)$|name|class|section|group|team|mail|major|date|姓名|班|组|专业|院|系|年级|性别|邮|日期"
+    r"(?i)((student|first|last|full|given|family|user|class|group|team) ?)?name|no\.?|#|class|section|group|team"
+    r"|e-?mail( address)?|major|date|序号|姓名|.{0,2}班级?|小组|组别|专业|学院|院系|年级|性别|.{0,2}邮箱|日期"
 )
 
 
@@ -134,7 +135,7 @@ def _changes(
 def _require_plain_total(entry: TableLine, course: Course) -> None:
     """Refuse to take a score for the total, if the rest of its row could say that it is for one exercise."""
     words = set(re.findall(r"\w+", entry["reason"], re.ASCII))
-    signs = [repr(heading) for heading in entry.unread if not _ABOUT_THE_STUDENT.search(heading)]
+    signs = [repr(heading) for heading in entry.unread if not _ABOUT_THE_STUDENT.fullmatch(heading)]
     signs += [exercise.name for exercise in course.exercises if exercise.name in words]
     if signs:
         raise UserError(

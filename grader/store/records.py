@@ -48,9 +48,7 @@ class Receipt:
     submission: str = ""
     started: list[str] = field(default_factory=list)  # modules
     started_before: list[str] = field(default_factory=list)  # in the student's earlier submissions
-    written_instead: list[str] = field(
-        default_factory=list
-    )  # modules, if none of the set exercises is started
+    written_instead: list[str] = field(default_factory=list)  # modules, if nothing that is set is started
     group_flags: list[str] = field(default_factory=list)  # files of a group whose other members are unknown
     replaced: list[str] = field(default_factory=list)  # versions that a repair or a late file has replaced
     outdone: list[str] = field(default_factory=list)  # versions that another download has replaced

@@ -502,13 +502,15 @@ def test_each_homework_of_an_nbgrader_course_is_found_by_its_modules(first):
         "hw2/timestamp.txt": "2024-10-11 00:00:00 UTC",
     }
     folder("course/submitted", {"1001": files, "1002": files})
+    write(f"course/submitted/1003/{first}/damaged.zip", "PK")
     write("course/nbgrader_config.py", "")
-    assert "no student" not in grade("course", settings=LATE)
+    assert "no student" not in grade("course", settings=LATE, code=1)
     grade(
         "course",
         "--out",
         "hw2",
         settings=LATE.replace(WEEK_1, 'exercises = ["robbins_monro.robbins_monro"]\n'),
+        code=1,
     )
     assert (grades()["1001"], grades("hw2")["1001"]) == ("5", "4.5")
 

@@ -74,7 +74,17 @@ def test_a_percentage_may_have_its_sign(graded):
 
 
 @pytest.mark.parametrize(
-    "column", ["Excercise,2", "Q,2", "小题,2", "out of,3", "Which,update_mean", "项,Update Mean"]
+    "column",
+    [
+        "Excercise,2",
+        "Q,2",
+        "小题,2",
+        "Exercise name,2",
+        "题组,2",
+        "out of,3",
+        "Which,update_mean",
+        "项,Update Mean",
+    ],
 )
 def test_an_exercises_score_is_never_taken_for_the_total(graded, column):
     heading, cell = column.split(",")
